@@ -1,0 +1,25 @@
+//! Everything that differs between operating systems, behind one set of names.
+
+#[cfg(target_os = "linux")]
+mod linux;
+#[cfg(not(target_os = "linux"))]
+mod not_linux;
+#[cfg(unix)]
+mod unix;
+#[cfg(windows)]
+mod windows;
+
+#[cfg(target_os = "linux")]
+pub(crate) use linux::*;
+#[cfg(not(target_os = "linux"))]
+pub(crate) use not_linux::*;
+#[cfg(unix)]
+pub(crate) use unix::*;
+#[cfg(windows)]
+pub(crate) use windows::*;
+
+pub(crate) struct Exit {
+    pub(crate) status: std::process::ExitStatus,
+    /// The largest resident size of the process or of a child that it waited for, in bytes.
+    pub(crate) peak_memory: Option<u64>,
+}

@@ -1,0 +1,61 @@
+//! The temporary folder of one run.
+
+use std::path::{Path, PathBuf};
+
+use crate::error::During;
+use crate::{Result, files, os};
+
+const PREFIX: &str = "covsnap-run-";
+
+/// Outside the checkout, because tests notice a repository above their `TMPDIR`.
+pub(crate) struct Scratch {
+    path: PathBuf,
+}
+
+impl Scratch {
+    /// Also removes the folder of the run before, which `memo` names: it may have been killed, or kept evidence.
+    pub(crate) fn create(memo: &Path) -> Result<Self> {
+        Self::remove_earlier(memo)?;
+        let root = temporary_root();
+        let path =
+            tempfile::Builder::new().prefix(PREFIX).tempdir_in(&root).during("create a folder in", &root)?.keep();
+        let scratch = Self { path };
+        files::write_file(memo, scratch.path.to_string_lossy().as_bytes())?;
+        Ok(scratch)
+    }
+
+    pub(crate) fn remove_earlier(memo: &Path) -> Result<()> {
+        let earlier = files::read_if_present(memo)?.unwrap_or_default();
+        let earlier = PathBuf::from(String::from_utf8_lossy(&earlier).as_ref());
+        if files::file_name(&earlier).starts_with(PREFIX) {
+            _ = files::remove(&earlier);
+        }
+        Ok(())
+    }
+
+    /// For what goes when the run ends.
+    pub(crate) fn work(&self, name: &str) -> Result<PathBuf> {
+        let folder = self.path.join("work").join(name);
+        files::create_folder(&folder)?;
+        Ok(folder)
+    }
+
+    /// For what a failed test leaves, which stays until the next run.
+    pub(crate) fn evidence(&self) -> &Path {
+        &self.path
+    }
+}
+
+impl Drop for Scratch {
+    fn drop(&mut self) {
+        _ = files::remove(&self.path.join("work"));
+        _ = std::fs::remove_dir(&self.path);
+    }
+}
+
+/// LLVM expands a `%` in a profile's path, and cargo splits a runner's path at spaces.
+pub(crate) fn temporary_root() -> PathBuf {
+    let usual = std::env::temp_dir();
+    let awkward = usual.is_relative() || usual.to_string_lossy().contains(|c: char| c == '%' || c.is_whitespace());
+    if awkward { os::plain_temporary_folder() } else { usual }
+}
