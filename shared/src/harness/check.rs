@@ -1,0 +1,69 @@
+//! How a caller takes part in running a test.
+
+use std::io;
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command};
+
+use super::{Outcome, Status, Suite, Test};
+use crate::Result;
+
+pub(crate) trait Check: Sync {
+    /// Prepares a process that is about to start.
+    fn prepare<'a>(&'a self, subject: Subject<'a>, launch: &mut Launch) -> Result<Box<dyn Probe + 'a>>;
+}
+
+/// A check's view of one process.
+pub(crate) trait Probe {
+    /// Called now and then while a test runs alone. A violation ends it.
+    fn poll(&mut self) -> Option<Violation> {
+        None
+    }
+
+    /// Called for each test. For one that ran alone, its processes have ended.
+    fn judge(&mut self, _outcome: &mut Outcome) {}
+
+    /// Called when the process has ended and counts. A listing, or an attempt that is retried, is only dropped.
+    fn keep(self: Box<Self>) {}
+}
+
+/// For a process that a check has no interest in.
+impl Probe for () {}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Subject<'a> {
+    pub(crate) suite: &'a Suite,
+    /// The test, if the process runs only that one.
+    pub(crate) alone: Option<&'a Test>,
+}
+
+pub(crate) type Spawn = Box<dyn FnOnce(Command) -> io::Result<Child>>;
+
+pub(crate) struct Launch {
+    pub(crate) command: Command,
+    /// Different for every process.
+    pub(crate) number: usize,
+    /// The test's own temporary folder.
+    pub(crate) tmpdir: Option<PathBuf>,
+    /// Files and folders that the process writes for us, and not as its own doing.
+    pub(crate) ours: Vec<PathBuf>,
+    pub(crate) spawn: Spawn,
+}
+
+impl Launch {
+    /// Tells the process where to write something for us.
+    pub(crate) fn direct(&mut self, variable: &str, value: &Path, written_below: &Path) {
+        self.command.env(variable, value);
+        self.ours.push(written_below.to_owned());
+    }
+}
+
+pub(crate) struct Violation {
+    pub(crate) status: Status,
+    pub(crate) reason: String,
+}
+
+impl Violation {
+    pub(crate) fn aborted(reason: String) -> Self {
+        Self { status: Status::Aborted, reason }
+    }
+}
