@@ -1,0 +1,25 @@
+//! The one model behind every format, total and gate.
+//!
+//! A [`Run`] is what was counted, and can be stored and added to. A [`Report`] is what is left of it after
+//! exclusions, as lines, functions, regions and branches.
+
+mod gates;
+mod lcov_import;
+mod names;
+mod ratchet;
+mod report;
+mod run;
+mod segments;
+mod settings;
+mod share;
+
+pub use gates::Failure;
+pub(crate) use names::function_name;
+pub(crate) use report::{FileReport, Function, Totals};
+pub use report::{Report, ReportOptions};
+pub use run::Run;
+pub(crate) use run::{Body, FileRun};
+pub(crate) use segments::{Segment, line_counts, segments};
+pub use settings::{Caps, Floors, Settings};
+pub use share::Percent;
+pub(crate) use share::Share;

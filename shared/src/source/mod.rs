@@ -1,0 +1,16 @@
+//! Rust text: text in, values out.
+//!
+//! Everything here works on rustc's own tokens and their brackets, not on a full grammar. So syntax that is newer
+//! than this release is no obstacle, the insides of macros are seen too, and nothing recurses on the input's depth.
+
+mod attributes;
+mod exclusions;
+mod highlight;
+mod modules;
+mod nodes;
+mod tokens;
+
+pub(crate) use exclusions::Exclusions;
+pub(crate) use highlight::highlight;
+pub(crate) use modules::declared_files;
+pub(crate) use tokens::{Kind, Source};
