@@ -1,0 +1,136 @@
+//! The flags that several subcommands share.
+
+use clap::Args;
+use covsnap::MeasureOptions;
+use covsnap::coverage::{Caps, Floors, Percent, ReportOptions};
+
+use crate::outputs::OutputArgs;
+
+#[derive(Args, Clone, Copy)]
+#[command(next_help_heading = "Measuring")]
+pub(crate) struct InstrumentArgs {
+    /// Measure branches too
+    #[arg(long)]
+    branch: bool,
+    /// Do not set cfg(coverage) for the measured crates
+    #[arg(long)]
+    no_cfg_coverage: bool,
+}
+
+impl InstrumentArgs {
+    pub(crate) fn options(self) -> MeasureOptions {
+        let mut options = MeasureOptions::default();
+        (options.branches, options.no_cfg_coverage) = (self.branch, self.no_cfg_coverage);
+        options
+    }
+}
+
+/// What a subcommand that measures and then reports takes.
+#[derive(Args, Clone)]
+#[command(next_help_heading = "Measuring")]
+pub(crate) struct MeasureArgs {
+    /// Report nothing, and keep the counts for the next runs to add to until `report`
+    #[arg(long, conflicts_with_all = ["OutputArgs", "GateArgs", "diff"])]
+    no_report: bool,
+    /// Accepted from cargo-llvm-cov; nothing is ever cleaned
+    #[arg(long, hide = true)]
+    no_clean: bool,
+    #[command(flatten)]
+    instrument: InstrumentArgs,
+    #[command(flatten)]
+    pub(crate) report: ReportArgs,
+}
+
+impl MeasureArgs {
+    pub(crate) fn options(&self) -> MeasureOptions {
+        let mut options = self.instrument.options();
+        options.accumulate = self.no_report;
+        options
+    }
+}
+
+#[derive(Args, Clone)]
+#[command(next_help_heading = "What counts")]
+pub(crate) struct ReportArgs {
+    /// Leave nothing within a file out, not even test code; counts are then llvm-cov's
+    #[arg(long)]
+    raw: bool,
+    /// Leave out files whose paths match; repeatable
+    #[arg(long, value_name = "REGEX")]
+    ignore_filename_regex: Vec<String>,
+    /// Also report the lines changed since the merge base with this revision
+    #[arg(long, value_name = "BASE")]
+    diff: Option<String>,
+    /// Give absolute paths, not those in the repository
+    #[arg(long)]
+    absolute_paths: bool,
+    /// Accepted from cargo-llvm-cov; paths are relative anyway
+    #[arg(long, hide = true, conflicts_with = "absolute_paths")]
+    remap_path_prefix: bool,
+    #[command(flatten)]
+    pub(crate) outputs: OutputArgs,
+    #[command(flatten)]
+    pub(crate) gates: GateArgs,
+}
+
+impl ReportArgs {
+    pub(crate) fn options(&self) -> ReportOptions {
+        let mut options = ReportOptions::default();
+        (options.raw, options.absolute_paths) = (self.raw, self.absolute_paths);
+        (options.ignore_filename_regex, options.diff) = (self.ignore_filename_regex.clone(), self.diff.clone());
+        options
+    }
+}
+
+#[derive(Args, Clone, Copy)]
+#[command(next_help_heading = "Gates")]
+pub(crate) struct GateArgs {
+    /// Exit 1 if fewer of the lines ran
+    #[arg(long, value_name = "PCT", allow_negative_numbers = true)]
+    fail_under_lines: Option<Percent>,
+    /// The same for functions
+    #[arg(long, value_name = "PCT", allow_negative_numbers = true)]
+    fail_under_functions: Option<Percent>,
+    /// The same for regions
+    #[arg(long, value_name = "PCT", allow_negative_numbers = true)]
+    fail_under_regions: Option<Percent>,
+    /// The same for branches
+    #[arg(long, value_name = "PCT", allow_negative_numbers = true)]
+    fail_under_branches: Option<Percent>,
+    /// The same for the lines of each file
+    #[arg(long, value_name = "PCT", allow_negative_numbers = true)]
+    fail_under_file_lines: Option<Percent>,
+    /// The same for the changed lines
+    #[arg(long, value_name = "PCT", allow_negative_numbers = true, requires = "diff")]
+    fail_under_diff: Option<Percent>,
+    /// Exit 1 if more lines did not run
+    #[arg(long, value_name = "N")]
+    fail_uncovered_lines: Option<u64>,
+    /// The same for functions
+    #[arg(long, value_name = "N")]
+    fail_uncovered_functions: Option<u64>,
+    /// The same for regions
+    #[arg(long, value_name = "N")]
+    fail_uncovered_regions: Option<u64>,
+    /// Raise the floors in Cargo.toml to today's figures
+    #[arg(long, conflicts_with_all = ["raw", "ignore_filename_regex"])]
+    pub(crate) ratchet: bool,
+}
+
+impl GateArgs {
+    pub(crate) fn floors(self) -> Floors {
+        let mut floors = Floors::default();
+        (floors.lines, floors.functions, floors.regions) =
+            (self.fail_under_lines, self.fail_under_functions, self.fail_under_regions);
+        (floors.branches, floors.file_lines, floors.diff) =
+            (self.fail_under_branches, self.fail_under_file_lines, self.fail_under_diff);
+        floors
+    }
+
+    pub(crate) fn caps(self) -> Caps {
+        let mut caps = Caps::default();
+        (caps.lines, caps.functions, caps.regions) =
+            (self.fail_uncovered_lines, self.fail_uncovered_functions, self.fail_uncovered_regions);
+        caps
+    }
+}

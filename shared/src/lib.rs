@@ -1,0 +1,37 @@
+//! The core of `cargo cov` and `cargo snap`. It never prints or exits: it speaks through a [`Host`].
+//!
+//! `docs/architecture.md` in the repository is the map.
+
+mod build;
+pub mod coverage;
+mod digest;
+pub mod emit;
+mod error;
+mod files;
+mod git;
+mod harness;
+mod host;
+mod llvm;
+mod measure;
+mod options;
+mod os;
+mod process;
+mod scratch;
+mod session;
+mod source;
+mod span;
+mod store;
+mod style;
+pub mod text;
+mod workspace;
+
+pub use build::play_role;
+pub use error::{Error, Result};
+pub use files::write_file;
+pub use harness::report::Format as ReporterFormat;
+pub use harness::{Event, Outcome, Reporter, Totals};
+pub use host::{Host, Message};
+pub use measure::{MeasureOptions, Measured, Meter};
+pub use options::{HarnessOptions, ReporterChoice, TestOptions};
+pub use session::Verdict;
+pub use workspace::{CargoOptions, Workspace};

@@ -1,0 +1,115 @@
+//! The check that gives each test process a folder for its profiles, and folds them in when it ends.
+
+use std::path::PathBuf;
+use std::sync::{Mutex, PoisonError};
+
+use super::Built;
+use super::tally::Tally;
+use crate::build::{KEEP_DOCTESTS, NESTED};
+use crate::harness::{Check, Launch, Outcome, Probe, Protocol, Subject, Violation};
+use crate::{Error, Result};
+
+pub(crate) struct Collector<'a> {
+    built: &'a Built<'a>,
+    profiles: PathBuf,
+    doctests: PathBuf,
+    max_steps: Option<u64>,
+    gathered: Mutex<Gathered>,
+}
+
+#[derive(Default)]
+pub(crate) struct Gathered {
+    pub(crate) total: Tally,
+    error: Option<Error>,
+}
+
+impl<'a> Collector<'a> {
+    pub(crate) fn new(built: &'a Built<'a>, max_steps: Option<u64>) -> Result<Self> {
+        let scratch = &built.session.scratch;
+        crate::files::remove(&built.instrumented.loose_profiles())?;
+        Ok(Self {
+            built,
+            profiles: scratch.work("profiles")?,
+            doctests: scratch.work("doctests")?,
+            max_steps,
+            gathered: Mutex::default(),
+        })
+    }
+
+    pub(crate) fn finish(self) -> Result<Gathered> {
+        let mut gathered = self.gathered.into_inner().unwrap_or_else(PoisonError::into_inner);
+        gathered.error.take().map_or(Ok(gathered), Err)
+    }
+}
+
+impl Check for Collector<'_> {
+    fn prepare<'a>(&'a self, subject: Subject<'a>, launch: &mut Launch) -> Result<Box<dyn Probe + 'a>> {
+        let Built { session, instrumented, .. } = self.built;
+        let folder = self.profiles.join(launch.number.to_string());
+        launch.direct("LLVM_PROFILE_FILE", &instrumented.pattern_in(&folder), &folder);
+        launch.ours.push(instrumented.loose_profiles());
+        if subject.suite.protocol == Protocol::Rustdoc {
+            launch.direct(KEEP_DOCTESTS, &self.doctests, &self.doctests);
+        }
+        // Any other test that starts cargo means a project of its own, and gets the user's environment.
+        if session
+            .workspace
+            .packages
+            .iter()
+            .any(|package| package.name == subject.suite.package && package.depends_on("trybuild"))
+        {
+            launch.command.envs(instrumented.cargo_env(session.workspace, &session.toolchain)).env(NESTED, "1");
+        }
+        Ok(Box::new(Profiles { collector: self, subject, folder, read: None }))
+    }
+}
+
+struct Profiles<'a> {
+    collector: &'a Collector<'a>,
+    subject: Subject<'a>,
+    folder: PathBuf,
+    read: Option<Tally>,
+}
+
+impl Profiles<'_> {
+    fn past_budget(&self, steps: u64) -> Option<Violation> {
+        let limit = self.collector.max_steps.filter(|&limit| steps > limit)?;
+        Some(Violation::aborted(format!("steps: reached {steps}, and the limit is {limit}")))
+    }
+}
+
+impl Probe for Profiles<'_> {
+    fn poll(&mut self) -> Option<Violation> {
+        // The counters are mapped into the files, so they can be read while the test runs.
+        self.collector.max_steps?;
+        self.past_budget(Tally::read(&self.folder).ok()?.steps())
+    }
+
+    fn judge(&mut self, outcome: &mut Outcome) {
+        let Some(Ok(tally)) = self.subject.alone.map(|_| Tally::read(&self.folder)) else { return };
+        let steps = tally.steps();
+        outcome.steps = Some(steps);
+        // By the final sum, so that the verdict does not depend on when we looked.
+        if let Some(violation) =
+            self.past_budget(steps).filter(|_| !outcome.violations.iter().any(|seen| seen.starts_with("steps")))
+        {
+            outcome.violate(violation);
+        }
+        self.read = Some(tally);
+    }
+
+    fn keep(mut self: Box<Self>) {
+        let read = self.read.take().map_or_else(|| Tally::read(&self.folder), Ok);
+        let mut gathered = self.collector.gathered.lock().unwrap_or_else(PoisonError::into_inner);
+        match read {
+            Ok(tally) => gathered.total.add(tally),
+            Err(error) => gathered.error = Some(error),
+        }
+    }
+}
+
+impl Drop for Profiles<'_> {
+    fn drop(&mut self) {
+        _ = std::fs::remove_dir_all(&self.folder);
+    }
+}

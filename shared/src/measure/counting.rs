@@ -1,0 +1,133 @@
+//! From an instrumented build and the counters that it gave to a run.
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+use std::time::SystemTime;
+
+use super::catalog::{Bodies, Catalog, binaries_below};
+use super::sources::Sources;
+use super::tally::Tally;
+use crate::build::{Build, Instrumented};
+use crate::coverage::Run;
+use crate::files::Stamp;
+use crate::session::Session;
+use crate::{Error, Host, Result, Workspace};
+
+pub(crate) struct Built<'a> {
+    pub(crate) session: &'a Session<'a>,
+    pub(crate) instrumented: &'a Instrumented,
+    pub(crate) build: &'a Build,
+    began: SystemTime,
+    /// As they were when the build ended.
+    binaries: Vec<(PathBuf, Option<Stamp>)>,
+}
+
+/// What the binaries and the source files say, which does not depend on any test.
+pub(crate) struct Code<'a> {
+    pub(crate) catalog: Catalog,
+    pub(crate) bodies: Bodies,
+    pub(crate) sources: Sources<'a>,
+}
+
+impl<'a> Built<'a> {
+    /// `None` for a session that does not instrument.
+    pub(crate) fn new(session: &'a Session<'a>, build: &'a Build) -> Option<Self> {
+        let binaries = build.binaries(session.workspace).into_iter().map(|path| (Stamp::of(&path), path));
+        let binaries = binaries.map(|(stamp, path)| (path, stamp)).collect();
+        Some(Self { session, instrumented: session.instrumented.as_ref()?, build, began: session.began, binaries })
+    }
+
+    pub(crate) fn binaries(&self) -> Vec<PathBuf> {
+        self.binaries.iter().map(|(path, _)| path.clone()).collect()
+    }
+
+    pub(crate) fn read_code(&self) -> Result<Code<'a>> {
+        Code::read(self.session.workspace, &self.binaries())
+    }
+
+    /// What ran outside any test's folder: proc macros, and programs started with an empty environment.
+    pub(crate) fn compile_time_tally(&self) -> Result<Tally> {
+        let made = self.build.artifacts.iter().flat_map(|artifact| &artifact.filenames).map(PathBuf::from);
+        read_all(self.instrumented.compile_time_profiles(made))
+    }
+
+    pub(crate) fn loose_tally(&self) -> Result<Tally> {
+        let tally = Tally::read(&self.instrumented.loose_profiles());
+        crate::files::remove(&self.instrumented.loose_profiles())?;
+        tally
+    }
+
+    /// Makes the code know every binary that ran: doctests, and what tests built, were not in cargo's messages.
+    pub(crate) fn complete(&self, code: &mut Code<'_>, total: &Tally) -> Result<()> {
+        if let Some((path, _)) = self.binaries.iter().find(|(path, stamp)| Stamp::of(path) != *stamp) {
+            let message = format!("{} changed during the run, so its counts cannot be trusted", path.display());
+            return Err(Error::with_help(message, "run again, and keep other builds and tests from writing to it"));
+        }
+        let doctests = self.session.scratch.work("doctests")?;
+        let mut others: Vec<_> = crate::files::entries(&doctests);
+        code.catalog.load(&others)?;
+        if total.binaries.keys().any(|id| !code.catalog.knows(id)) {
+            let ran = |id: &Option<_>| {
+                id.as_ref().is_some_and(|id| total.binaries.contains_key(id) && !code.catalog.knows(id))
+            };
+            let found = binaries_below(&self.instrumented.folder).into_iter().filter(|(_, id)| ran(id));
+            let found: Vec<_> = found.map(|(path, _)| path).collect();
+            code.catalog.load(&found)?;
+            others.extend(found);
+        }
+        if !others.is_empty() {
+            code.bodies = code.catalog.bodies();
+        }
+        for (_, profile) in total.binaries.iter().filter(|(id, _)| !code.catalog.knows(id)) {
+            self.session
+                .host
+                .warn(&format!("skipped the profile {profile}: the program that wrote it is not in the build"));
+        }
+        Ok(())
+    }
+
+    pub(crate) fn count(&self, mut code: Code<'_>, total: &Tally, branches: bool) -> Result<Run> {
+        code.add(total, self.session.host)?;
+        self.run_of(code, branches)
+    }
+
+    pub(crate) fn run_of(&self, code: Code<'_>, branches: bool) -> Result<Run> {
+        let run = code.sources.into_run(
+            code.bodies.files,
+            selected(self.session.workspace),
+            self.began,
+            self.session.host,
+        )?;
+        Ok(Run { branches, ..run })
+    }
+}
+
+impl<'a> Code<'a> {
+    pub(super) fn read(workspace: &'a Workspace, binaries: &[PathBuf]) -> Result<Self> {
+        let mut catalog = Catalog::default();
+        let (loaded, sources) =
+            rayon::join(|| catalog.load(binaries).map(|()| catalog.bodies()), || Sources::read(workspace));
+        Ok(Self { bodies: loaded?, catalog, sources })
+    }
+
+    /// Adds counters to the bodies' counts.
+    pub(super) fn add(&mut self, tally: &Tally, host: &dyn Host) -> Result<()> {
+        tally.damaged.iter().for_each(|warning| host.warn(warning));
+        for ((file, body), counts) in self.catalog.evaluate(tally, &self.bodies)? {
+            self.bodies.files[file as usize].1[body as usize].add(&counts);
+        }
+        Ok(())
+    }
+}
+
+pub(super) fn read_all(folders: Vec<PathBuf>) -> Result<Tally> {
+    let mut total = Tally::default();
+    for folder in folders {
+        total.add(Tally::read(&folder)?);
+    }
+    Ok(total)
+}
+
+pub(super) fn selected(workspace: &Workspace) -> BTreeSet<String> {
+    workspace.packages.iter().filter(|package| package.selected).map(|package| package.name.clone()).collect()
+}
