@@ -18,6 +18,7 @@ mod os;
 mod process;
 mod scratch;
 mod session;
+pub mod snapshot;
 mod source;
 mod span;
 mod store;

@@ -6,7 +6,7 @@ use crate::build::{Build, Builder, Instrumentation, Instrumented, Toolchain};
 use crate::files::{self, Lock};
 use crate::harness::{Check, Harness, Listing, Protocol, Reporter, Settings, Summary, TestArgs, TestId};
 use crate::scratch::Scratch;
-use crate::{CargoOptions, Host, Result, TestOptions, Workspace, llvm};
+use crate::{CargoOptions, Error, Host, Result, TestOptions, Workspace, llvm};
 
 /// How the tests went, from best to worst.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -15,6 +15,22 @@ pub enum Verdict {
     /// A filter matched no test.
     NoMatch,
     Failed,
+}
+
+impl Verdict {
+    /// From the exit code of `cargo nextest run`, after a build that succeeded.
+    pub(crate) fn of_nextest(code: Option<i32>) -> Result<Self> {
+        match code {
+            Some(0) => Ok(Self::Passed),
+            Some(4) => Ok(Self::NoMatch),
+            Some(100) | None => Ok(Self::Failed),
+            // This is cargo, not knowing the command.
+            Some(101) => {
+                Err(Error::with_help("cannot run nextest", "install it with `cargo install cargo-nextest --locked`"))
+            }
+            Some(code) => Err(Error::input(format!("nextest exited with {code}"))),
+        }
+    }
 }
 
 pub(crate) struct Session<'a> {

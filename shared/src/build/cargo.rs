@@ -32,7 +32,7 @@ impl Builder<'_> {
     }
 
     /// A cargo command that builds as we do, before its own arguments.
-    pub(crate) fn command(&self, words: &[&str]) -> Command {
+    fn command(&self, words: &[&str]) -> Command {
         let mut command = workspace::cargo();
         command.args(words);
         match self.instrumented {
@@ -41,6 +41,15 @@ impl Builder<'_> {
                 _ = command.args(self.options.target_dir.iter().flat_map(|dir| ["--target-dir".into(), dir.clone()]))
             }
         }
+        command
+    }
+
+    /// `cargo nextest run` on the same build, before nextest's own arguments.
+    pub(crate) fn nextest(&self) -> Command {
+        let mut command = self.command(&["nextest", "run"]);
+        // To nextest, `--profile` is one of its own.
+        command.args(CargoOptions { profile: None, ..self.options.clone() }.args());
+        command.args(self.options.profile.iter().map(|profile| format!("--cargo-profile={profile}")));
         command
     }
 

@@ -1,6 +1,7 @@
 //! Building with cargo, and learning from it how each test binary is to be run.
 
 mod cargo;
+mod dep_info;
 mod instrumented;
 mod ledger;
 mod roles;
@@ -12,9 +13,11 @@ mod wrapper;
 use std::path::PathBuf;
 
 pub(crate) use cargo::Builder;
+pub(crate) use dep_info::Inputs;
 pub(crate) use instrumented::{Instrumentation, Instrumented, NESTED};
 pub(crate) use roles::KEEP_DOCTESTS;
 pub use roles::play_role;
+pub(crate) use suites::selector;
 pub(crate) use toolchain::Toolchain;
 
 use crate::harness::Suite;

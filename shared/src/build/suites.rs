@@ -53,10 +53,11 @@ impl Builder<'_> {
             return Err(Error::input(format!("cargo would run {}, which it did not build", executable.display())));
         };
         let (kind, name) = (kind_of(&artifact.target), &artifact.target.name);
-        (suite.id, suite.selector) = match kind {
-            "lib" => (suite.package.clone(), vec!["--lib".to_owned()]),
-            "test" => (format!("{}::{name}", suite.package), vec!["--test".to_owned(), name.clone()]),
-            _ => (format!("{}::{kind}/{name}", suite.package), vec![format!("--{kind}"), name.clone()]),
+        suite.selector = selector(&artifact.target);
+        suite.id = match kind {
+            "lib" => suite.package.clone(),
+            "test" => format!("{}::{name}", suite.package),
+            _ => format!("{}::{kind}/{name}", suite.package),
         };
         if manifest::read::<manifest::Targets>(artifact.manifest_path.as_ref())?.has_own_harness(kind, name) {
             suite.protocol = Protocol::ExitCode;
@@ -103,7 +104,12 @@ impl Builder<'_> {
     }
 }
 
-/// The word that selects such a target on cargo's command line.
+/// The arguments that make cargo choose a target within its package.
+pub(crate) fn selector(target: &Target) -> Vec<String> {
+    let kind = kind_of(target);
+    std::iter::once(format!("--{kind}")).chain((kind != "lib").then(|| target.name.clone())).collect()
+}
+
 fn kind_of(target: &Target) -> &'static str {
     let kinds = [
         ("bin", target.is_bin()),

@@ -37,6 +37,12 @@ impl Listing<'_> {
         self.tests.retain(keep);
         self.whole &= self.tests.len() == before;
     }
+
+    /// Like [`retain`](Self::retain), for a run without the filters that it was listed with.
+    pub(crate) fn pick(&mut self, keep: impl FnMut(&Test) -> bool) {
+        self.tests.retain(keep);
+        self.whole = false;
+    }
 }
 
 impl Harness<'_> {

@@ -25,6 +25,7 @@ pub(crate) use event::Status;
 pub use event::{Event, Outcome, Totals};
 pub(crate) use listing::{Listing, Test};
 pub use report::Reporter;
+pub(crate) use report::Silent;
 pub(crate) use schedule::{Summary, TestId};
 
 use crate::Host;

@@ -17,11 +17,6 @@ use crate::store::Stored;
 use crate::workspace::ORDINARY_TARGET_DIR;
 use crate::{CargoOptions, Error, Result, Verdict, llvm, process};
 
-/// nextest's exit codes.
-const NO_TESTS: i32 = 4;
-const TESTS_FAILED: i32 = 100;
-const BUILD_FAILED: i32 = 101;
-
 impl<'a> Meter<'a> {
     /// As `cargo run`. The program's standard output goes to `stdout`.
     pub fn run(
@@ -49,26 +44,11 @@ impl<'a> Meter<'a> {
     pub fn nextest(&self, cargo: &'a CargoOptions, args: &[OsString], options: MeasureOptions) -> Result<Measured> {
         let mut session = self.begin(cargo, options, false)?;
         let build = session.build(|builder| builder.tests())?;
-        // To nextest, `--profile` is one of its own.
-        let mut command = session.builder().command(&["nextest", "run"]);
-        command.args(CargoOptions { profile: None, ..cargo.clone() }.args());
-        command.args(cargo.profile.iter().map(|profile| format!("--cargo-profile={profile}"))).args(args);
+        let mut command = session.builder().nextest();
+        command.args(args);
         let (code, mut run) = self.around(&Built::new(&session, &build).ok_or(Error::Build)?, &mut command, options)?;
         run.partial = filters_nextest(args);
-        let verdict = match code {
-            Some(0) => Verdict::Passed,
-            Some(NO_TESTS) => Verdict::NoMatch,
-            Some(TESTS_FAILED) | None => Verdict::Failed,
-            // The build has just succeeded, so this is cargo not knowing the command.
-            Some(BUILD_FAILED) => {
-                return Err(Error::with_help(
-                    "cannot run nextest",
-                    "install it with `cargo install cargo-nextest --locked`",
-                ));
-            }
-            Some(code) => return Err(Error::input(format!("`{}` exited with {code}", process::describe(&command)))),
-        };
-        self.end(run, verdict, options)
+        self.end(run, Verdict::of_nextest(code)?, options)
     }
 
     fn around(&self, built: &Built<'_>, command: &mut Command, options: MeasureOptions) -> Result<(Option<i32>, Run)> {

@@ -84,7 +84,7 @@ impl<'a> Source<'a> {
     }
 
     /// The first token of each argument in a group.
-    pub(super) fn arguments(&self, open: usize) -> impl Iterator<Item = usize> {
+    pub(crate) fn arguments(&self, open: usize) -> impl Iterator<Item = usize> {
         self.siblings(open + 1).filter(move |&index| index == open + 1 || self.before(index, 1) == ",")
     }
 }

@@ -5,12 +5,15 @@
 
 mod attributes;
 mod exclusions;
+mod functions;
 mod highlight;
 mod modules;
 mod nodes;
 mod tokens;
 
 pub(crate) use exclusions::Exclusions;
+pub(crate) use functions::Functions;
 pub(crate) use highlight::highlight;
 pub(crate) use modules::declared_files;
+pub(crate) use nodes::MacroCall;
 pub(crate) use tokens::{Kind, Source};

@@ -39,9 +39,7 @@ pub(crate) fn declared_files(source: &Source<'_>, subfolder: &str) -> Vec<Declar
 
 fn module_files(source: &Source<'_>, keyword: usize, subfolder: &str) -> (Vec<PathBuf>, bool) {
     let name = |keyword: usize| source.at(keyword + 1).trim_start_matches("r#").to_owned();
-    // No file system has paths for modules nested more deeply.
-    let around = std::iter::successors(source.parent(keyword), |&open| source.parent(open)).take(256);
-    let inline = around.filter(|&open| source.before(open, 2) == "mod").map(|open| open - 2);
+    let inline = source.groups_around(keyword).filter(|&open| source.before(open, 2) == "mod").map(|open| open - 2);
     let mut folders: Vec<_> =
         inline.map(|outer| path_attributes(source, outer).pop().unwrap_or_else(|| name(outer))).collect();
     let is_top_level = folders.is_empty();

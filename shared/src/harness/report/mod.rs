@@ -20,6 +20,15 @@ impl Reporter for Vec<Box<dyn Reporter + '_>> {
     }
 }
 
+/// For a run that is made for its effects, and not for the user to see.
+pub(crate) struct Silent;
+
+impl Reporter for Silent {
+    fn report(&mut self, _: &Event<'_>) -> io::Result<()> {
+        Ok(())
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Format {
