@@ -135,11 +135,7 @@ impl<'a> Reporting<'a> {
     }
 
     fn show(&self, text: &str) -> Result<()> {
-        if self.stdout_is_taken {
-            self.console.tell(text);
-            return Ok(());
-        }
-        Ok(self.console.print(text)?)
+        Ok(self.console.print_unless(self.stdout_is_taken, text)?)
     }
 
     /// Under GitHub Actions, marks the missed changed lines and adds to the job's summary.

@@ -37,12 +37,21 @@ impl Console {
 
     /// A result, whose colours stay only where they are wanted.
     pub fn print(&self, text: &str) -> io::Result<()> {
-        let text = if AutoStream::choice(&io::stdout()) == ColorChoice::Never {
-            &anstream::adapter::strip_str(text).to_string()
-        } else {
-            text
-        };
+        let text = if self.stdout_uses_color() { text } else { &anstream::adapter::strip_str(text).to_string() };
         self.print_bytes(text.as_bytes())
+    }
+
+    /// A result, unless a format or a reporter has stdout: then it goes to stderr.
+    pub fn print_unless(&self, stdout_is_taken: bool, text: &str) -> io::Result<()> {
+        if !stdout_is_taken {
+            return self.print(text);
+        }
+        self.tell(text);
+        Ok(())
+    }
+
+    pub fn stdout_uses_color(&self) -> bool {
+        AutoStream::choice(&io::stdout()) != ColorChoice::Never
     }
 
     /// A result, byte for byte. A reader that has had enough, such as `head`, is no error.

@@ -1,0 +1,85 @@
+//! The command line, and one file for each subcommand.
+
+mod choosing;
+mod decide;
+mod list;
+mod prune;
+mod review;
+mod show;
+mod test;
+mod undo;
+
+use std::ffi::OsString;
+
+use clap::{CommandFactory, Parser, Subcommand};
+use covsnap::snapshot::Decision;
+use covsnap_cli::{Completions, Console, Exit};
+
+/// Collect, review and update insta snapshots. With no subcommand, it is `cargo snap test`.
+#[derive(Parser)]
+#[command(name = "cargo-snap", bin_name = "cargo snap", version, args_conflicts_with_subcommands = true, after_help = test::EXAMPLES)]
+struct Cli {
+    #[command(subcommand)]
+    command: Option<Command>,
+    #[command(flatten)]
+    test: test::Test,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Run the tests, collect every mismatch, and print the diffs
+    #[command(after_help = test::EXAMPLES)]
+    Test(test::Test),
+    /// Run the tests, and accept what this run produced
+    #[command(after_help = "Examples:\n  cargo snap update\n  cargo snap update -p parser errors")]
+    Update(test::Test),
+    /// Go through what is pending, on a full screen
+    #[command(alias = "verify", after_help = "Examples:\n  cargo snap review\n  cargo snap review 'parser__*'")]
+    Review(review::Review),
+    /// Print the paths of what is pending
+    #[command(alias = "pending-snapshots", after_help = "Examples:\n  cargo snap list\n  cargo snap list --json")]
+    List(list::List),
+    /// Print how what is pending differs
+    #[command(after_help = "Examples:\n  cargo snap diff\n  cargo snap diff src/lexer.rs")]
+    Diff(list::List),
+    /// Accept all that is pending, or what matches
+    #[command(
+        alias = "approve",
+        after_help = "Examples:\n  cargo snap accept\n  cargo snap accept src/lexer.rs:42 'errors__*'"
+    )]
+    Accept(decide::Decide),
+    /// Reject all that is pending, or what matches
+    #[command(after_help = "Examples:\n  cargo snap reject\n  cargo snap reject tests/snapshots")]
+    Reject(decide::Decide),
+    /// Take back the last accept, reject or prune
+    #[command(after_help = "Examples:\n  cargo snap undo")]
+    Undo(undo::Undo),
+    /// Run the tests, and delete the snapshots that are proven unused
+    #[command(
+        after_help = "Examples:\n  cargo snap prune --dry-run\n  cargo snap prune --all-features -- --include-ignored"
+    )]
+    Prune(prune::Prune),
+    /// Print a snapshot file, with nothing in it hidden
+    #[command(after_help = "Examples:\n  cargo snap show src/snapshots/demo__report.snap")]
+    Show(show::Show),
+    /// Print a script that completes this command in a shell
+    #[command(after_help = "Examples:\n  cargo snap completions zsh > ~/.zfunc/_cargo-snap")]
+    Completions(Completions),
+}
+
+pub(crate) fn run(args: Vec<OsString>, console: &Console) -> anyhow::Result<Exit> {
+    let cli = Cli::try_parse_from(args)?;
+    match cli.command.unwrap_or(Command::Test(cli.test)) {
+        Command::Test(command) => command.run(console),
+        Command::Update(command) => command.accepting()?.run(console),
+        Command::Review(command) => command.run(console),
+        Command::List(command) => command.paths(console),
+        Command::Diff(command) => command.diffs(console),
+        Command::Accept(command) => command.run(Decision::Accept, console),
+        Command::Reject(command) => command.run(Decision::Reject, console),
+        Command::Undo(command) => command.run(console),
+        Command::Prune(command) => command.run(console),
+        Command::Show(command) => command.run(console),
+        Command::Completions(command) => command.print(Cli::command(), console),
+    }
+}
