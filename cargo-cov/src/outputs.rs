@@ -72,6 +72,13 @@ pub(crate) struct Outputs {
 }
 
 impl OutputArgs {
+    /// Goes on writing the HTML, where that was only implied.
+    pub(crate) fn open_no_more(&mut self) {
+        if std::mem::take(&mut self.open) {
+            self.html.get_or_insert(None);
+        }
+    }
+
     fn choices(&self) -> [(&'static str, &Choice, Content); 8] {
         let summarised = |summary, full| Content::Format(if self.summary_only { summary } else { full });
         let badge_path = self.badge.clone().flatten().or_else(|| self.output_path.clone());
@@ -129,6 +136,19 @@ impl OutputArgs {
 }
 
 impl Outputs {
+    /// Everything that is written, with no `..` in it.
+    pub(crate) fn paths(&self) -> Vec<PathBuf> {
+        let given = self.files.iter().filter_map(|(_, path)| path.as_ref()).chain(&self.html).chain(&self.table_path);
+        let absolute = given.filter_map(|path| std::path::absolute(path).ok());
+        absolute
+            .map(|path| {
+                path.parent()
+                    .and_then(|folder| Some(folder.canonicalize().ok()?.join(path.file_name()?)))
+                    .unwrap_or(path)
+            })
+            .collect()
+    }
+
     pub(crate) fn take_stdout(&self) -> bool {
         self.files.iter().any(|(_, path)| path.is_none())
     }

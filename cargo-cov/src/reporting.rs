@@ -6,7 +6,7 @@ use std::path::Path;
 use std::process::Stdio;
 
 use anyhow::{Context, Result, bail};
-use covsnap::coverage::{Report, Run, Settings};
+use covsnap::coverage::{Index, Report, Run, Settings};
 use covsnap::emit::{self, Format, Table};
 use covsnap::{Host, MeasureOptions, Measured, Workspace, write_file};
 use covsnap_cli::{Console, Exit};
@@ -23,7 +23,7 @@ pub(crate) struct Reporting<'a> {
     workspace: &'a Workspace,
     console: &'a Console,
     settings: Settings,
-    outputs: Outputs,
+    pub(crate) outputs: Outputs,
     stdout_is_taken: bool,
 }
 
@@ -54,7 +54,7 @@ impl<'a> Reporting<'a> {
         if self.stdout_is_taken { std::io::stderr().into() } else { Stdio::inherit() }
     }
 
-    pub(crate) fn conclude(&self, measured: &Measured, options: MeasureOptions) -> Exit {
+    pub(crate) fn conclude(&self, measured: &Measured, options: &MeasureOptions) -> Exit {
         let tested = Exit::after_tests(measured.verdict, self.console);
         if options.accumulate {
             return tested;
@@ -72,7 +72,7 @@ impl<'a> Reporting<'a> {
             .iter()
             .map(|(content, path)| self.write(*content, path.as_deref(), &report, run))
             .collect();
-        written.extend(self.outputs.html.as_ref().map(|folder| self.write_html(folder, &report)));
+        written.extend(self.outputs.html.as_ref().map(|folder| self.write_html(folder, &report, run)));
         written.push(self.tell_github(&report));
         written.push(self.show_table(&report));
         let mut exit = written
@@ -104,8 +104,9 @@ impl<'a> Reporting<'a> {
         Ok(())
     }
 
-    fn write_html(&self, folder: &Path, report: &Report<'_>) -> Result<()> {
-        let site = emit::html(report, &|_| Default::default());
+    fn write_html(&self, folder: &Path, report: &Report<'_>, run: &Run) -> Result<()> {
+        let index = Index::load(self.workspace).ok().flatten().filter(|index| index.is_of(run));
+        let site = emit::html(report, index.as_ref());
         site.iter().try_for_each(|(name, text)| write_file(&folder.join(name), text.as_bytes()))?;
         let current: HashSet<_> = site.iter().map(|(name, _)| folder.join(name)).collect();
         for page in std::fs::read_dir(folder.join("files")).into_iter().flatten().flatten().map(|entry| entry.path()) {

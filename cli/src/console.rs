@@ -1,7 +1,7 @@
 //! The terminal: results to stdout, and everything else to stderr.
 
 use std::io::{self, IsTerminal, Write};
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use anstream::{AutoStream, ColorChoice};
@@ -14,6 +14,8 @@ use indicatif::ProgressBar;
 pub struct Console {
     /// The signal that asked us to stop, or zero.
     signal: Arc<AtomicUsize>,
+    /// Under `watch`, the run in progress is of source that has changed again.
+    pub(crate) stale: AtomicBool,
     progress: Mutex<Option<ProgressBar>>,
 }
 
@@ -112,7 +114,7 @@ impl Host for Console {
     }
 
     fn cancelled(&self) -> bool {
-        self.signal().is_some()
+        self.signal().is_some() || self.stale.load(Ordering::Relaxed)
     }
 
     fn terminal_width(&self) -> Option<u16> {

@@ -6,14 +6,16 @@ mod cargo_args;
 mod console;
 mod reporters;
 mod test_args;
+mod watching;
 
 use std::ffi::OsString;
 use std::process::ExitCode;
 
 pub use cargo_args::{CargoArgs, CommonArgs, PackageArgs};
 pub use console::Console;
-pub use reporters::{reporter_takes_stdout, reporters};
+pub use reporters::{progress, reporter_takes_stdout, reporters};
 pub use test_args::TestArgs;
+pub use watching::watch;
 
 /// From best to worst. Of several that apply, the worst is the exit code.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

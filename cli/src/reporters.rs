@@ -36,10 +36,15 @@ pub fn reporters<'a>(options: &HarnessOptions, console: &'a Console) -> anyhow::
         all.push(format.reporter(out));
     }
     if !options.reporters().any(|choice| choice.path.is_none() && choice.format.is_for_people()) {
-        all.extend(console.terminal_width().map(|_| Box::new(Progress { console, bar: None }) as _));
+        all.extend(progress(console));
         all.push(ReporterFormat::Brief.reporter(stderr(console)));
     }
     Ok(all)
+}
+
+/// A bar, where stderr is a terminal.
+pub fn progress(console: &Console) -> Option<Box<dyn Reporter + '_>> {
+    console.terminal_width().map(|_| Box::new(Progress { console, bar: None }) as _)
 }
 
 fn stderr(console: &Console) -> Box<dyn Write + Send + '_> {

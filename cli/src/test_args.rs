@@ -24,6 +24,11 @@ pub struct TestArgs {
 }
 
 impl TestArgs {
+    /// The files that reporters write.
+    pub fn outputs(options: &TestOptions) -> impl Iterator<Item = std::path::PathBuf> {
+        options.harness.reporters().filter_map(|choice| std::path::absolute(choice.path.as_ref()?).ok())
+    }
+
     /// Finds the workspace, and merges the flags with its profile. `command` is `cov` or `snap`.
     pub fn load(&self, command: &str) -> covsnap::Result<(Workspace, TestOptions)> {
         let mut options = TestOptions::default();

@@ -180,3 +180,12 @@ impl Lock {
         }
     }
 }
+
+/// Whether insta, or we, write this file when a snapshot does not match.
+pub(crate) fn is_pending_snapshot(path: &Path) -> bool {
+    let name = file_name(path);
+    name.ends_with(".pending-snap")
+        || name.ends_with(".snap.new")
+        || name.contains(".snap.new.")
+        || name.ends_with(".effects.new")
+}

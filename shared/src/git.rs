@@ -5,6 +5,7 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::io::{Seek, Write};
+use std::ops::Range;
 use std::path::Path;
 use std::process::Command;
 use std::time::Duration;
@@ -44,6 +45,15 @@ pub(crate) fn merge_base(repository: &Path, base: &str) -> Result<String> {
         Ok(common) => Ok(common.trim().to_owned()),
         Err(_) => refuse("it shares no history with HEAD"),
     }
+}
+
+/// Ignore rules do not apply to what is committed. Outside a repository there are none.
+pub(crate) fn tracked_though_ignored(repository: &Path) -> Vec<std::path::PathBuf> {
+    let listed = repository
+        .join(".git")
+        .exists()
+        .then(|| ask(repository, &["ls-files", "-z", "--cached", "--ignored", "--exclude-standard"]).ok());
+    listed.flatten().unwrap_or_default().split_terminator('\0').map(|path| repository.join(path)).collect()
 }
 
 /// The commits, edits and untracked files since the merge base.
@@ -91,16 +101,22 @@ impl Changes {
 
     /// The lines of a file's present text that were added or changed.
     pub(crate) fn lines(&self, path: &str, now: &str) -> BTreeSet<u32> {
-        let Some(before) = self.before.get(path) else { return BTreeSet::new() };
+        self.replaced(path, now).into_iter().flatten().collect()
+    }
+
+    /// The same, and the lines on either side of a deletion.
+    pub(crate) fn lines_near(&self, path: &str, now: &str) -> BTreeSet<u32> {
+        let widened = |lines: Range<u32>| if lines.is_empty() { lines.start - 1..lines.start + 1 } else { lines };
+        self.replaced(path, now).into_iter().flat_map(widened).collect()
+    }
+
+    fn replaced(&self, path: &str, now: &str) -> Vec<Range<u32>> {
+        let Some(before) = self.before.get(path) else { return Vec::new() };
         let before = before.as_deref().or_else(|| self.moved_from(now)).unwrap_or_default();
         let [before, now] = [before, now].map(|text| text.lines().collect::<Vec<_>>());
         let diff = TextDiff::configure().timeout(Duration::from_secs(10)).diff_slices(&before, &now);
-        diff.ops()
-            .iter()
-            .filter(|op| op.tag() != DiffTag::Equal)
-            .flat_map(|op| op.new_range())
-            .map(|index| index as u32 + 1)
-            .collect()
+        let ranges = diff.ops().iter().filter(|op| op.tag() != DiffTag::Equal).map(similar::DiffOp::new_range);
+        ranges.map(|range| range.start as u32 + 1..range.end as u32 + 1).collect()
     }
 
     /// As for git, a file was moved if at least half of it is the same.

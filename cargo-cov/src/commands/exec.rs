@@ -20,7 +20,7 @@ pub(super) struct Exec {
 
 impl Exec {
     pub(super) fn run(&self, console: &Console) -> anyhow::Result<Exit> {
-        let (cargo, options) = (self.packages.options(), self.measure.options());
+        let (cargo, options) = (self.packages.options(), &self.measure.options());
         let workspace = Workspace::load(&cargo)?;
         let reporting = Reporting::new(&self.measure.report, &workspace, console)?;
         let mut command = Command::new(&self.command[0]);

@@ -1,5 +1,6 @@
 //! The command line, and one file for each subcommand.
 
+mod audit;
 mod clean;
 mod exec;
 mod nextest;
@@ -7,6 +8,7 @@ mod report;
 mod run;
 mod show_env;
 mod test;
+mod who;
 
 use std::ffi::OsString;
 
@@ -47,6 +49,15 @@ enum Command {
         after_help = "Examples:\n  cargo cov report --open\n  cargo cov report linux.cov macos.cov other.info --fail-under-lines 80"
     )]
     Report(report::Report),
+    /// Name the tests that ran a line, after a run with --per-test
+    #[command(after_help = "Examples:\n  cargo cov --per-test\n  cargo cov who src/parser.rs:120")]
+    Who(who::Who),
+    /// On each save, rerun the affected tests and report
+    #[command(after_help = "Examples:\n  cargo cov watch --lcov=lcov.info   keeps an editor's coverage gutters live")]
+    Watch(test::Test),
+    /// Find tests that assert nothing, flaky tests, and lines whose coverage varies
+    #[command(after_help = "Examples:\n  cargo cov audit\n  cargo cov audit --repeat 10 --json")]
+    Audit(audit::Audit),
     /// Remove what `cargo cov` made, and nothing else
     #[command(after_help = "Examples:\n  cargo cov clean")]
     Clean(clean::Clean),
@@ -68,6 +79,9 @@ pub(crate) fn run(mut args: Vec<OsString>, console: &Console) -> anyhow::Result<
         Command::Exec(command) => command.run(console),
         Command::ShowEnv(command) => command.run(console),
         Command::Report(command) => command.run(console),
+        Command::Who(command) => command.run(console),
+        Command::Watch(command) => command.watch(console),
+        Command::Audit(command) => command.run(console),
         Command::Clean(command) => command.run(console),
         Command::Completions(command) => command.print(Cli::command(), console),
     }

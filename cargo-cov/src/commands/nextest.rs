@@ -20,7 +20,7 @@ pub(super) struct Nextest {
 
 impl Nextest {
     pub(super) fn run(&self, console: &Console) -> anyhow::Result<Exit> {
-        let (cargo, options) = (self.cargo.options(), self.measure.options());
+        let (cargo, options) = (self.cargo.options(), &self.measure.options());
         let workspace = Workspace::load(&cargo)?;
         let reporting = Reporting::new(&self.measure.report, &workspace, console)?;
         let meter = Meter::open(&workspace, console)?;

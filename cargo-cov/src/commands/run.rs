@@ -19,7 +19,7 @@ pub(super) struct Run {
 
 impl Run {
     pub(super) fn run(&self, console: &Console) -> anyhow::Result<Exit> {
-        let (cargo, options) = (self.cargo.options(), self.measure.options());
+        let (cargo, options) = (self.cargo.options(), &self.measure.options());
         let workspace = Workspace::load(&cargo)?;
         let reporting = Reporting::new(&self.measure.report, &workspace, console)?;
         let meter = Meter::open(&workspace, console)?;

@@ -1,5 +1,5 @@
 use anyhow::{Result, bail};
-use covsnap::Meter;
+use covsnap::{Meter, TestOptions, Workspace};
 use covsnap_cli::{Console, Exit, TestArgs, reporter_takes_stdout, reporters};
 
 use crate::args::MeasureArgs;
@@ -16,6 +16,12 @@ pub(super) struct Test {
     /// Run and measure the doctests too
     #[arg(long, help_heading = "Measuring")]
     doctests: bool,
+    /// Run each test in its own process, and record what it ran
+    #[arg(long, help_heading = "Measuring")]
+    per_test: bool,
+    /// Run only the tests that a change can affect, and still report the whole project
+    #[arg(long, help_heading = "Measuring")]
+    affected: bool,
     #[command(flatten)]
     measure: MeasureArgs,
     #[command(flatten)]
@@ -23,24 +29,46 @@ pub(super) struct Test {
 }
 
 impl Test {
-    pub(super) fn run(&self, console: &Console) -> Result<Exit> {
-        let report = &self.measure.report;
+    fn load(&self) -> Result<(Workspace, TestOptions)> {
         if let Some(filter) = &self.tests.filter {
-            report.outputs.refuse_stray_path(filter, "a test filter")?;
+            self.measure.report.outputs.refuse_stray_path(filter, "a test filter")?;
         }
-        let (workspace, tests) = self.tests.load("cov")?;
-        if report.gates.ratchet && tests.is_partial() {
+        let mut args = self.tests.clone();
+        if self.per_test || self.affected {
+            args.harness.isolate_tests("recording each test")?;
+        }
+        let (workspace, tests) = args.load("cov")?;
+        if self.measure.report.gates.ratchet && tests.is_partial() {
             bail!("--ratchet needs a run of all the tests, with no filter and no partition");
         }
-        let mut reporting = Reporting::new(report, &workspace, console)?;
+        Ok((workspace, tests))
+    }
+
+    pub(super) fn run(&self, console: &Console) -> Result<Exit> {
+        let (workspace, tests) = self.load()?;
+        let mut reporting = Reporting::new(&self.measure.report, &workspace, console)?;
         if reporter_takes_stdout(&tests.harness) {
             reporting.give_up_stdout()?;
         }
         let mut options = self.measure.options();
-        options.doctests = self.doctests;
+        (options.doctests, options.per_test, options.affected) = (self.doctests, self.per_test, self.affected);
+        options.outputs = reporting.outputs.paths().into_iter().chain(TestArgs::outputs(&tests)).collect();
 
         let meter = Meter::open(&workspace, console)?;
-        let measured = meter.test(&tests, options, &mut reporters(&tests.harness, console)?)?;
-        Ok(reporting.conclude(&measured, options))
+        let measured = meter.test(&tests, &options, &mut reporters(&tests.harness, console)?)?;
+        Ok(reporting.conclude(&measured, &options))
+    }
+
+    pub(super) fn watch(mut self, console: &Console) -> Result<Exit> {
+        self.affected = true;
+        let (workspace, tests) = self.load()?;
+        let mut outputs = Reporting::new(&self.measure.report, &workspace, console)?.outputs.paths();
+        outputs.extend(TestArgs::outputs(&tests));
+        covsnap_cli::watch(&workspace, &outputs, console, || {
+            let exit = self.run(console);
+            // One tab is enough.
+            self.measure.report.outputs.open_no_more();
+            exit
+        })
     }
 }

@@ -59,6 +59,9 @@ enum Command {
         after_help = "Examples:\n  cargo snap prune --dry-run\n  cargo snap prune --all-features -- --include-ignored"
     )]
     Prune(prune::Prune),
+    /// On each save, run the tests and print the diffs
+    #[command(after_help = "Examples:\n  cargo snap watch\n  cargo snap watch -p parser --why")]
+    Watch(test::Test),
     /// Print a snapshot file, with nothing in it hidden
     #[command(after_help = "Examples:\n  cargo snap show src/snapshots/demo__report.snap")]
     Show(show::Show),
@@ -79,6 +82,7 @@ pub(crate) fn run(args: Vec<OsString>, console: &Console) -> anyhow::Result<Exit
         Command::Reject(command) => command.run(Decision::Reject, console),
         Command::Undo(command) => command.run(console),
         Command::Prune(command) => command.run(console),
+        Command::Watch(command) => command.watch(console),
         Command::Show(command) => command.run(console),
         Command::Completions(command) => command.print(Cli::command(), console),
     }

@@ -91,6 +91,12 @@ pub(super) struct Test {
     /// Accept, and rewrite matching snapshots in today's form too
     #[arg(long, conflicts_with = "check")]
     force_update_snapshots: bool,
+    /// Name the changed lines that each differing snapshot's test ran
+    #[arg(long)]
+    why: bool,
+    /// For --why, count changes from the merge base with this revision [default: HEAD]
+    #[arg(long, value_name = "BASE", requires = "why")]
+    diff: Option<String>,
     /// What to do with snapshots that are proven unused
     #[arg(long, value_name = "ACTION")]
     unreferenced: Option<Unreferenced>,
@@ -130,14 +136,27 @@ impl Test {
         }
     }
 
+    pub(super) fn watch(&self, console: &Console) -> Result<Exit> {
+        if self.review {
+            bail!("`watch` takes no --review\n  help: run `cargo snap review` in another terminal");
+        }
+        let (workspace, tests) = self.run.tests.load("snap")?;
+        covsnap_cli::watch(&workspace, &Vec::from_iter(TestArgs::outputs(&tests)), console, || self.run(console))
+    }
+
     pub(super) fn run(&self, console: &Console) -> Result<Exit> {
         if self.review {
             review::need_terminal()?;
         }
-        let (workspace, tests) = self.run.tests.load("snap")?;
+        let mut args = self.run.tests.clone();
+        if self.why {
+            args.harness.isolate_tests("--why")?;
+        }
+        let (workspace, tests) = args.load("snap")?;
         let snapshots = self.run.looking.open(&workspace, console)?;
         let mut options = self.run.options(&snapshots.config);
         options.update = self.update(&snapshots.config);
+        options.why = self.why.then(|| self.diff.clone().unwrap_or_else(|| "HEAD".to_owned()));
         let unreferenced = self.unreferenced(&snapshots.config, options.update);
         options.find_unused = unreferenced != Unreferenced::Ignore;
         let mut collected = snapshots.test(&tests, &options, &mut reporters(&tests.harness, console)?)?;

@@ -4,6 +4,7 @@
 //! exclusions, as lines, functions, regions and branches.
 
 mod gates;
+mod index;
 mod lcov_import;
 mod names;
 mod ratchet;
@@ -14,6 +15,8 @@ mod settings;
 mod share;
 
 pub use gates::Failure;
+pub(crate) use index::{COMPILER, Hit, IndexedFile, IndexedTest, State, lines_run};
+pub use index::{Index, Who};
 pub(crate) use names::function_name;
 pub(crate) use report::{FileReport, Function, Totals};
 pub use report::{Report, ReportOptions};

@@ -17,7 +17,7 @@ mod text;
 use std::io::{self, Write};
 use std::ops::RangeInclusive;
 
-pub use html::{LineTests, html};
+pub use html::html;
 pub use table::Table;
 
 use crate::coverage::Report;
@@ -76,7 +76,7 @@ fn capped(count: u64) -> u64 {
 }
 
 /// `3, 7-9`, with as many ranges as fit in `room`, and then how many more there are.
-pub(crate) fn line_ranges(ranges: &[RangeInclusive<u32>], room: usize) -> String {
+pub fn line_ranges(ranges: &[RangeInclusive<u32>], room: usize) -> String {
     let mut text = String::new();
     for (index, range) in ranges.iter().enumerate() {
         let next = if range.start() == range.end() {

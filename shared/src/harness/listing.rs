@@ -51,7 +51,7 @@ impl Harness<'_> {
     }
 
     fn list_one<'s>(&self, suite: &'s Suite) -> Result<Listing<'s>> {
-        let name = suite.selector.last().map_or("", |word| word.trim_start_matches('-')).to_owned();
+        let name = suite.name_as_one_test().to_owned();
         let protocol = if suite.protocol == Protocol::Rustdoc { Protocol::Rustdoc } else { Protocol::ExitCode };
         let tests = vec![Test { name, ..Test::default() }];
         let opaque = Listing { suite, tests, protocol, whole: true, writes_log: false, fails_fast: false };

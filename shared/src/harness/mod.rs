@@ -48,6 +48,13 @@ pub(crate) struct Suite {
     pub(crate) env: Vec<(OsString, OsString)>,
 }
 
+impl Suite {
+    /// What it is called where its tests cannot be told apart.
+    pub(crate) fn name_as_one_test(&self) -> &str {
+        self.selector.last().map_or("", |word| word.trim_start_matches('-'))
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Protocol {
     Libtest,

@@ -1,43 +1,56 @@
 //! The check that gives each test process a folder for its profiles, and folds them in when it ends.
 
+use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::{Mutex, PoisonError};
 
 use super::Built;
+use super::judge::Judge;
 use super::tally::Tally;
 use crate::build::{KEEP_DOCTESTS, NESTED};
-use crate::harness::{Check, Launch, Outcome, Probe, Protocol, Subject, Violation};
-use crate::{Error, Result};
+use crate::harness::{Check, Launch, Outcome, Probe, Protocol, Status, Subject, TestId, Violation};
+use crate::{Error, HarnessOptions, Result};
 
 pub(crate) struct Collector<'a> {
     built: &'a Built<'a>,
     profiles: PathBuf,
     doctests: PathBuf,
     max_steps: Option<u64>,
+    judge: Option<&'a Judge<'a>>,
+    keeps_each: bool,
     gathered: Mutex<Gathered>,
 }
 
 #[derive(Default)]
 pub(crate) struct Gathered {
     pub(crate) total: Tally,
+    /// Doctests, which share their folder, are all under the name of their listing.
+    pub(crate) each: HashMap<TestId, Tally>,
     error: Option<Error>,
 }
 
 impl<'a> Collector<'a> {
-    pub(crate) fn new(built: &'a Built<'a>, max_steps: Option<u64>) -> Result<Self> {
+    pub(crate) fn new(built: &'a Built<'a>, options: &HarnessOptions, judge: Option<&'a Judge<'a>>) -> Result<Self> {
         let scratch = &built.session.scratch;
         crate::files::remove(&built.instrumented.loose_profiles())?;
         Ok(Self {
             built,
             profiles: scratch.work("profiles")?,
             doctests: scratch.work("doctests")?,
-            max_steps,
+            max_steps: options.max_steps,
+            judge,
+            keeps_each: false,
             gathered: Mutex::default(),
         })
     }
 
-    pub(crate) fn finish(self) -> Result<Gathered> {
-        let mut gathered = self.gathered.into_inner().unwrap_or_else(PoisonError::into_inner);
+    /// Keeps what each test ran, besides the sum.
+    pub(crate) fn keeping_each(self) -> Self {
+        Self { keeps_each: true, ..self }
+    }
+
+    pub(crate) fn finish(&self) -> Result<Gathered> {
+        let mut gathered = std::mem::take(&mut *self.gathered.lock().unwrap_or_else(PoisonError::into_inner));
         gathered.error.take().map_or(Ok(gathered), Err)
     }
 }
@@ -95,6 +108,10 @@ impl Probe for Profiles<'_> {
         {
             outcome.violate(violation);
         }
+        let judged = self.collector.judge.zip(self.subject.alone).filter(|_| outcome.status == Status::Passed);
+        if judged.is_some_and(|(judge, test)| judge.asserted_nothing(test, &tally)) {
+            outcome.violate(Violation { status: Status::Invalid, reason: "it executed no assertion".to_owned() });
+        }
         self.read = Some(tally);
     }
 
@@ -102,7 +119,17 @@ impl Probe for Profiles<'_> {
         let read = self.read.take().map_or_else(|| Tally::read(&self.folder), Ok);
         let mut gathered = self.collector.gathered.lock().unwrap_or_else(PoisonError::into_inner);
         match read {
-            Ok(tally) => gathered.total.add(tally),
+            Ok(tally) => {
+                if self.collector.keeps_each {
+                    let Subject { suite, alone } = self.subject;
+                    let id = TestId {
+                        binary: suite.id.clone(),
+                        name: alone.map_or(suite.name_as_one_test(), |test| &test.name).to_owned(),
+                    };
+                    gathered.each.entry(id).or_default().add(tally.clone());
+                }
+                gathered.total.add(tally);
+            }
             Err(error) => gathered.error = Some(error),
         }
     }

@@ -5,13 +5,14 @@ use std::path::PathBuf;
 use std::time::SystemTime;
 
 use super::catalog::{Bodies, Catalog, binaries_below};
-use super::sources::Sources;
+use super::judge::Judge;
+use super::sources::{Sources, was_saved_since};
 use super::tally::Tally;
 use crate::build::{Build, Instrumented};
 use crate::coverage::Run;
 use crate::files::Stamp;
 use crate::session::Session;
-use crate::{Error, Host, Result, Workspace};
+use crate::{Error, Host, Result, TestOptions, Workspace};
 
 pub(crate) struct Built<'a> {
     pub(crate) session: &'a Session<'a>,
@@ -45,12 +46,25 @@ impl<'a> Built<'a> {
         Code::read(self.session.workspace, &self.binaries())
     }
 
-    /// What ran outside any test's folder: proc macros, and programs started with an empty environment.
+    /// `None` unless assertions are required.
+    pub(crate) fn judge<'c>(&self, code: &'c Code<'c>, tests: &TestOptions) -> Option<Judge<'c>> {
+        tests
+            .harness
+            .requires_assertions()
+            .then(|| Judge::new(code, self.session.workspace.root.clone(), &tests.harness.assertion))
+    }
+
+    pub(super) fn was_saved_meanwhile(&self, path: &std::path::Path) -> bool {
+        was_saved_since(path, self.began)
+    }
+
+    /// What proc macros ran while the build was made.
     pub(crate) fn compile_time_tally(&self) -> Result<Tally> {
         let made = self.build.artifacts.iter().flat_map(|artifact| &artifact.filenames).map(PathBuf::from);
         read_all(self.instrumented.compile_time_profiles(made))
     }
 
+    /// What programs ran that had no test's folder to write to.
     pub(crate) fn loose_tally(&self) -> Result<Tally> {
         let tally = Tally::read(&self.instrumented.loose_profiles());
         crate::files::remove(&self.instrumented.loose_profiles())?;
@@ -88,16 +102,12 @@ impl<'a> Built<'a> {
 
     pub(crate) fn count(&self, mut code: Code<'_>, total: &Tally, branches: bool) -> Result<Run> {
         code.add(total, self.session.host)?;
-        self.run_of(code, branches)
+        self.run_of(&code, branches)
     }
 
-    pub(crate) fn run_of(&self, code: Code<'_>, branches: bool) -> Result<Run> {
-        let run = code.sources.into_run(
-            code.bodies.files,
-            selected(self.session.workspace),
-            self.began,
-            self.session.host,
-        )?;
+    pub(crate) fn run_of(&self, code: &Code<'_>, branches: bool) -> Result<Run> {
+        let run =
+            code.sources.run_of(&code.bodies.files, selected(self.session.workspace), self.began, self.session.host)?;
         Ok(Run { branches, ..run })
     }
 }
@@ -108,6 +118,12 @@ impl<'a> Code<'a> {
         let (loaded, sources) =
             rayon::join(|| catalog.load(binaries).map(|()| catalog.bodies()), || Sources::read(workspace));
         Ok(Self { bodies: loaded?, catalog, sources })
+    }
+
+    pub(super) fn with_sources(sources: Sources<'a>, binaries: &[PathBuf]) -> Result<Self> {
+        let mut catalog = Catalog::default();
+        catalog.load(binaries)?;
+        Ok(Self { bodies: catalog.bodies(), catalog, sources })
     }
 
     /// Adds counters to the bodies' counts.

@@ -24,7 +24,7 @@ impl<'a> Meter<'a> {
         cargo: &'a CargoOptions,
         args: &[OsString],
         stdout: Stdio,
-        options: MeasureOptions,
+        options: &MeasureOptions,
     ) -> Result<Measured> {
         let mut session = self.begin(cargo, options, false)?;
         let build = session.build(|builder| builder.program())?;
@@ -41,7 +41,7 @@ impl<'a> Meter<'a> {
     }
 
     /// As `cargo nextest run`. `args` are those that cargo does not know.
-    pub fn nextest(&self, cargo: &'a CargoOptions, args: &[OsString], options: MeasureOptions) -> Result<Measured> {
+    pub fn nextest(&self, cargo: &'a CargoOptions, args: &[OsString], options: &MeasureOptions) -> Result<Measured> {
         let mut session = self.begin(cargo, options, false)?;
         let build = session.build(|builder| builder.tests())?;
         let mut command = session.builder().nextest();
@@ -51,7 +51,7 @@ impl<'a> Meter<'a> {
         self.end(run, Verdict::of_nextest(code)?, options)
     }
 
-    fn around(&self, built: &Built<'_>, command: &mut Command, options: MeasureOptions) -> Result<(Option<i32>, Run)> {
+    fn around(&self, built: &Built<'_>, command: &mut Command, options: &MeasureOptions) -> Result<(Option<i32>, Run)> {
         let loose = built.instrumented.loose_profiles();
         files::remove(&loose)?;
         let status = process::run(
@@ -66,7 +66,7 @@ impl<'a> Meter<'a> {
     }
 
     /// Runs a command that builds with cargo and runs the result.
-    pub fn exec(&self, cargo: &'a CargoOptions, command: &mut Command, options: MeasureOptions) -> Result<Measured> {
+    pub fn exec(&self, cargo: &'a CargoOptions, command: &mut Command, options: &MeasureOptions) -> Result<Measured> {
         let session = self.begin(cargo, options, true)?;
         let (instrumented, env) = environment(&session)?;
         let status = process::run(command.envs(env), self.host, |_, _| {})?;
@@ -78,7 +78,7 @@ impl<'a> Meter<'a> {
     pub fn shell_environment(
         &self,
         cargo: &'a CargoOptions,
-        options: MeasureOptions,
+        options: &MeasureOptions,
     ) -> Result<Vec<(&'static str, OsString)>> {
         let session = self.begin(cargo, options, true)?;
         let (instrumented, env) = environment(&session)?;
@@ -112,7 +112,7 @@ impl<'a> Meter<'a> {
         if code.bodies.files.is_empty() {
             self.host.warn("nothing was built with cargo under these variables, so nothing was measured");
         }
-        Ok(Run { branches, ..code.sources.into_run(code.bodies.files, packages, SystemTime::now(), self.host)? })
+        Ok(Run { branches, ..code.sources.run_of(&code.bodies.files, packages, SystemTime::now(), self.host)? })
     }
 
     /// Whether none of the workspace's files that a binary maps is newer than it, or gone.

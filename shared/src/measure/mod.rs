@@ -1,9 +1,13 @@
 //! Joins the build, the harness, LLVM's formats and the model into one measured run.
 
+mod audit;
 mod catalog;
+mod changed_lines;
 mod collector;
 mod counting;
 mod external;
+mod judge;
+mod per_test;
 mod sources;
 mod tally;
 mod test_run;
@@ -12,6 +16,8 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
+pub use audit::Audit;
+pub(crate) use changed_lines::changed_lines_run;
 pub(crate) use collector::Collector;
 pub(crate) use counting::Built;
 
@@ -25,7 +31,7 @@ use crate::{CargoOptions, Error, Host, Result, Verdict, Workspace};
 
 const COMMAND: &str = "cov";
 
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct MeasureOptions {
     pub doctests: bool,
@@ -33,6 +39,12 @@ pub struct MeasureOptions {
     pub no_cfg_coverage: bool,
     /// Keep the counts for the next runs to add to, until one is reported.
     pub accumulate: bool,
+    /// Record what each test runs. The tests must be isolated.
+    pub per_test: bool,
+    /// The same, and run only the tests that a change since their last run can affect.
+    pub affected: bool,
+    /// The absolute paths that reports go to, whose changes affect no test.
+    pub outputs: Vec<PathBuf>,
 }
 
 #[non_exhaustive]
@@ -88,16 +100,20 @@ impl<'a> Meter<'a> {
     }
 
     /// Forgets the last run first, so that a failed build leaves nothing to report.
-    fn begin(&self, cargo: &'a CargoOptions, options: MeasureOptions, external: bool) -> Result<Session<'a>> {
+    fn begin(&self, cargo: &'a CargoOptions, options: &MeasureOptions, external: bool) -> Result<Session<'a>> {
         files::remove(&self.last_path())?;
         if !options.accumulate {
             files::remove(&self.unreported_path())?;
         }
+        self.session(cargo, options, external)
+    }
+
+    fn session(&self, cargo: &'a CargoOptions, options: &MeasureOptions, external: bool) -> Result<Session<'a>> {
         let wanted = Instrumentation { branches: options.branches, no_cfg_coverage: options.no_cfg_coverage, external };
         Session::open(COMMAND, self.workspace, cargo, Some(wanted), self.host)
     }
 
-    fn end(&self, mut run: Run, verdict: Verdict, options: MeasureOptions) -> Result<Measured> {
+    fn end(&self, mut run: Run, verdict: Verdict, options: &MeasureOptions) -> Result<Measured> {
         if options.accumulate {
             if let Some(earlier) = Run::restore(&self.unreported_path())? {
                 run.add(earlier).map_err(|file| {

@@ -13,6 +13,7 @@ use crate::workspace::{Package, is_product};
 use crate::{Host, Result, Workspace};
 
 /// What is known of a file from the ways that lead to it from the targets' roots.
+#[derive(Clone)]
 pub(crate) struct Module {
     pub(crate) text: String,
     /// The index of the package of the best way, by the order of these flags.
@@ -23,6 +24,7 @@ pub(crate) struct Module {
     pub(crate) test_code: bool,
 }
 
+#[derive(Clone)]
 pub(crate) struct Sources<'a> {
     workspace: &'a Workspace,
     pub(crate) modules: HashMap<PathBuf, Module>,
@@ -77,6 +79,17 @@ impl<'a> Sources<'a> {
         Self { workspace, modules }
     }
 
+    /// Whether a file is in a member that others use, but only in their tests.
+    pub(super) fn is_for_tests_only(&self, path: &Path) -> bool {
+        let Some(own) = self.workspace.package_at(path) else { return false };
+        let others = self.workspace.packages.iter().filter(|package| package.id != own.id);
+        let mut uses = others
+            .flat_map(|package| &package.dependencies)
+            .filter(|dependency| dependency.name == own.name)
+            .peekable();
+        uses.peek().is_some() && uses.all(|dependency| dependency.kind == cargo_metadata::DependencyKind::Development)
+    }
+
     /// The package that a file counts for, if it counts.
     fn owner(&self, path: &Path) -> Option<&'a Package> {
         let (workspace, module) = (self.workspace, self.modules.get(path));
@@ -94,22 +107,22 @@ impl<'a> Sources<'a> {
     }
 
     /// Keeps the files of the selected packages. `began` is when the compiler started to read them.
-    pub(crate) fn into_run(
-        mut self,
-        counted: Vec<(PathBuf, Vec<Body>)>,
+    pub(crate) fn run_of(
+        &self,
+        counted: &[(PathBuf, Vec<Body>)],
         packages: BTreeSet<String>,
         began: SystemTime,
         host: &dyn Host,
     ) -> Result<Run> {
         let mut run = Run { packages, ..Run::default() };
         for (path, bodies) in counted {
-            let Some(package) = self.owner(&path).filter(|package| run.packages.contains(&package.name)) else {
+            let Some(package) = self.owner(path).filter(|package| run.packages.contains(&package.name)) else {
                 continue;
             };
-            let (key, module) = (self.workspace.relative(&path), self.modules.remove(&path));
-            let excluded = module.as_ref().is_some_and(|module| module.excluded);
-            let source = module.map_or_else(|| files::read_source(&path), |module| Ok(module.text))?;
-            if Stamp::of(&path).is_some_and(|stamp| stamp.modified > began && stamp.modified <= SystemTime::now()) {
+            let (key, module) = (self.workspace.relative(path), self.modules.get(path));
+            let excluded = module.is_some_and(|module| module.excluded);
+            let source = module.map_or_else(|| files::read_source(path), |module| Ok(module.text.clone()))?;
+            if was_saved_since(path, began) {
                 host.warn(&format!("{key} was saved during the run, so its counts may be on the wrong lines"));
             }
             let negative =
@@ -121,10 +134,18 @@ impl<'a> Sources<'a> {
                 ));
             }
             let package = Some(package.name.clone());
-            run.files.insert(key, FileRun { source: Some(source), package, excluded, bodies, ..FileRun::default() });
+            run.files.insert(
+                key,
+                FileRun { source: Some(source), package, excluded, bodies: bodies.clone(), ..FileRun::default() },
+            );
         }
         Ok(run)
     }
+}
+
+/// A time in the future is a wrong clock, and no save.
+pub(super) fn was_saved_since(path: &Path, time: SystemTime) -> bool {
+    Stamp::of(path).is_some_and(|stamp| stamp.modified > time && stamp.modified <= SystemTime::now())
 }
 
 fn follow(way: Way) -> Option<(PathBuf, Module, Vec<Way>)> {

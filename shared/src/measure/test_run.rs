@@ -1,9 +1,11 @@
 //! `cargo cov test`.
 
+use super::per_test::PerTest;
 use super::{Built, Collector, MeasureOptions, Measured, Meter};
 use crate::build::Build;
-use crate::harness::{Protocol, Reporter};
-use crate::session::Session;
+use crate::coverage::Run;
+use crate::harness::{Listing, Protocol, Reporter, Summary};
+use crate::session::{Session, Tests};
 use crate::{Error, Result, TestOptions};
 
 impl<'a> Meter<'a> {
@@ -11,48 +13,66 @@ impl<'a> Meter<'a> {
     pub fn test(
         &self,
         tests: &'a TestOptions,
-        mut options: MeasureOptions,
+        options: &MeasureOptions,
         reporter: &mut dyn Reporter,
     ) -> Result<Measured> {
-        options.doctests |= tests.cargo.only_doctests();
+        let doctests = options.doctests || tests.cargo.only_doctests();
         let mut session = self.begin(&tests.cargo, options, false)?;
-        if options.doctests && !session.toolchain.takes_doctest_runner() {
+        if doctests && !session.toolchain.takes_doctest_runner() {
             return Err(Error::input("measuring doctests needs Rust 1.89 or later"));
         }
         let mut build = session.build(|builder| builder.tests())?;
-        settle_doctests(&session, &mut build, options)?;
-        let built = Built::new(&session, &build).ok_or(Error::Build)?;
-
-        let (harness, collector) = (session.tests(tests), Collector::new(&built, tests.harness.max_steps)?);
-        let chosen = harness.choose(&build, &[&collector])?;
-        // The binaries and sources are read while the tests run.
-        let (summary, code) = std::thread::scope(|scope| {
-            let code = scope.spawn(|| built.read_code());
-            (
-                harness.run(&chosen.listings, &[&collector], reporter),
-                code.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
-            )
-        });
-        let (summary, mut total) = (summary?, collector.finish()?.total);
-        total.add(built.compile_time_tally()?);
-        total.add(built.loose_tally()?);
-        let mut code = code?;
-        built.complete(&mut code, &total)?;
-        let mut run = built.count(code, &total, options.branches)?;
-        run.partial = tests.is_partial() || summary.stopped_early;
+        if doctests {
+            add_doctests(&session, &mut build)?;
+        } else if build.suites.extract_if(.., |suite| suite.protocol == Protocol::Rustdoc).count() > 0 {
+            self.host.note("doctests are not run; add --doctests to measure them");
+        }
+        let (built, harness) = (Built::new(&session, &build).ok_or(Error::Build)?, session.tests(tests));
+        let mut chosen = harness.choose(&build, &[&Collector::new(&built, &tests.harness, None)?])?;
+        let (mut run, summary) = if options.per_test || options.affected {
+            PerTest { built: &built, harness: &harness, tests, options }.run(&mut chosen.listings, reporter)?
+        } else {
+            all_together(&built, &harness, tests, &chosen.listings, reporter)?
+        };
+        (run.branches, run.partial) = (options.branches, tests.is_partial() || summary.stopped_early);
         self.end(run, harness.verdict(&chosen, &summary, summary.totals.failures()), options)
     }
 }
 
-/// Takes the doctests out unless they are wanted, and adds them where the choice of targets left them out.
-fn settle_doctests(session: &Session<'_>, build: &mut Build, options: MeasureOptions) -> Result<()> {
+/// Keeps only the sum of what the tests ran.
+fn all_together(
+    built: &Built<'_>,
+    harness: &Tests<'_>,
+    tests: &TestOptions,
+    listings: &[Listing<'_>],
+    reporter: &mut dyn Reporter,
+) -> Result<(Run, Summary)> {
+    let mut run_tests = |judge: Option<&super::judge::Judge<'_>>| {
+        let collector = Collector::new(built, &tests.harness, judge)?;
+        Result::Ok((harness.run(listings, &[&collector], reporter)?, collector.finish()?.total))
+    };
+    let ((summary, mut total), mut code) = if tests.harness.requires_assertions() {
+        let code = built.read_code()?;
+        let ran = run_tests(built.judge(&code, tests).as_ref())?;
+        (ran, code)
+    } else {
+        // The binaries and sources are read while the tests run.
+        std::thread::scope(|scope| {
+            let code = scope.spawn(|| built.read_code());
+            Result::Ok((run_tests(None)?, code.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?))
+        })?
+    };
+    total.add(built.compile_time_tally()?);
+    total.add(built.loose_tally()?);
+    built.complete(&mut code, &total)?;
+    Ok((built.count(code, &total, false)?, summary))
+}
+
+/// Where the choice of targets left them out.
+fn add_doctests(session: &Session<'_>, build: &mut Build) -> Result<()> {
     let has_doctests =
         |package: &crate::workspace::Package| package.selected && package.targets.iter().any(|target| target.doctest);
-    if !options.doctests {
-        if build.suites.extract_if(.., |suite| suite.protocol == Protocol::Rustdoc).count() > 0 {
-            session.host.note("doctests are not run; add --doctests to measure them");
-        }
-    } else if !session.cargo.includes_doctests() && session.workspace.packages.iter().any(has_doctests) {
+    if !session.cargo.includes_doctests() && session.workspace.packages.iter().any(has_doctests) {
         let cargo = crate::CargoOptions { targets: vec!["--doc".to_owned()], ..session.cargo.clone() };
         let docs = crate::build::Builder { options: &cargo, ..session.builder() }.tests()?;
         build.suites.extend(docs.suites);

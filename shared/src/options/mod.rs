@@ -48,6 +48,13 @@ pub struct HarnessOptions {
     /// End a test that takes more steps in the workspace's code; the same on any machine
     #[arg(long, value_name = "N")]
     pub(crate) max_steps: Option<u64>,
+    /// A test that executed no assertion is invalid
+    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true", hide_possible_values = true)]
+    require_assertion: Option<bool>,
+    /// A macro or function of yours that counts as an assertion; repeatable
+    #[arg(long, value_name = "NAME")]
+    #[serde(alias = "assertions", deserialize_with = "one_or_many")]
+    pub(crate) assertion: Vec<String>,
     /// Fail a test that prints a matching line
     #[arg(long, value_name = "REGEX")]
     fail_on_output: Option<Written<regex::bytes::Regex>>,
@@ -72,20 +79,30 @@ impl HarnessOptions {
         self.fail_fast = Some(false);
     }
 
-    pub fn isolate_tests(&mut self) {
-        self.isolate = Some(Isolate::Test);
+    /// For a caller that needs it, before the profile is applied. `flag` is what the user gave.
+    pub fn isolate_tests(&mut self, flag: &str) -> Result<()> {
+        match self.isolate.replace(Isolate::Test) {
+            Some(Isolate::Binary) => {
+                Err(Error::input(format!("{flag} needs a process for each test, and not --isolate binary")))
+            }
+            _ => Ok(()),
+        }
     }
 
     /// Whether something is asked for that can be known only of a test that has a process to itself.
     fn needs_isolation(&self) -> bool {
         let limits =
             [self.timeout.is_some(), self.max_memory.is_some(), self.max_output.is_some(), self.max_steps.is_some()];
-        limits.contains(&true) || self.retries > Some(0) || self.fail_on_output.is_some()
+        limits.contains(&true) || self.retries > Some(0) || self.fail_on_output.is_some() || self.requires_assertions()
     }
 
     /// Whether tests are judged by what they executed.
     pub(crate) fn needs_counters(&self) -> bool {
-        self.max_steps.is_some()
+        self.max_steps.is_some() || self.requires_assertions()
+    }
+
+    pub(crate) fn requires_assertions(&self) -> bool {
+        self.require_assertion == Some(true)
     }
 
     fn check_support(&self) -> Result<()> {

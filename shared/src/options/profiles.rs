@@ -28,10 +28,13 @@ fn built_in(workspace: &Workspace, command: &str) -> BTreeMap<&'static str, Valu
             "ci",
             json!({
                 "timeout": "2m", "retries": 2, "max-memory": memory, "max-output": "10MiB", "reporter": [junit],
-                "stop-on-blocked": true,
+                "require-assertion": true, "stop-on-blocked": true,
             }),
         ),
-        ("monitoring", json!({ "timeout": "1m", "retries": 2, "reporter": ["json"], "stop-on-blocked": true })),
+        (
+            "monitoring",
+            json!({ "timeout": "1m", "retries": 2, "reporter": ["json"], "require-assertion": true, "stop-on-blocked": true }),
+        ),
     ])
 }
 

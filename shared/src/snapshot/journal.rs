@@ -10,7 +10,6 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::Snapshots;
-use super::find::is_pending;
 use crate::error::During;
 use crate::store::Stored;
 use crate::{Error, Result, files};
@@ -70,7 +69,7 @@ impl Step {
                 (_, Some(before), _) if name.ends_with(super::find::INLINE_SUFFIX) => {
                     Some([before, now.as_deref().unwrap_or_default()].concat())
                 }
-                _ if is_pending(name) || name.contains(".snap.new.") => continue,
+                _ if files::is_pending_snapshot(path) => continue,
                 // An edit elsewhere in a source file stays, and only our own is taken out.
                 (Some(now), Some(before), Some(after)) if name.ends_with(".rs") => {
                     Some(diffy::merge_bytes(after, now, before).map_err(|_| edited(path))?)

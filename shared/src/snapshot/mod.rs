@@ -16,6 +16,7 @@ mod prune;
 mod records;
 mod run;
 mod snap_file;
+mod why;
 
 use std::path::PathBuf;
 

@@ -47,6 +47,8 @@ pub struct Snapshot {
     pub new: Content,
     /// Why it cannot be accepted.
     pub obstacle: Option<String>,
+    /// The changed lines that its test ran, where the run looked for them.
+    pub(super) changed_lines: Option<Vec<String>>,
     /// What the target held when this was read, so that a later edit is not overwritten unseen.
     pub(super) target_digest: Option<Digest>,
 }
@@ -100,6 +102,7 @@ impl Snapshots<'_> {
             pending.snapshots.extend(snapshots);
             pending.unreadable.extend(complaint);
         }
+        self.recall_causes(&mut pending.snapshots);
         pending
     }
 
@@ -118,6 +121,7 @@ impl Snapshots<'_> {
             new: Content::Text(normalize(record.new_value().unwrap_or_default())),
             obstacle: entry.obstacle.clone(),
             target: file.source_path.clone(),
+            changed_lines: None,
             target_digest: None,
         }
     }
@@ -152,6 +156,7 @@ impl Snapshots<'_> {
             old,
             new: content,
             obstacle: None,
+            changed_lines: None,
             target_digest: old_bytes.map(Digest::of),
             target,
         }))

@@ -107,20 +107,11 @@ pub(super) fn attributed(source: &Source<'_>, wanted: impl Fn(Meaning) -> bool) 
         ranges.push(match source.parent(attribute.pound) {
             _ if meaning == Meaning::Generates => source.bytes(attribute.pound, source.partner(attribute.open)),
             None if attribute.is_inner() => 0..source.text.len(),
-            Some(open) if attribute.is_inner() => source.bytes(header_start(source, open), source.partner(open)),
+            Some(open) if attribute.is_inner() => source.bytes(source.header_start(open), source.partner(open)),
             _ => source.bytes(source.attributes_start(attribute.pound), source.node_end(attribute.pound)),
         });
     }
     ranges
-}
-
-/// The start of the item whose body opens here.
-fn header_start(source: &Source<'_>, open: usize) -> usize {
-    let mut first = open;
-    while !matches!(source.before(first, 1), "" | ";" | "{" | "}") && source.kind(first - 1) != Some(Kind::Open) {
-        first = source.partner(first - 1);
-    }
-    first
 }
 
 /// A call, with the block and the match arm that hold nothing else.

@@ -3,7 +3,9 @@
 //! Everything here works on rustc's own tokens and their brackets, not on a full grammar. So syntax that is newer
 //! than this release is no obstacle, the insides of macros are seen too, and nothing recurses on the input's depth.
 
+mod assertions;
 mod attributes;
+mod edits;
 mod exclusions;
 mod functions;
 mod highlight;
@@ -11,6 +13,8 @@ mod modules;
 mod nodes;
 mod tokens;
 
+pub(crate) use assertions::Assertions;
+pub(crate) use edits::Edit;
 pub(crate) use exclusions::Exclusions;
 pub(crate) use functions::Functions;
 pub(crate) use highlight::highlight;

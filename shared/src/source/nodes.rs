@@ -88,6 +88,20 @@ impl<'a> Source<'a> {
         self.block_like_end(expression).unwrap_or_else(|| self.expression_end(expression).max(start))
     }
 
+    /// The first token of the item in whose header a token is.
+    pub(super) fn header_start(&self, mut first: usize) -> usize {
+        while !matches!(self.before(first, 1), "" | ";" | "}")
+            && !matches!(self.kind(first - 1), Some(Kind::Open | Kind::InnerDoc))
+        {
+            let previous = self.partner(first - 1);
+            if self.at(previous) == "[" && self.before(previous, 1) == "!" && self.before(previous, 2) == "#" {
+                break;
+            }
+            first = previous;
+        }
+        first
+    }
+
     /// The `;` or the closing brace of an item. A brace within generics is a constant.
     pub(super) fn item_end(&self, keyword: usize) -> usize {
         let (mut angles, mut last) = (0usize, keyword);

@@ -149,7 +149,11 @@ fn remarks(snapshot: &Snapshot, theme: Theme) -> Vec<Line<'static>> {
         .obstacle
         .iter()
         .map(|text| Line::styled(format!("Cannot be accepted: {}", visible(text)), theme.warning));
-    obstacle.chain(description).collect()
+    let why = snapshot
+        .why(3)
+        .into_iter()
+        .map(|text| Line::from(vec![Span::styled("why: ", theme.accent), visible(&text).into()]));
+    obstacle.chain(why).chain(description).collect()
 }
 
 fn excerpt(snapshot: &Snapshot) -> Vec<(u32, String)> {

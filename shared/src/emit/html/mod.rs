@@ -3,23 +3,19 @@
 mod index;
 mod page;
 
-use std::collections::BTreeMap;
-
 use maud::{DOCTYPE, Markup, html};
 use rayon::prelude::*;
 
 use super::Grade;
-use crate::coverage::{FileReport, Report, Share, Totals};
+use crate::coverage::{FileReport, Index, Report, Share, Totals};
 use crate::digest::Digest;
 
-/// The names of the tests that ran each line of a file, given its path in the repository.
-pub type LineTests<'a> = dyn Fn(&str) -> BTreeMap<u32, Vec<&'a str>> + Sync + 'a;
-
 /// Each file's path in the site, and its text. The index comes last, so that it never links to a page not yet written.
-pub fn html(report: &Report<'_>, tests: &LineTests<'_>) -> Vec<(String, String)> {
+pub fn html(report: &Report<'_>, index: Option<&Index>) -> Vec<(String, String)> {
+    let tests = |file: &FileReport<'_>| index.map(|index| index.line_tests(file.key, file.source)).unwrap_or_default();
     let pages = report.files.par_iter().enumerate();
     let mut site: Vec<_> = pages
-        .map(|(at, file)| (format!("files/{}", page_name(file)), page::page(report, at, &tests(file.key)).0))
+        .map(|(at, file)| (format!("files/{}", page_name(file)), page::page(report, at, &tests(file)).0))
         .collect();
     site.push(("report.css".to_owned(), include_str!("report.css").to_owned()));
     site.push(("report.js".to_owned(), include_str!("report.js").to_owned()));

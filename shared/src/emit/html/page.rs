@@ -8,13 +8,14 @@ use maud::{Markup, Render, html};
 use super::{bar, frame, measures, page_name, theme_button};
 use crate::coverage::{FileReport, Report};
 use crate::emit::short_count;
+use crate::harness::TestId;
 use crate::source::{Source, highlight};
 use crate::text::{counted, one_line, printable};
 
 /// The browser lays out only the blocks of lines that are in view, which keeps a long file smooth.
 const BLOCK: usize = 100;
 
-pub(super) fn page(report: &Report<'_>, at: usize, tests: &BTreeMap<u32, Vec<&str>>) -> Markup {
+pub(super) fn page(report: &Report<'_>, at: usize, tests: &BTreeMap<u32, Vec<&TestId>>) -> Markup {
     let file = &report.files[at];
     let source = Source::parse(file.source.unwrap_or_default());
     let offsets = |span: crate::span::Span| source.lines.offset(span.start)..source.lines.offset(span.end);
@@ -68,7 +69,7 @@ struct Lines<'a> {
     source: &'a Source<'a>,
     colours: Vec<(Range<usize>, &'static str)>,
     missed: Vec<Range<usize>>,
-    tests: TestTable<'a>,
+    tests: TestTable,
 }
 
 impl Lines<'_> {
@@ -132,22 +133,22 @@ fn overlapping<'a, T>(items: &'a [T], bytes: &Range<usize>, range: impl Fn(&T) -
 
 /// The tests of each line, with each name and each set of names stored once.
 #[derive(Default, serde::Serialize)]
-struct TestTable<'a> {
-    names: Vec<&'a str>,
+struct TestTable {
+    names: Vec<String>,
     sets: Vec<Vec<usize>>,
     /// Each line's set, and its size.
     #[serde(skip)]
     lines: HashMap<u32, (usize, usize)>,
 }
 
-impl<'a> TestTable<'a> {
-    fn new(tests: &'a BTreeMap<u32, Vec<&'a str>>) -> Self {
+impl TestTable {
+    fn new(tests: &BTreeMap<u32, Vec<&TestId>>) -> Self {
         let (mut table, mut names, mut sets) = (Self::default(), HashMap::new(), HashMap::new());
         for (&line, tests) in tests {
             let set = *sets.entry(tests).or_insert_with(|| {
                 let mut index_of = |name| {
                     *names.entry(name).or_insert_with(|| {
-                        table.names.push(name);
+                        table.names.push(TestId::to_string(name));
                         table.names.len() - 1
                     })
                 };

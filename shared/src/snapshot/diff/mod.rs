@@ -69,6 +69,9 @@ impl Snapshot {
                 one_line(&fact.split_whitespace().collect::<Vec<_>>().join(" "))
             );
         }
+        for cause in self.why(8) {
+            _ = writeln!(text, "{DIM}why:{DIM:#} {}", one_line(&cause));
+        }
         if let Some(obstacle) = &self.obstacle {
             _ = writeln!(text, "{FAIR}cannot be accepted:{FAIR:#} {}", one_line(obstacle));
         }

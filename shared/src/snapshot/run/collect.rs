@@ -1,6 +1,6 @@
 //! Sorting out the pending files after a run.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use super::TestRun;
@@ -9,13 +9,14 @@ use super::insta_check::{Process, Seen};
 use crate::Result;
 use crate::build::Inputs;
 use crate::files::{self, with_suffix};
+use crate::harness::TestId;
 use crate::snapshot::find::{is_pending, records_of, target_of};
 use crate::snapshot::inline::{Fate, InlineFile};
 use crate::snapshot::journal::put;
 use crate::snapshot::pending::data_path;
-use crate::snapshot::records::{Record, Records, run_id};
+use crate::snapshot::records::{Records, run_id};
 use crate::snapshot::snap_file::SnapFile;
-use crate::snapshot::{Id, Pending};
+use crate::snapshot::{Id, Pending, Snapshot};
 
 impl TestRun<'_> {
     /// The pending files that the tests could have written, wherever those are: beside a file that rustc read, or
@@ -27,8 +28,7 @@ impl TestRun<'_> {
         sources.iter().map(|source| records_of(source)).chain(referenced).filter(|path| path.exists()).collect()
     }
 
-    /// Gives this run's snapshots, and how many others are pending.
-    pub(super) fn collect(&self, seen: &Seen, backup: &Backup<'_>) -> Result<(Pending, usize)> {
+    pub(super) fn collect(&self, seen: &Seen, backup: &Backup<'_>) -> Result<Found> {
         let referenced = pending_of(&seen.processes);
         pending_of(&seen.discarded).difference(&referenced).try_for_each(|path| remove_pending(path))?;
         let walked = self.snapshots.walk(is_pending);
@@ -36,55 +36,69 @@ impl TestRun<'_> {
         self.snapshots.remember(all.difference(&walked).cloned())?;
         all.extend(walked);
 
-        let (mut ours, mut fresh) = (Vec::new(), HashSet::new());
+        let (mut files, mut inline) = (HashSet::new(), HashMap::new());
         let discarded: HashSet<_> = seen.discarded.iter().map(|process| process.run_id.as_str()).collect();
         for path in &all {
             let before = backup.before.get(path);
-            let is_ours = match target_of(path) {
-                (_, true) => self.tidy_records(path, before.map_or(&[], Vec::as_slice), &discarded, &mut fresh)?,
-                // A program that a test started with an empty environment refers to nothing.
-                (_, false) => {
-                    referenced.contains(path) || files::read_if_present(path).ok().flatten().as_ref() != before
-                }
-            };
-            ours.extend(is_ours.then(|| path.clone()));
+            if target_of(path).1 {
+                inline.extend(self.tidy_records(path, before.map_or(&[], Vec::as_slice), &discarded)?);
+            // A program that a test started with an empty environment refers to nothing, but still writes.
+            } else if referenced.contains(path) || files::read_if_present(path).ok().flatten().as_ref() != before {
+                files.insert(path.clone());
+            }
         }
         let mut pending = self.snapshots.read_pending(&Vec::from_iter(all));
         let total = pending.snapshots.len();
-        let ours: HashSet<_> = ours.iter().collect();
-        pending.snapshots.retain(|snapshot| {
-            if snapshot.is_inline { fresh.contains(&snapshot.id) } else { ours.contains(&snapshot.id.pending) }
-        });
-        let earlier = total - pending.snapshots.len();
-        Ok((pending, earlier))
+        pending.snapshots.retain(|snapshot| inline.contains_key(&snapshot.id) || files.contains(&snapshot.id.pending));
+
+        let alone = || {
+            seen.processes.iter().filter_map(|process| {
+                Some((process, TestId { binary: process.suite.clone()?, name: process.test.clone()? }))
+            })
+        };
+        let by_run: HashMap<_, _> = alone().map(|(process, test)| (&process.run_id, test)).collect();
+        let by_file: HashMap<_, _> = alone()
+            .flat_map(|(process, test)| process.references.iter().map(move |path| (path, test.clone())))
+            .collect();
+        let writer = |snapshot: &Snapshot| {
+            inline.get(&snapshot.id).map_or_else(|| by_file.get(&snapshot.target), |run| by_run.get(run)).cloned()
+        };
+        let writers =
+            pending.snapshots.iter().filter_map(|snapshot| Some((snapshot.id.clone(), writer(snapshot)?))).collect();
+        Ok(Found { earlier: total - pending.snapshots.len(), pending, writers })
     }
 
-    /// Gives this run's records one id, anchors them, and drops what it has replaced. Gives whether it wrote any.
-    fn tidy_records(
-        &self,
-        path: &Path,
-        before: &[u8],
-        discarded: &HashSet<&str>,
-        fresh: &mut HashSet<Id>,
-    ) -> Result<bool> {
+    /// Gives this run's records one id, anchors them, and drops what they have replaced.
+    ///
+    /// Gives this run's snapshots, each with the id of the process that recorded it.
+    fn tidy_records(&self, path: &Path, before: &[u8], discarded: &HashSet<&str>) -> Result<Vec<(Id, String)>> {
         // One that cannot be read is named when the pending snapshots are.
-        let Ok(mut file) = InlineFile::read(path) else { return Ok(true) };
+        let Ok(mut file) = InlineFile::read(path) else { return Ok(Vec::new()) };
         let earlier: HashSet<_> = Records::parse(before).records.into_iter().map(|record| record.run_id).collect();
-        let id = run_id(self.session.began);
         file.records.records.retain(|record| !discarded.contains(record.run_id.as_str()));
-        let mut wrote = false;
+        let mut processes = HashMap::new();
         for record in file.records.records.iter_mut().filter(|record| !earlier.contains(&record.run_id)) {
-            record.run_id.clone_from(&id);
-            wrote = true;
+            let process = std::mem::replace(&mut record.run_id, run_id(self.session.began));
+            processes.insert(record.id(), process);
         }
-        let is_fresh = |record: &Record| record.run_id == id;
+        let mut fresh = Vec::new();
         let (_, records) = file.settle(|entry| {
-            fresh.extend(is_fresh(entry.record).then(|| Id { pending: path.to_owned(), key: entry.record.id() }));
-            if entry.is_dead && !is_fresh(entry.record) { Fate::Drop } else { Fate::Keep }
+            let key = entry.record.id();
+            fresh.extend(processes.get(&key).map(|process| (Id { pending: path.to_owned(), key }, process.clone())));
+            if entry.is_dead && !processes.contains_key(&key) { Fate::Drop } else { Fate::Keep }
         });
         put(path, records.as_deref())?;
-        Ok(wrote)
+        Ok(fresh)
     }
+}
+
+pub(super) struct Found {
+    /// This run's.
+    pub(super) pending: Pending,
+    /// How many others are pending.
+    pub(super) earlier: usize,
+    /// The test that made each, where it ran alone.
+    pub(super) writers: HashMap<Id, TestId>,
 }
 
 pub(super) fn pending_of<'a>(processes: impl IntoIterator<Item = &'a Process>) -> BTreeSet<PathBuf> {

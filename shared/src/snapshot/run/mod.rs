@@ -11,12 +11,14 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use backup::Backup;
+use collect::Found;
 use insta_check::{InstaCheck, Mode, Seen};
 
 use super::prune::{Evidence, Unused};
 use super::{COMMAND, Decided, Decision, Pending, Snapshots, Update};
 use crate::build::Build;
 use crate::harness::{Check, Listing, Protocol, Reporter, Status, Summary, TestId};
+use crate::measure::{Built, Collector, changed_lines_run};
 use crate::session::{Chosen, Session, Tests};
 use crate::{Error, Result, TestOptions, Verdict, process};
 
@@ -30,6 +32,8 @@ pub struct RunOptions {
     pub nextest: Option<Vec<String>>,
     pub no_doctests: bool,
     pub find_unused: bool,
+    /// Find the lines, changed since this revision, that each snapshot's test ran. The tests must be isolated.
+    pub why: Option<String>,
 }
 
 /// What a run of the tests found.
@@ -62,7 +66,8 @@ impl Snapshots<'_> {
     pub fn test(&self, tests: &TestOptions, options: &RunOptions, reporter: &mut dyn Reporter) -> Result<Collected> {
         let _lock = self.lock()?;
         self.finish_interrupted()?;
-        let counts = tests.harness.needs_counters();
+        options.why.as_ref().map(|base| crate::git::merge_base(&self.workspace.repository, base)).transpose()?;
+        let counts = tests.harness.needs_counters() || options.why.is_some();
         let wanted = counts.then(|| crate::build::Instrumentation { no_cfg_coverage: true, ..Default::default() });
         let mut session = Session::open(COMMAND, self.workspace, &tests.cargo, wanted, self.host)?;
         let mut build = session.build(|builder| builder.tests())?;
@@ -76,11 +81,12 @@ impl TestRun<'_> {
     fn run(&self, reporter: &mut dyn Reporter) -> Result<Collected> {
         let update = self.options.update;
         let mut backup = Backup::take(self, update)?;
-        let built = crate::measure::Built::new(self.session, self.build);
-        let counter = built
-            .as_ref()
-            .map(|built| crate::measure::Collector::new(built, self.tests.harness.max_steps))
-            .transpose()?;
+        let built = Built::new(self.session, self.build);
+        let code = built.as_ref().map(Built::read_code).transpose()?;
+        let judge = built.as_ref().zip(code.as_ref()).and_then(|(built, code)| built.judge(code, self.tests));
+        let counter =
+            built.as_ref().map(|built| Collector::new(built, &self.tests.harness, judge.as_ref())).transpose()?;
+        let counter = counter.map(|counter| if self.options.why.is_some() { counter.keeping_each() } else { counter });
         let others: Vec<&dyn Check> = counter.iter().map(|counter| counter as _).collect();
 
         let (harness, insta) = (self.session.tests(self.tests), InstaCheck::new(self, Mode::Collect)?);
@@ -94,7 +100,17 @@ impl TestRun<'_> {
         self.rerun_doctests(&chosen.listings, &others, &mut seen)?;
         backup.watch(self.candidates(&seen));
 
-        let (pending, earlier) = self.collect(&seen, &backup)?;
+        let Found { mut pending, earlier, writers } = self.collect(&seen, &backup)?;
+        let ran = match (&self.options.why, &code, &counter) {
+            (Some(base), Some(code), Some(counter)) => {
+                changed_lines_run(code, &counter.finish()?.each, base, self.snapshots.workspace)?
+            }
+            _ => Default::default(),
+        };
+        pending.snapshots.iter_mut().for_each(|snapshot| {
+            snapshot.changed_lines = writers.get(&snapshot.id).and_then(|test| ran.get(test).cloned())
+        });
+        self.snapshots.keep_causes(&pending.snapshots)?;
         let accepts = |snapshot: &&super::Snapshot| match update {
             Update::Accept | Update::Force => true,
             Update::AcceptUnseen => snapshot.old.is_none(),
