@@ -24,3 +24,17 @@ impl fmt::Display for Digest {
         write!(f, "{:016x}", self.short())
     }
 }
+
+/// For bytes that come in pieces.
+#[derive(Default)]
+pub(crate) struct Digester(Md5);
+
+impl Digester {
+    pub(crate) fn add(&mut self, bytes: &[u8]) {
+        self.0.update(bytes);
+    }
+
+    pub(crate) fn finish(self) -> Digest {
+        Digest(self.0.finalize().into())
+    }
+}

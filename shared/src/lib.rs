@@ -8,7 +8,11 @@ mod digest;
 pub mod emit;
 mod error;
 mod files;
+#[cfg(any(test, fuzzing))]
+pub mod fuzz;
 mod git;
+#[cfg_attr(not(target_os = "linux"), allow(dead_code, unused_imports, reason = "no call is observed there"))]
+mod guard;
 mod harness;
 mod host;
 mod llvm;
@@ -24,6 +28,8 @@ mod source;
 mod span;
 mod store;
 mod style;
+#[cfg(test)]
+mod testing;
 pub mod text;
 mod watch;
 mod workspace;

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use crate::build::{Build, Builder, Instrumentation, Instrumented, Toolchain};
 use crate::files::{self, Lock};
+use crate::guard::Guard;
 use crate::harness::{Check, Harness, Listing, Protocol, Reporter, Settings, Summary, TestArgs, TestId};
 use crate::scratch::Scratch;
 use crate::{CargoOptions, Error, Host, Result, TestOptions, Workspace, llvm};
@@ -108,7 +109,13 @@ impl<'a> Session<'a> {
     pub(crate) fn tests(&self, options: &TestOptions) -> Tests<'_> {
         let settings = options.settings(&format!("cargo {}", self.command));
         let partition = options.harness.partition.as_ref().map(|written| written.value);
-        Tests { session: self, settings, args: TestArgs::parse(&options.args), partition }
+        Tests {
+            session: self,
+            settings,
+            args: TestArgs::parse(&options.args),
+            partition,
+            guard: Guard::new(self, &options.harness),
+        }
     }
 }
 
@@ -118,6 +125,7 @@ pub(crate) struct Tests<'a> {
     pub(crate) settings: Settings,
     pub(crate) args: TestArgs,
     partition: Option<crate::options::Partition>,
+    guard: Option<Guard<'a>>,
 }
 
 /// The tests that the user chose.
@@ -140,6 +148,11 @@ impl Tests<'_> {
 
     pub(crate) fn choose<'b>(&self, build: &'b Build, checks: &[&dyn Check]) -> Result<Chosen<'b>> {
         let mut listings = self.harness(checks).list(&build.suites)?;
+        if self.guard.as_ref().is_some_and(Guard::refuses_anything)
+            && listings.extract_if(.., |listing| listing.protocol == Protocol::Rustdoc).count() > 0
+        {
+            self.session.host.warn("doctests are not run, because they cannot be guarded");
+        }
         let any_matched =
             listings.iter().any(|listing| listing.protocol != Protocol::Rustdoc && !listing.tests.is_empty());
         if let Some(partition) = self.partition {
@@ -158,7 +171,8 @@ impl Tests<'_> {
         reporter: &mut dyn Reporter,
     ) -> Result<Summary> {
         let times = self.session.workspace.state_dir(self.session.command).join("times");
-        self.harness(checks).run(listings, &times, reporter)
+        let checks: Vec<_> = checks.iter().copied().chain(self.guard.iter().map(|guard| guard as _)).collect();
+        self.harness(&checks).run(listings, &times, reporter)
     }
 
     /// `failures` are the tests that count as not passed.

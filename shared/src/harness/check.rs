@@ -50,6 +50,13 @@ pub(crate) struct Launch {
 }
 
 impl Launch {
+    /// Sets a variable that neither the user nor cargo has.
+    pub(crate) fn suggest(&mut self, variable: &str, value: &Path) {
+        if std::env::var_os(variable).is_none() && self.command.get_envs().all(|(name, _)| name != variable) {
+            self.command.env(variable, value);
+        }
+    }
+
     /// Tells the process where to write something for us.
     pub(crate) fn direct(&mut self, variable: &str, value: &Path, written_below: &Path) {
         self.command.env(variable, value);

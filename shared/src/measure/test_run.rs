@@ -17,6 +17,7 @@ impl<'a> Meter<'a> {
         reporter: &mut dyn Reporter,
     ) -> Result<Measured> {
         let doctests = options.doctests || tests.cargo.only_doctests();
+        doctests.then(|| tests.check_doctests()).transpose()?;
         let mut session = self.begin(&tests.cargo, options, false)?;
         if doctests && !session.toolchain.takes_doctest_runner() {
             return Err(Error::input("measuring doctests needs Rust 1.89 or later"));

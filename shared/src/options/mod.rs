@@ -9,9 +9,10 @@ use bytesize::ByteSize;
 use serde::{Deserialize, Serialize};
 
 pub use values::ReporterChoice;
-use values::one_or_many;
 pub(crate) use values::{Isolate, Partition, Written};
+use values::{Place, allowed, one_or_many};
 
+use crate::guard::{NetRule, Rules};
 use crate::harness::{self, TestArgs};
 use crate::{CargoOptions, Error, Result, os, text};
 
@@ -58,6 +59,25 @@ pub struct HarnessOptions {
     /// Fail a test that prints a matching line
     #[arg(long, value_name = "REGEX")]
     fail_on_output: Option<Written<regex::bytes::Regex>>,
+    /// Refuse every connection but to this: HOST:PORT, HOST:*, unix:PATH or none; repeatable
+    #[arg(long, value_name = "HOST:PORT")]
+    #[serde(deserialize_with = "allowed", skip_serializing_if = "Vec::is_empty")]
+    allow_net: Vec<Written<NetRule>>,
+    /// Refuse every write but to this file or folder and the test's TMPDIR, or none; repeatable
+    #[arg(long, value_name = "PATH")]
+    #[serde(deserialize_with = "allowed", skip_serializing_if = "Vec::is_empty")]
+    allow_write: Vec<Written<Place>>,
+    /// Refuse every program but this name, path or folder, or none; repeatable
+    #[arg(long, value_name = "PROGRAM")]
+    #[serde(deserialize_with = "allowed", skip_serializing_if = "Vec::is_empty")]
+    allow_run: Vec<Written<Place>>,
+    /// Record what each test writes, runs and sends; `cargo snap` keeps that as a snapshot
+    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true", hide_possible_values = true)]
+    effects: Option<bool>,
+    /// In effects, hide what matches, or only the pattern's first group; repeatable
+    #[arg(long, value_name = "REGEX")]
+    #[serde(deserialize_with = "one_or_many")]
+    redact: Vec<Written<regex::Regex>>,
     /// Start no new test after one that does not pass
     #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true", hide_possible_values = true)]
     fail_fast: Option<bool>,
@@ -93,7 +113,37 @@ impl HarnessOptions {
     fn needs_isolation(&self) -> bool {
         let limits =
             [self.timeout.is_some(), self.max_memory.is_some(), self.max_output.is_some(), self.max_steps.is_some()];
-        limits.contains(&true) || self.retries > Some(0) || self.fail_on_output.is_some() || self.requires_assertions()
+        limits.contains(&true)
+            || self.retries > Some(0)
+            || self.fail_on_output.is_some()
+            || self.requires_assertions()
+            || self.observes_calls()
+    }
+
+    fn observes_calls(&self) -> bool {
+        self.records_effects() || self.rules().refuse_anything()
+    }
+
+    pub(crate) fn records_effects(&self) -> bool {
+        self.effects == Some(true)
+    }
+
+    pub(crate) fn redactions(&self) -> Vec<regex::Regex> {
+        self.redact.iter().map(|written| written.value.clone()).collect()
+    }
+
+    pub(crate) fn rules(&self) -> Rules {
+        let texts = |places: &[Written<Place>]| places.iter().map(|written| written.text.clone()).collect::<Vec<_>>();
+        let net = self.allow_net.iter().map(|written| written.value.clone()).collect();
+        Rules::new(net, &texts(&self.allow_write), &texts(&self.allow_run))
+    }
+
+    /// Makes the paths in the guards' rules absolute. A program with no slash is a name, and no path.
+    fn start_paths_from(&mut self, folder: &std::path::Path) {
+        let programs = self.allow_run.iter_mut().filter(|program| program.text.contains('/'));
+        for place in self.allow_write.iter_mut().filter(|place| place.text != "none").chain(programs) {
+            place.text = folder.join(&place.text).to_string_lossy().into_owned();
+        }
     }
 
     /// Whether tests are judged by what they executed.
@@ -108,6 +158,10 @@ impl HarnessOptions {
     fn check_support(&self) -> Result<()> {
         if self.max_memory.is_some() && !os::MEASURES_MEMORY {
             return Err(Error::input("--max-memory works on Linux only"));
+        }
+        if self.observes_calls() {
+            os::can_observe()
+                .map_err(|cause| Error::input(format!("guards and --effects cannot be had here: {cause}")))?;
         }
         Ok(())
     }
@@ -147,6 +201,17 @@ impl TestOptions {
     /// Whether a test that the selected targets have may be left out.
     pub fn is_partial(&self) -> bool {
         self.harness.partition.is_some() || TestArgs::parse(&self.args).leaves_tests_out()
+    }
+
+    /// For a run that is asked for doctests in so many words.
+    pub(crate) fn check_doctests(&self) -> Result<()> {
+        if self.harness.rules().refuse_anything() {
+            return Err(Error::with_help(
+                "doctests cannot be guarded",
+                "run them by themselves, with no --allow option",
+            ));
+        }
+        Ok(())
     }
 
     /// `command` is how the user starts us, such as `cargo cov`.

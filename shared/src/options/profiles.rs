@@ -6,6 +6,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{HarnessOptions, Isolate};
+use crate::error::During;
 use crate::workspace::manifest::{self, Tables};
 use crate::{Error, Result, Workspace, os};
 
@@ -33,7 +34,10 @@ fn built_in(workspace: &Workspace, command: &str) -> BTreeMap<&'static str, Valu
         ),
         (
             "monitoring",
-            json!({ "timeout": "1m", "retries": 2, "reporter": ["json"], "require-assertion": true, "stop-on-blocked": true }),
+            json!({
+                "timeout": "1m", "retries": 2, "reporter": ["json"], "allow-write": "none",
+                "require-assertion": true, "stop-on-blocked": true,
+            }),
         ),
     ])
 }
@@ -52,7 +56,9 @@ impl HarnessOptions {
                 format!("the profiles are {}", known.join(", ")),
             ));
         }
-        let layers = [configured.get(DEFAULT), built_in.get(name), configured.get(name), Some(&json!(self))];
+        let mut flags = self.clone();
+        flags.start_paths_from(&std::env::current_dir().during("find", ".")?);
+        let layers = [configured.get(DEFAULT), built_in.get(name), configured.get(name), Some(&json!(flags))];
         let is_set =
             |(_, value): &(&String, &Value)| !value.is_null() && value.as_array().is_none_or(|list| !list.is_empty());
         let keys = layers.into_iter().flatten().filter_map(Value::as_object).flatten().filter(is_set);
@@ -60,6 +66,7 @@ impl HarnessOptions {
             keys.filter(|(key, _)| *key != "harness").map(|(key, value)| (key.clone(), value.clone())).collect();
         let mut options: Self = serde_json::from_value(merged).map_err(|error| Error::input(error.to_string()))?;
         options.harness.clone_from(&self.harness);
+        options.start_paths_from(&workspace.root);
 
         if options.needs_isolation() && self.isolate == Some(Isolate::Binary) {
             let message =

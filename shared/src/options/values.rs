@@ -26,7 +26,7 @@ pub(crate) trait Value: Sized {
 /// A value with the text that it was given as, which is how it is shown again.
 #[derive(Clone)]
 pub(crate) struct Written<T> {
-    text: String,
+    pub(super) text: String,
     pub(crate) value: T,
 }
 
@@ -72,6 +72,40 @@ pub(super) fn one_or_many<'de, D: Deserializer<'de>, T: Deserialize<'de>>(deseri
     }
 
     deserializer.deserialize_any(Visitor(std::marker::PhantomData))
+}
+
+/// A guard's list. An empty one allows nothing, as `none` does.
+pub(super) fn allowed<'de, D: Deserializer<'de>, T: Value>(deserializer: D) -> Result<Vec<Written<T>>, D::Error> {
+    let list = one_or_many(deserializer)?;
+    if list.is_empty() { Ok(vec!["none".parse().map_err(de::Error::custom)?]) } else { Ok(list) }
+}
+
+/// A path, a program's name, or `none`.
+#[derive(Clone)]
+pub(super) struct Place;
+
+impl Value for Place {
+    fn parse(text: &str) -> Result<Self, String> {
+        match text {
+            "" => Err("expected a path, or none".to_owned()),
+            _ if text.contains('*') => {
+                Err("there are no wildcards here; a folder stands for all that is in it".to_owned())
+            }
+            _ => Ok(Self),
+        }
+    }
+}
+
+impl Value for crate::guard::NetRule {
+    fn parse(text: &str) -> Result<Self, String> {
+        text.parse()
+    }
+}
+
+impl Value for regex::Regex {
+    fn parse(text: &str) -> Result<Self, String> {
+        Self::new(text).map_err(|error| error.to_string())
+    }
 }
 
 impl Value for Duration {

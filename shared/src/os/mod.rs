@@ -4,6 +4,8 @@
 mod linux;
 #[cfg(not(target_os = "linux"))]
 mod not_linux;
+#[cfg_attr(not(all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64"))), path = "unobserved.rs")]
+mod observe;
 #[cfg(unix)]
 mod unix;
 #[cfg(windows)]
@@ -13,6 +15,7 @@ mod windows;
 pub(crate) use linux::*;
 #[cfg(not(target_os = "linux"))]
 pub(crate) use not_linux::*;
+pub(crate) use observe::{can_observe, spawn_observed};
 #[cfg(unix)]
 pub(crate) use unix::*;
 #[cfg(windows)]

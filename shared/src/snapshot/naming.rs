@@ -34,7 +34,7 @@ struct Call {
 struct File {
     path: PathBuf,
     calls: Vec<Call>,
-    /// Each function's name and line.
+    /// Each function's name and line, and each word that a macro could make a function's name.
     functions: Vec<(String, u32)>,
     /// Each doc comment that has an assertion, with its line.
     examples: Vec<(String, u32)>,
@@ -133,6 +133,10 @@ impl File {
             within: source.defining_macro(call.open).map(str::to_owned),
         });
         let docs = (0..source.len()).filter(|&token| matches!(source.kind(token), Some(Kind::Doc | Kind::InnerDoc)));
+        let items = source.macro_calls().filter(|call| functions.around(call.open).is_none());
+        let given_to_macros = items
+            .flat_map(|call| source.siblings(call.open + 1))
+            .filter(|&token| source.kind(token) == Some(Kind::Word));
         let moves = |token: usize| {
             let word = source.at(token);
             word.ends_with("snapshot_path")
@@ -146,6 +150,7 @@ impl File {
                 .all
                 .iter()
                 .filter_map(|function| Some((function.name?.to_owned(), source.line(function.keyword))))
+                .chain(given_to_macros.map(|token| (source.at(token).to_owned(), source.line(token))))
                 .collect(),
             examples: docs
                 .filter(|_| text.contains("snapshot!"))

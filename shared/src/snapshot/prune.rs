@@ -19,7 +19,7 @@ pub(super) struct Evidence<'a> {
     pub(super) filtered: bool,
     /// The suites in which every test ran and passed.
     pub(super) whole: Vec<&'a Suite>,
-    pub(super) referenced: BTreeSet<&'a PathBuf>,
+    pub(super) referenced: BTreeSet<PathBuf>,
 }
 
 /// The snapshots that no test referred to.

@@ -117,10 +117,7 @@ impl Check for InstaCheck<'_> {
         self.set_variables(&mut launch.command, may_fail, &references);
         launch.ours.push(references.clone());
         // It saves a `cargo metadata` in each process. Given to the build too, it would recompile the tests.
-        const ROOT: &str = "INSTA_WORKSPACE_ROOT";
-        if std::env::var_os(ROOT).is_none() && subject.suite.env.iter().all(|(name, _)| name != ROOT) {
-            launch.command.env(ROOT, &self.run.snapshots.workspace.root);
-        }
+        launch.suggest("INSTA_WORKSPACE_ROOT", &self.run.snapshots.workspace.root);
         // An id of its own says which process wrote an inline record. They are made one when the run is over.
         let run_id = format!("{}.{}", run_id(self.run.session.began), launch.number);
         launch.command.env("NEXTEST_RUN_ID", &run_id);

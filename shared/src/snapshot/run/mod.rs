@@ -4,6 +4,7 @@
 
 mod backup;
 mod collect;
+mod effects;
 mod insta_check;
 mod rechecks;
 
@@ -12,6 +13,7 @@ use std::path::PathBuf;
 
 use backup::Backup;
 use collect::Found;
+use effects::Recorder;
 use insta_check::{InstaCheck, Mode, Seen};
 
 use super::prune::{Evidence, Unused};
@@ -67,6 +69,7 @@ impl Snapshots<'_> {
         let _lock = self.lock()?;
         self.finish_interrupted()?;
         options.why.as_ref().map(|base| crate::git::merge_base(&self.workspace.repository, base)).transpose()?;
+        tests.cargo.only_doctests().then(|| tests.check_doctests()).transpose()?;
         let counts = tests.harness.needs_counters() || options.why.is_some();
         let wanted = counts.then(|| crate::build::Instrumentation { no_cfg_coverage: true, ..Default::default() });
         let mut session = Session::open(COMMAND, self.workspace, &tests.cargo, wanted, self.host)?;
@@ -92,12 +95,14 @@ impl TestRun<'_> {
         let (harness, insta) = (self.session.tests(self.tests), InstaCheck::new(self, Mode::Collect)?);
         let checks = [&others[..], &[&insta]].concat();
         let chosen = harness.choose(self.build, &checks)?;
-        let ran = self.run_tests(&harness, &chosen, &checks, &insta, reporter);
+        let mut recorder = Recorder { reporter, effects: Default::default() };
+        let ran = self.run_tests(&harness, &chosen, &checks, &insta, &mut recorder);
         let mut seen = insta.into_seen();
         backup.watch(self.candidates(&seen));
         let (summary, outside) = ran?;
         self.rerun_shared_names(&chosen.listings, &others, &mut seen)?;
         self.rerun_doctests(&chosen.listings, &others, &mut seen)?;
+        self.compare_effects(&chosen.listings, &recorder.effects, &mut seen)?;
         backup.watch(self.candidates(&seen));
 
         let Found { mut pending, earlier, writers } = self.collect(&seen, &backup)?;
@@ -180,7 +185,7 @@ impl TestRun<'_> {
         crate::files::read_source(&config).is_ok_and(|text| text.contains("default-filter"))
     }
 
-    fn evidence<'e>(&self, listings: &'e [Listing<'e>], summary: &Summary, seen: &'e Seen) -> Evidence<'e> {
+    fn evidence<'e>(&self, listings: &'e [Listing<'e>], summary: &Summary, seen: &Seen) -> Evidence<'e> {
         let filtered = self.tests.is_partial() || !self.options.glob_filter.is_empty() || summary.stopped_early;
         let short: BTreeSet<_> = summary
             .statuses
@@ -193,7 +198,10 @@ impl TestRun<'_> {
                 || listing.tests.iter().all(|test| summary.statuses.contains_key(&TestId::new(listing.suite, test)));
             !short.contains(&listing.suite.id) && (listing.protocol == Protocol::Rustdoc || all_ran())
         };
-        let referenced: BTreeSet<&PathBuf> = seen.processes.iter().flat_map(|process| &process.references).collect();
+        let mut referenced: BTreeSet<_> =
+            seen.processes.iter().flat_map(|process| process.references.clone()).collect();
+        // A test's effects are in use for as long as the test exists, whether or not this run recorded them.
+        referenced.extend(self.effect_files(listings).map(|(_, _, path)| path));
         Evidence {
             filtered,
             whole: listings.iter().filter(ran_whole).map(|listing| listing.suite).collect(),
