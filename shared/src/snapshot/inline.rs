@@ -18,8 +18,8 @@ pub(super) struct InlineFile {
     pub(super) source: String,
     pub(super) pending_bytes: Vec<u8>,
     pub(super) records: Records,
-    source_time: Option<SystemTime>,
-    pending_time: Option<SystemTime>,
+    pub(super) source_time: Option<SystemTime>,
+    pub(super) pending_time: Option<SystemTime>,
 }
 
 /// A record in force, as far as others need to know it.

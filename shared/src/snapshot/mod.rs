@@ -5,6 +5,8 @@ mod config;
 mod decide;
 pub mod diff;
 mod find;
+#[cfg(any(test, fuzzing))]
+pub(crate) mod fuzz;
 mod inline;
 mod journal;
 mod literal;

@@ -30,7 +30,7 @@ impl Snapshot {
 }
 
 impl Change {
-    fn between(old: &str, new: &str) -> Self {
+    pub(crate) fn between(old: &str, new: &str) -> Self {
         let deadline = Instant::now() + Duration::from_millis(50);
         let (old, new) = (lines_of(old), lines_of(new));
         let mut found = BTreeSet::new();
