@@ -57,7 +57,7 @@ fn mapping(bytes: &[u8]) -> Option<()> {
 }
 
 fn counter_table(bytes: &[u8]) -> Option<()> {
-    Binary::parse(bytes).ok()?.counter_table().ok()?.first().map(drop)
+    Binary::parse(bytes).ok()?.counter_table(&|_| true).ok()?.slots.first().map(drop)
 }
 
 fn report(mut run: Run) -> Option<()> {

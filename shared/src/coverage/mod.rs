@@ -19,7 +19,7 @@ pub(crate) use index::{COMPILER, Hit, IndexedFile, IndexedTest, State, lines_run
 pub use index::{Index, Who};
 #[cfg(any(test, fuzzing))]
 pub(crate) use lcov_import::parse as parse_lcov;
-pub(crate) use names::function_name;
+pub(crate) use names::{function_name, is_of_doctest};
 pub(crate) use report::{FileReport, Function, Totals};
 pub use report::{Report, ReportOptions};
 pub use run::Run;

@@ -1,4 +1,8 @@
-//! One name for all the instantiations of a function.
+//! What a function's symbol says.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
 
 /// The path without generic arguments, and without commas, which lcov cannot hold.
 pub(crate) fn function_name(symbol: &str) -> String {
@@ -19,6 +23,19 @@ pub(crate) fn function_name(symbol: &str) -> String {
         previous = c;
     }
     name
+}
+
+/// Whether a doctest defines the function. Rustdoc places those in the file that holds the example.
+pub(crate) fn is_of_doctest(symbol: &str) -> bool {
+    // In Rust's v0 mangling, the first crate is the defining one, except for a trait's own method, which starts with `Y`.
+    static DEFINED: LazyLock<Option<Regex>> = LazyLock::new(|| {
+        Regex::new("^_R(?:I|N[a-zA-Z]|[MX](?:s[0-9a-zA-Z]*_)?)*C(?:s[0-9a-zA-Z]*_)?(?:8rust_out|[0-9]+doctest_(?:bundle|runner)_)").ok()
+    });
+    (symbol.contains("8rust_out") || symbol.contains("doctest_"))
+        && (DEFINED.as_ref().is_some_and(|pattern| pattern.is_match(symbol))
+            || [" as rust_out::", " as doctest_bundle_"]
+                .iter()
+                .any(|of_trait| function_name(symbol).contains(of_trait)))
 }
 
 #[cfg(test)]

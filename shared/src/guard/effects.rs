@@ -39,11 +39,17 @@ pub(super) struct Effects {
     overflowed: bool,
     connections: HashMap<u64, Connection>,
     processes: BTreeSet<u32>,
+    /// Insta makes the folder of each, which is not the doing of the test.
+    pending_snapshots: BTreeSet<PathBuf>,
 }
 
 impl Effects {
     pub(super) fn saw_process(&mut self, process: u32) {
         self.processes.insert(process);
+    }
+
+    pub(super) fn saw_pending(&mut self, path: PathBuf) {
+        self.pending_snapshots.extend(Some(path).filter(|path| files::is_pending_snapshot(path)));
     }
 
     pub(super) fn add(&mut self, call: Call) {
@@ -99,7 +105,8 @@ impl Effects {
             return Vec::new();
         }
         let particulars = self.particulars(tmpdir, own_name);
-        let made: BTreeSet<&PathBuf> = self.counts.keys().filter_map(Effect::made).collect();
+        let made: BTreeSet<&PathBuf> =
+            self.counts.keys().filter_map(Effect::made).chain(&self.pending_snapshots).collect();
         // Whether a folder above had to be made depends on earlier runs.
         let is_above_another =
             |folder: &PathBuf| made.range::<&PathBuf, _>(folder..).nth(1).is_some_and(|next| next.starts_with(folder));

@@ -127,6 +127,9 @@ impl Observer for Warden {
     fn allows(&mut self, call: Call, process: u32) -> bool {
         self.effects.iter_mut().for_each(|effects| effects.saw_process(process));
         if self.passes_over(&call) {
+            if let (Some(effects), Call::File(_, path)) = (&mut self.effects, call) {
+                effects.saw_pending(path);
+            }
             return true;
         }
         if let Some(refusal) = self.refusal(&call) {

@@ -9,8 +9,9 @@ use gimli::SectionId;
 use object::{Object, ObjectSection};
 
 use super::bytes::Cursor;
+use super::counter_table::{self, CounterTable, Wanted};
 use super::mapping::{self, Mapping, Record};
-use super::{Malformed, Result, Slots, counter_table};
+use super::{Malformed, Result};
 use crate::digest::Digest;
 
 /// What ties a profile to the binary that wrote it.
@@ -74,11 +75,13 @@ impl<'a> Binary<'a> {
     }
 
     /// Empty where profiles carry their own records.
-    pub(crate) fn counter_table(&self) -> Result<Vec<Slots>> {
-        let Some(counters) = self.section(COUNTERS).filter(|_| self.needs_dwarf()) else { return Ok(Vec::new()) };
+    pub(crate) fn counter_table(&self, wanted: Wanted<'_>) -> Result<CounterTable> {
+        let Some(counters) = self.section(COUNTERS).filter(|_| self.needs_dwarf()) else {
+            return Ok(CounterTable::default());
+        };
         let sections = gimli::DwarfSections::load(|id| self.dwarf_section(id))?;
         let dwarf = sections.borrow(|bytes| gimli::EndianSlice::new(bytes, gimli::LittleEndian));
-        counter_table::read(&dwarf, &(counters.address()..counters.address().saturating_add(counters.size())))
+        counter_table::read(&dwarf, &(counters.address()..counters.address().saturating_add(counters.size())), wanted)
     }
 
     fn dwarf_section(&self, id: SectionId) -> Result<Cow<'a, [u8]>> {

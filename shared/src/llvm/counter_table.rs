@@ -19,11 +19,24 @@ pub(crate) struct Slots {
     pub(crate) range: Range<usize>,
 }
 
-/// In order, and checked to give every counter to exactly one function.
-pub(super) fn read(dwarf: &gimli::Dwarf<Reader<'_>>, section: &Range<u64>) -> Result<Vec<Slots>> {
+#[derive(Debug, Default)]
+pub(crate) struct CounterTable {
+    /// In order, and checked to give every counter to exactly one function.
+    pub(crate) slots: Vec<Slots>,
+    /// The symbols that were asked for, by their digests. The names section lacks those that have counters.
+    pub(crate) symbols: Vec<(u64, String)>,
+}
+
+/// Whether the symbol with this digest is asked for.
+pub(super) type Wanted<'a> = &'a (dyn Fn(u64) -> bool + Sync);
+
+pub(super) fn read(dwarf: &gimli::Dwarf<Reader<'_>>, section: &Range<u64>, wanted: Wanted<'_>) -> Result<CounterTable> {
     let headers = dwarf.units().collect::<gimli::Result<Vec<_>>>().map_err(Malformed::other)?;
-    let found: gimli::Result<Vec<_>> = headers.into_par_iter().map(|header| in_unit(dwarf, header, section)).collect();
-    let mut table = found.map_err(Malformed::other)?.concat();
+    let found: gimli::Result<Vec<_>> =
+        headers.into_par_iter().map(|header| in_unit(dwarf, header, section, wanted)).collect();
+    let (table, symbols): (Vec<_>, Vec<_>) =
+        found.map_err(Malformed::other)?.into_iter().map(|unit| (unit.slots, unit.symbols)).unzip();
+    let mut table = table.concat();
     table.sort_unstable_by_key(|slots| (slots.range.start, slots.range.end, slots.key));
     // Each copy of an inlined function is described, though the linker kept one set of counters.
     table.dedup();
@@ -37,13 +50,14 @@ pub(super) fn read(dwarf: &gimli::Dwarf<Reader<'_>>, section: &Range<u64>) -> Re
         }
         next = range.end;
     }
-    Ok(table)
+    Ok(CounterTable { slots: table, symbols: symbols.into_iter().flatten().collect() })
 }
 
 /// A `__profc_` variable, as far as it has been read.
 #[derive(Default)]
 struct Variable {
-    address: u64,
+    /// `None` for a function that the linker dropped.
+    address: Option<u64>,
     name: Option<u64>,
     hash: Option<u64>,
     counters: Option<u64>,
@@ -53,32 +67,37 @@ fn in_unit<'a>(
     dwarf: &gimli::Dwarf<Reader<'a>>,
     header: gimli::UnitHeader<Reader<'a>>,
     section: &Range<u64>,
-) -> gimli::Result<Vec<Slots>> {
+    wanted: Wanted<'_>,
+) -> gimli::Result<CounterTable> {
     let abbreviations = dwarf.abbreviations(&header)?;
     if !(1..).map_while(|code| abbreviations.get(code)).any(|abbreviation| abbreviation.tag() == ANNOTATION) {
-        return Ok(Vec::new());
+        return Ok(CounterTable::default());
     }
     let unit = dwarf.unit(header)?;
     let mut entries = unit.entries_raw(None)?;
-    let (mut table, mut variable) = (Vec::new(), None);
+    let (mut table, mut variable) = (CounterTable::default(), None);
     while !entries.is_empty() {
         let Some(abbreviation) = entries.read_abbreviation()? else {
-            if let Some(Variable { address, name: Some(name), hash: Some(hash), counters: Some(count) }) =
-                variable.take()
+            if let Some(Variable {
+                address: Some(address),
+                name: Some(name),
+                hash: Some(hash),
+                counters: Some(count),
+            }) = variable.take()
             {
                 let start = ((address - section.start) / 8) as usize;
-                table.push(Slots {
+                table.slots.push(Slots {
                     key: FunctionKey { name, hash },
                     range: start..start.saturating_add(count as usize),
                 });
             }
             continue;
         };
-        let mut attributes = |wanted: [gimli::DwAt; 2]| {
+        let mut attributes = |names: [gimli::DwAt; 2]| {
             let mut values = [None, None];
             for &spec in abbreviation.attributes() {
                 let attribute = entries.read_attribute(spec)?;
-                if let Some(index) = wanted.iter().position(|&name| name == spec.name()) {
+                if let Some(index) = names.iter().position(|&name| name == spec.name()) {
                     values[index] = Some(attribute.value());
                 }
             }
@@ -87,9 +106,8 @@ fn in_unit<'a>(
         match (abbreviation.tag(), &mut variable) {
             (gimli::DW_TAG_variable, _) if abbreviation.has_children() => {
                 let [location, _] = attributes([gimli::DW_AT_location; 2])?;
-                // An address elsewhere is that of a function that the linker dropped.
                 let address = address(dwarf, &unit, location)?.filter(|address| section.contains(address));
-                variable = address.map(|address| Variable { address, ..Variable::default() });
+                variable = Some(Variable { address, ..Variable::default() });
             }
             (ANNOTATION, Some(variable)) => {
                 let [Some(label), Some(value)] = attributes([gimli::DW_AT_name, gimli::DW_AT_const_value])? else {
@@ -98,7 +116,9 @@ fn in_unit<'a>(
                 let number = value.udata_value().or_else(|| value.sdata_value().map(i64::cast_unsigned));
                 match dwarf.attr_string(&unit, label)?.slice() {
                     b"Function Name" => {
-                        variable.name = Some(Digest::of(dwarf.attr_string(&unit, value)?.slice()).short())
+                        let symbol = dwarf.attr_string(&unit, value)?;
+                        let digest = *variable.name.insert(Digest::of(symbol.slice()).short());
+                        table.symbols.extend(wanted(digest).then(|| (digest, symbol.to_string_lossy().into_owned())));
                     }
                     b"CFG Hash" => variable.hash = number,
                     b"Num Counters" => variable.counters = number,

@@ -93,7 +93,7 @@ impl Header {
         let offset = pointer.wrapping_sub(self.counters_delta) & (u64::MAX >> (64 - 8 * self.pointer_size));
         cursor.take((self.pointers() - 1) * self.pointer_size)?;
         let (start, end) = (offset / 8, offset / 8 + cursor.integer(4)?);
-        if offset % 8 != 0 || end > self.counters {
+        if !offset.is_multiple_of(8) || end > self.counters {
             return Err(Malformed::Other(format!("the counters of function {index} are outside the profile")));
         }
         Ok((key, start as usize..end as usize))

@@ -15,7 +15,7 @@ fn every_version_gives_the_counts_that_the_source_states() {
         let (binary, profile) = (Binary::parse(&elf).unwrap(), Profile::parse(&raw).unwrap());
         assert!(binary.build_id().is_some() && binary.build_id() == profile.build_id, "{name}");
         assert_eq!(profile.records.is_empty(), name.ends_with("counters"), "{name}");
-        let table = binary.counter_table().unwrap().into_iter().map(|slots| (slots.key, slots.range));
+        let table = binary.counter_table(&|_| false).unwrap().slots.into_iter().map(|slots| (slots.key, slots.range));
         let owners: Vec<_> = table.chain(profile.records.clone()).collect();
         let functions = binary.functions().unwrap();
         let (mut regions, mut source) = (Vec::new(), String::new());
@@ -52,6 +52,6 @@ fn a_counter_that_belongs_to_no_function_is_an_error() {
     let mut elf = sample("v11-counters", "elf");
     let label = memchr::memmem::find(&elf, b"Num Counters").unwrap();
     elf[label] = b'n';
-    let error = Binary::parse(&elf).unwrap().counter_table().unwrap_err();
+    let error = Binary::parse(&elf).unwrap().counter_table(&|_| false).unwrap_err();
     assert!(error.to_string().contains("belongs to no function"), "{error}");
 }

@@ -7,7 +7,7 @@ use std::sync::{Mutex, PoisonError};
 use rayon::prelude::*;
 
 use super::tally::{Owner, Tally};
-use crate::coverage::{Body, function_name};
+use crate::coverage::{Body, function_name, is_of_doctest};
 use crate::llvm::{Binary, BuildId, FunctionKey, Malformed, Mapping, Slots};
 use crate::{Error, Result, files};
 
@@ -151,16 +151,19 @@ fn read_binary(bytes: &[u8], seen: &Mutex<HashSet<FunctionKey>>) -> Result<Conte
             _ = symbols.get_mut(&digest).map(|slot| *slot = String::from_utf8_lossy(name).into_owned())
         })?;
     }
+    let table = binary.counter_table(&|digest| symbols.contains_key(&digest))?;
+    symbols.extend(table.symbols);
     let mut functions = Vec::with_capacity(found.records.len());
     for record in &found.records {
         let (path, mapping) = found.decode(record)?;
         let symbol = symbols.get(&record.key.name).filter(|symbol| !symbol.is_empty());
         let symbol = symbol.cloned().unwrap_or_else(|| format!("unnamed_{:016x}", record.key.name));
         functions.extend(
-            (!mapping.regions.is_empty()).then(|| (record.key, Function { path: path.to_owned(), symbol, mapping })),
+            (!mapping.regions.is_empty() && !is_of_doctest(&symbol))
+                .then(|| (record.key, Function { path: path.to_owned(), symbol, mapping })),
         );
     }
-    Ok((binary.build_id(), binary.counter_table()?, functions))
+    Ok((binary.build_id(), table.slots, functions))
 }
 
 fn unreadable(path: &Path, cause: &Malformed) -> Error {

@@ -1,10 +1,12 @@
 //! A `.pending-snap` file: one JSON object a line, appended by every test process.
 
+use std::collections::HashSet;
 use std::time::{Duration, SystemTime};
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
+use super::literal::squeezed;
 use crate::digest::Digest;
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -103,6 +105,13 @@ impl Records {
             }
         }
         parsed
+    }
+
+    /// When forced, insta records a match twice: as a pass, and as a value to write. The two are no conflict.
+    pub(super) fn drop_passes_of_rewrites(&mut self) {
+        let is_rewrite = |record: &&Record| record.new_value().map(squeezed) == Some(squeezed(record.old_value()));
+        let lines: HashSet<_> = self.records.iter().filter(is_rewrite).map(|record| record.line).collect();
+        self.records.retain(|record| record.new.is_some() || !lines.contains(&record.line));
     }
 
     /// `None` when the file has no reason to exist.

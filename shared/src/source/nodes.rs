@@ -16,7 +16,7 @@ impl<'a> Source<'a> {
     /// The call whose name is this token.
     pub(crate) fn macro_call(&self, name: usize) -> Option<MacroCall<'a>> {
         let is_call =
-            self.at(name + 1) == "!" && self.kind(name) == Some(Kind::Word) && self.kind(name + 2) == Some(Kind::Open);
+            self.kind(name) == Some(Kind::Word) && self.at(name + 1) == "!" && self.kind(name + 2) == Some(Kind::Open);
         // After these, `!` is a negation.
         if !is_call || matches!(self.at(name), "if" | "while" | "match" | "return" | "in" | "else" | "break" | "mut") {
             return None;

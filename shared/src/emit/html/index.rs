@@ -75,7 +75,7 @@ fn rows(report: &Report<'_>, files: &[(&str, &FileReport<'_>)], depth: usize) ->
             (rows(report, &below, depth + 1))
         }
         @for (name, file) in leaves {
-            tr data-depth=(depth) data-path=(file.key) data-changed[!file.changed.is_empty()] {
+            tr data-depth=(depth) data-path=(one_line(file.key)) data-changed[!file.changed.is_empty()] {
                 td style={ "--depth:" (depth) } {
                     a href={ "files/" (page_name(file)) } {
                         span.above { (one_line(&file.key[..file.key.len() - name.len()])) }

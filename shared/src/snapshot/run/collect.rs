@@ -16,7 +16,7 @@ use crate::snapshot::journal::put;
 use crate::snapshot::pending::data_path;
 use crate::snapshot::records::{Records, run_id};
 use crate::snapshot::snap_file::SnapFile;
-use crate::snapshot::{Id, Pending, Snapshot};
+use crate::snapshot::{Id, Pending, Snapshot, Update};
 
 impl TestRun<'_> {
     /// The pending files that the tests could have written, wherever those are: beside a file that rustc read, or
@@ -76,6 +76,9 @@ impl TestRun<'_> {
         let Ok(mut file) = InlineFile::read(path) else { return Ok(Vec::new()) };
         let earlier: HashSet<_> = Records::parse(before).records.into_iter().map(|record| record.run_id).collect();
         file.records.records.retain(|record| !discarded.contains(record.run_id.as_str()));
+        if self.options.update == Update::Force {
+            file.records.drop_passes_of_rewrites();
+        }
         let mut processes = HashMap::new();
         for record in file.records.records.iter_mut().filter(|record| !earlier.contains(&record.run_id)) {
             let process = std::mem::replace(&mut record.run_id, run_id(self.session.began));

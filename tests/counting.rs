@@ -1,0 +1,96 @@
+//! Whatever way code runs, it is counted exactly.
+
+use crate::support::Project;
+
+#[test]
+fn programs_libraries_macros_and_generics_are_counted_on_every_run() {
+    let project = Project::fixture("awkward");
+    project.assert_stated_counts(&project.cov("--lcov").exits(0));
+    let again = project.cov("--lcov").exits(0).omits("Compiling").omits("unnamed");
+    project.assert_stated_counts(&again.says("FNDA:3,tools::larger\n").says("FNDA:0,tools::never_instantiated\n"));
+    project.assert_stated_counts(&project.cov("--lcov --isolate test").exits(0));
+    assert!(project.files().keys().all(|path| !path.ends_with(".profraw")));
+}
+
+#[test]
+fn profiles_with_their_own_records_give_the_same_counts() {
+    let project = Project::fixture("awkward").env("COVSNAP_PROFILE_RECORDS", "1");
+    project.assert_stated_counts(&project.cov("--lcov").exits(0));
+}
+
+#[test]
+fn link_time_optimisation_changes_no_count() {
+    let project = Project::fixture("awkward");
+    project.assert_stated_counts(&project.cov("--lcov --profile lto").exits(0));
+}
+
+#[test]
+fn a_percent_sign_in_the_path_is_no_pattern() {
+    let project = Project::beside("-100%m", "pub fn one() -> u8 {\n    1 // runs 1\n}\n#[test] fn t() { one(); }");
+    // LLD cannot write to such a path, with us or without.
+    let project = project.env("RUSTFLAGS", "-Clink-arg=-fuse-ld=bfd");
+    project.assert_stated_counts(&project.cov("--lcov").exits(0));
+    project.cov("clean").exits(0);
+}
+
+#[test]
+fn files_as_windows_saves_them_give_the_same_report() {
+    let project = Project::fixture("shop");
+    project.append("Cargo.toml", "[workspace.metadata.cov]\nexclude = [\"src/shipping.rs\"]\n");
+    let clean = project.cov("--text").exits(0).omits("shipping.rs").stdout;
+    for (path, bytes) in project.files().into_iter().filter(|(path, _)| path != ".gitignore") {
+        project.write(&path, format!("\u{feff}{}", String::from_utf8(bytes).unwrap().replace('\n', "\r\n")));
+    }
+    assert_eq!(project.cov("--text").exits(0).stdout, clean);
+}
+
+#[test]
+fn a_damaged_profile_is_named_and_an_unknown_version_is_an_error() {
+    let project = Project::new(
+        r#"#[test] fn t() {
+            let pattern = std::path::PathBuf::from(std::env::var("LLVM_PROFILE_FILE").unwrap());
+            std::fs::copy("planted", pattern.with_file_name("planted.profraw")).unwrap();
+        }"#,
+    );
+    project.write("planted", "junk");
+    project.cov("").exits(0).says("skipped the damaged profile planted.profraw");
+    project.write("planted", b"\x81rforpl\xff\x63\0\0\0\0\0\0\0");
+    project.cov("").exits(2).says("raw profile version 99");
+}
+
+#[test]
+fn doctests_count_when_asked_for() {
+    let project = Project::new(
+        "/// ```
+        /// struct Own;
+        /// trait Local { fn local(&self) {} }
+        /// impl Local for u8 {}
+        /// impl demo::Shape for Own { fn sides(&self) -> u8 { 1.local(); (|| 4)() } }
+        /// assert_eq!(demo::Shape::corners(&Own), 4);
+        /// ```
+        pub trait Shape {
+            fn sides(&self) -> u8;
+            fn corners(&self) -> u8 {
+                self.sides() // runs 1
+            }
+        }",
+    );
+    project.cov("").exits(0).says("--doctests").says("(0/3 lines)");
+    project.assert_stated_counts(&project.cov("--doctests --lcov").exits(0).says("(3/3 lines)"));
+    project.edit("Cargo.toml", "2021", "2024");
+    project.assert_stated_counts(&project.cov("--doc --lcov").exits(0).says("(3/3 lines)"));
+}
+
+#[test]
+fn branches_are_counted_without_unlocking_nightly_features() {
+    let project = Project::new(
+        "pub fn sign(n: i8) -> i8 {\n    if n < 0 { -1 } else { 1 }\n}\n#[test] fn t() { sign(1); sign(2); }",
+    );
+    project.cov("--branch --lcov").exits(0).says("BRDA:2,0,0,0\nBRDA:2,0,1,2\nBRF:2\nBRH:1");
+    project.cov("report --fail-under-branches 51").exits(1);
+    project.cov("--lcov").exits(0).omits("BRDA");
+    if !project.run("rustc -V").stdout.contains("nightly") {
+        project.edit("src/lib.rs", "pub fn", "#![feature(never_type)] pub fn");
+        project.cov("--branch").exits(101);
+    }
+}

@@ -1,0 +1,49 @@
+use crate::support::{Project, is_running};
+
+#[test]
+fn a_timeout_shows_where_each_thread_is() {
+    let project = Project::new(
+        "fn stuck() {\n    loop { std::thread::park() }\n}\n#[test] fn t() {\n    std::thread::spawn(stuck).join().unwrap()\n}",
+    );
+    let ran = project.cov("--timeout 2s --reporter json").exits(100).verdicts("t=aborted");
+    ran.says("the limit is 2s").says("src/lib.rs:2").says("src/lib.rs:5");
+}
+
+#[test]
+fn memory_and_output_are_limited() {
+    let project = Project::new(
+        r#"#[test] fn hungry() { let _held = std::hint::black_box(vec![1u8; 400 << 20]); loop { std::thread::park() } }
+           #[test] fn loud() { loop { println!("{:1000}", "") } }
+           #[test] fn modest() {}"#,
+    );
+    let ran = project.cov("--max-memory 200MiB --max-output 1MiB --reporter json").exits(100);
+    ran.verdicts("hungry=aborted loud=aborted modest=passed")
+        .says("the limit is 200.0 MiB")
+        .says("the limit is 1.0 MiB");
+}
+
+#[test]
+fn a_budget_of_steps_is_exact_under_both_commands() {
+    let project = Project::new(
+        "fn spin(n: u64) { for i in 0..n { std::hint::black_box(i); } }
+         #[test] fn endless() { spin(u64::MAX) } #[test] fn short() { spin(1000) }",
+    );
+    let ran = project.cov("--max-steps 5000 --reporter json").exits(100).verdicts("endless=aborted short=passed");
+    let steps = ran.finished()["short"]["steps"].as_u64().unwrap();
+    project.snap(&format!("short --max-steps {steps}")).exits(0);
+    project.snap(&format!("short --max-steps {}", steps - 1)).exits(100);
+}
+
+#[test]
+fn a_leaked_child_neither_holds_the_run_nor_outlives_it() {
+    let project = Project::new(
+        r#"#[test] fn t() {
+            let child = std::os::unix::process::CommandExt::process_group(std::process::Command::new("sleep").arg("9999"), 0).spawn();
+            std::fs::write("child", child.unwrap().id().to_string()).unwrap();
+        }"#,
+    );
+    for unit in ["test", "binary"] {
+        project.cov(&format!("--isolate {unit}")).exits(0);
+        assert!(!is_running(&project.read("child")));
+    }
+}
