@@ -12,9 +12,12 @@ fn the_report_works_in_a_browser_from_a_file() {
             "<script>addEventListener('load', () => document.body.textContent = `[${{(() => {{ {steps} }})()}}]`)</script>"
         );
         project.append(page, &script);
-        let flags =
-            "--headless --no-sandbox --disable-gpu --disable-background-networking --user-data-dir=target/browser";
-        project.run(&format!("{browser} {flags} --dump-dom 'file://{}'", project.root.join(page).display())).exits(0)
+        // Chromium refuses to start its sandbox as root.
+        let sandbox = if project.run("id -u").stdout == "0\n" { "--no-sandbox" } else { "" };
+        let flags = "--headless --disable-gpu --disable-background-networking --disable-component-update --user-data-dir=target/browser";
+        project
+            .run(&format!("{browser} {sandbox} {flags} --dump-dom 'file://{}'", project.root.join(page).display()))
+            .exits(0)
     };
     let sort_and_filter =
         "const names = () => [...document.querySelectorAll('[data-path]')].map((row) => row.dataset.path);
