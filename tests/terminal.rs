@@ -1,5 +1,5 @@
 use crate::snapshots::changed_receipts;
-use crate::support::{Project, installed, wait_until};
+use crate::support::{Project, installed, is_running, wait_until};
 
 /// A tmux server of the test's own.
 struct Terminal<'a>(&'a Project);
@@ -38,4 +38,17 @@ fn a_review_in_a_real_terminal_saves_each_decision_and_restores_the_screen() {
     terminal.tmux("send-keys q");
     terminal.shows("before\n3 accepted, 0 rejected, 0 still pending\nexit 0");
     terminal.shows(" icanon ");
+}
+
+#[test]
+fn a_review_ends_when_its_terminal_is_closed() {
+    let Some(_) = installed(&["tmux"]) else { return };
+    let project = Project::new("");
+    project.write("src/snapshots/a.snap.new", "---\nsource: src/lib.rs\n---\nnew\n");
+    project.write("target/pid", "");
+    let terminal = Terminal(&project);
+    terminal.tmux("new-session -d sh -c 'echo $$ > target/pid; exec cargo-snap review'");
+    terminal.shows("1 to review");
+    drop(terminal);
+    wait_until("the review has ended", || !is_running(project.read("target/pid").trim()));
 }

@@ -9,6 +9,7 @@ mod tests;
 mod theme;
 
 use std::io::IsTerminal;
+use std::sync::mpsc;
 use std::time::Duration;
 
 use anyhow::{Result, bail};
@@ -45,10 +46,13 @@ pub(crate) fn run(
     // This also has a panic put the terminal back before it is shown.
     let shown = ratatui::try_init().and_then(|mut terminal| {
         let mut screen = Screen::new(theme::Theme::new(console.stdout_uses_color()));
+        // Once the terminal is gone, crossterm never returns from a read, and a signal must still end us.
+        let (sender, events) = mpsc::channel();
+        std::thread::spawn(move || while sender.send(event::read()).is_ok() {});
         while !review.is_closed && !console.cancelled() {
             terminal.draw(|frame| screen.draw(frame, &mut review))?;
             // Waking now and then shows a large diff once it is ready, and notices a signal.
-            match event::poll(Duration::from_millis(100))?.then(event::read).transpose()? {
+            match events.recv_timeout(Duration::from_millis(100)).ok().transpose()? {
                 Some(Event::Key(key)) if key.kind != KeyEventKind::Release => keys::press(&mut review, key),
                 _ => {}
             }

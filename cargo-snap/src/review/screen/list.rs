@@ -74,8 +74,9 @@ fn item_line(item: &Item, is_selected: bool, width: usize, theme: Theme) -> Line
     };
     let room = width.saturating_sub(3);
     // Modules go before the name is cut, but for the last, which may be all that tells two names apart.
-    let mut name = snapshot.name.as_str();
-    while let Some((_, rest)) = name.split_once("__").filter(|(module, rest)| name.len() > room && (rest.contains("__") || *module == "tests")) {
+    let whole = snapshot.name.replace("__tests__", "__");
+    let mut name = whole.as_str();
+    while let Some((_, rest)) = name.split_once("__").filter(|(_, rest)| name.len() > room && rest.contains("__")) {
         name = rest;
     }
     let name = ending(if name.is_empty() { &snapshot.label } else { name }, room);
