@@ -49,3 +49,12 @@ fn the_page_of_a_file_that_is_gone_goes_too() {
     assert_eq!(pages(), 3);
     assert!(project.has("target/cov/html/files/notes.html"));
 }
+
+#[test]
+fn a_report_that_stays_the_same_does_not_make_cargo_build_again() {
+    let project = Project::fixture("shop");
+    project.write("build.rs", "fn main() {}");
+    project.cov("--lcov=lcov.info").exits(0);
+    project.cov("--lcov=lcov.info").exits(0);
+    project.cov("--lcov=lcov.info").exits(0).omits("Compiling");
+}

@@ -99,7 +99,12 @@ impl<'a> Reporting<'a> {
             Content::SavedRun => run.to_bytes(),
         };
         let Some(path) = path else { return Ok(self.console.print_bytes(&bytes)?) };
-        write_file(path, &bytes)?;
+        // A newer file in a package makes cargo run its build script again, and compile all that follows.
+        let is_current = path.metadata().is_ok_and(|found| found.is_file() && found.len() == bytes.len() as u64)
+            && std::fs::read(path).is_ok_and(|old| old == bytes);
+        if !is_current {
+            write_file(path, &bytes)?;
+        }
         self.console.status("Wrote", &path.to_string_lossy());
         Ok(())
     }
