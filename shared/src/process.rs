@@ -12,6 +12,11 @@ use crate::{Error, Host, Result, os, text};
 /// How often limits and cancellation are looked at. A process's end is waited for, not polled.
 pub(crate) const TICK: Duration = Duration::from_millis(40);
 
+/// A stream that has come in so many small pieces is left to gather between reads. Woken at each of libtest's
+/// events, we would hold the free processor just as the next test's thread is given one.
+const CHATTY: u64 = 32;
+const REST: Duration = Duration::from_millis(4);
+
 pub(crate) enum Signal {
     /// Bytes from the stream with this index.
     Output(usize, Vec<u8>),
@@ -22,20 +27,30 @@ pub(crate) enum Signal {
 pub(crate) fn follow(child: Child, streams: Vec<Box<dyn Read + Send>>) -> Receiver<Signal> {
     // Bounded, so that a loud child waits for us instead of filling memory.
     let (sender, receiver) = mpsc::sync_channel(16);
-    for (index, stream) in streams.into_iter().enumerate() {
-        let sender = sender.clone();
-        thread::spawn(move || forward(index, stream, &sender));
-    }
-    thread::spawn(move || sender.send(Signal::Exited(os::wait(child))));
+    let start = |(index, stream)| {
+        let (sender, (running, has_ended)) = (sender.clone(), mpsc::channel());
+        thread::spawn(move || forward(index, stream, &sender, &has_ended));
+        running
+    };
+    let running: Vec<_> = streams.into_iter().enumerate().map(start).collect();
+    thread::spawn(move || {
+        let exit = os::wait(child);
+        drop(running);
+        sender.send(Signal::Exited(exit))
+    });
     receiver
 }
 
-fn forward(index: usize, mut stream: impl Read, sender: &SyncSender<Signal>) {
+fn forward(index: usize, mut stream: impl Read, sender: &SyncSender<Signal>, has_ended: &Receiver<()>) {
     let mut buffer = [0; 16 << 10];
-    loop {
+    for reads in 0u64.. {
         match stream.read(&mut buffer) {
             Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
-            Ok(size @ 1..) if sender.send(Signal::Output(index, buffer[..size].to_vec())).is_ok() => {}
+            Ok(size @ 1..) if sender.send(Signal::Output(index, buffer[..size].to_vec())).is_ok() => {
+                if reads > CHATTY && size < buffer.len() {
+                    _ = has_ended.recv_timeout(REST);
+                }
+            }
             _ => return,
         }
     }
