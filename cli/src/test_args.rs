@@ -33,7 +33,7 @@ impl TestArgs {
     pub fn load(&self, command: &str) -> covsnap::Result<(Workspace, TestOptions)> {
         let mut options = TestOptions::default();
         options.cargo = self.cargo.options();
-        let workspace = Workspace::load(&options.cargo)?;
+        let workspace = Workspace::load_to_build(&options.cargo)?;
         options.harness = self.harness.with_profile(&workspace, command)?;
         if self.no_fail_fast {
             options.harness.never_fail_fast();

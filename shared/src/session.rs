@@ -68,7 +68,7 @@ impl<'a> Session<'a> {
     ) -> Result<Self> {
         // Instrumented builds are in the folder of `cov`, whoever makes them.
         let _lock = wanted.filter(|_| command != "cov").map(|_| lock(workspace, "cov", host)).transpose()?;
-        let toolchain = Toolchain::find(cargo)?;
+        let toolchain = Toolchain::find(workspace, cargo)?;
         let scratch = Scratch::create(&scratch_memo(workspace, command))?;
         let instrumented =
             wanted.map(|wanted| Instrumented::prepare(workspace, cargo, &toolchain, wanted)).transpose()?;

@@ -3,12 +3,12 @@
 use std::collections::HashMap;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
-use std::process::Command;
 
 use cargo_config2::Config;
 
 use super::roles::Role;
-use crate::{CargoOptions, Error, Result, process};
+use crate::workspace::compiler::{self, unreadable};
+use crate::{CargoOptions, Error, Result, Workspace};
 
 pub(crate) struct Toolchain {
     /// All that `rustc -vV` says.
@@ -24,14 +24,13 @@ pub(crate) struct Toolchain {
 }
 
 impl Toolchain {
-    pub(crate) fn find(options: &CargoOptions) -> Result<Self> {
-        let config = Config::load().map_err(unreadable)?;
-        let rustc = config.build.rustc.as_deref().unwrap_or(Path::new("rustc"));
-        let description = String::from_utf8_lossy(&process::output(Command::new(rustc).arg("-vV"))?).into_owned();
+    pub(crate) fn find(workspace: &Workspace, options: &CargoOptions) -> Result<Self> {
+        let config = compiler::config()?;
+        let description = workspace.compiler.clone().map_or_else(compiler::description, Ok)?;
         let field = |name| description.lines().find_map(|line| line.strip_prefix(name));
         let minor = field("release: 1.").and_then(|rest| rest.split('.').next()?.parse().ok());
         let (Some(minor), Some(host)) = (minor, field("host: ").map(str::to_owned)) else {
-            return Err(Error::input(format!("cannot read the version of {}: {description}", rustc.display())));
+            return Err(Error::input(format!("cannot read the compiler's version: {description}")));
         };
         let configured = config.build.target.iter().flatten().map(|target| target.triple().to_owned());
         let triples = if options.triples.is_empty() { configured.collect() } else { options.triples.clone() };
@@ -72,9 +71,4 @@ fn users_wrapper(config: &Config) -> Option<PathBuf> {
     let inherited = || std::env::var_os(super::wrapper::USER_WRAPPER).map(PathBuf::from);
     let users = if configured.as_deref().and_then(Role::of) == Some(Role::Compiler) { inherited() } else { configured };
     users.filter(|path| !path.as_os_str().is_empty())
-}
-
-fn unreadable(error: cargo_config2::Error) -> Error {
-    let cause = std::error::Error::source(&error).map(|cause| format!(": {cause}")).unwrap_or_default();
-    Error::input(format!("cannot read cargo's configuration: {error}{cause}"))
 }

@@ -1,6 +1,7 @@
 //! The user's project: its packages, its folders and its settings.
 
 mod cargo_options;
+pub(crate) mod compiler;
 pub(crate) mod manifest;
 
 use std::path::{Path, PathBuf};
@@ -25,6 +26,8 @@ pub struct Workspace {
     /// Where the ordinary build keeps its intermediate files.
     pub(crate) build_dir: PathBuf,
     pub(crate) packages: Vec<Package>,
+    /// The compiler's description, where it has been asked for already.
+    pub(crate) compiler: Option<String>,
     metadata: serde_json::Value,
 }
 
@@ -91,10 +94,18 @@ impl Workspace {
             repository: repository_above(&root),
             build_dir: build_dir.unwrap_or_else(|| target_dir.clone()),
             packages: packages.collect(),
+            compiler: None,
             metadata: metadata.workspace_metadata.clone(),
             target_dir,
             root,
         })
+    }
+
+    /// Like [`load`](Self::load), for a command that goes on to build. It asks the compiler while it waits for cargo.
+    pub fn load_to_build(options: &CargoOptions) -> Result<Self> {
+        let compiler = std::thread::spawn(compiler::description);
+        let workspace = Self::load(options)?;
+        Ok(Self { compiler: compiler.join().ok().and_then(Result::ok), ..workspace })
     }
 
     /// Like [`load`](Self::load), but a folder with no project is one with no packages, where files can be merged.
@@ -109,6 +120,7 @@ impl Workspace {
             build_dir: target_dir.clone(),
             target_dir,
             packages: vec![],
+            compiler: None,
             metadata: serde_json::Value::Null,
             root,
         })
