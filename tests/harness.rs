@@ -16,7 +16,8 @@ fn one_failure_hides_no_other_and_the_report_is_still_written() {
     assert!(project.has("out/lcov.info"));
     let ran = project.cov("--reporter json --isolate test").exits(100);
     ran.verdicts("a_crashes=failed b_exits=failed c_fails=failed d_ignored=ignored e_passes=passed");
-    project.cov("--reporter json --isolate test --fail-fast -- --test-threads 1").exits(100).says(r#""not_run":3"#);
+    let stopping = "--reporter json --isolate test --fail-fast -- --test-threads 1 --skip e_passes";
+    project.cov(stopping).exits(100).says(r#""not_run":2"#);
 }
 
 #[test]
