@@ -22,9 +22,9 @@ fn main() {
             "scale" => [10, 100]
                 .into_iter()
                 .for_each(|crates| scale(&bench(temporary.path().join(crates.to_string())), crates)),
-            "tests" => [2_000, 20_000]
-                .into_iter()
-                .for_each(|tests| many_tests(&bench(temporary.path().join(tests.to_string())), tests)),
+            "tests" => [(2_000, 1), (20_000, 10), (20_000, 1)].into_iter().for_each(|(tests, crates)| {
+                many_tests(&bench(temporary.path().join(format!("{tests}-{crates}"))), tests, crates);
+            }),
             "snapshots" => snapshots(&bench(temporary.path().to_owned())),
             folder => published(&bench(Path::new(folder).to_owned())),
         }
@@ -46,9 +46,9 @@ fn scale(bench: &Bench, crates: usize) {
     }
 }
 
-fn many_tests(bench: &Bench, tests: usize) {
-    generated::tests(&bench.folder, tests);
-    println!("\n{tests} tests");
+fn many_tests(bench: &Bench, tests: usize, crates: usize) {
+    generated::tests(&bench.folder, tests, crates);
+    println!("\n{tests} tests, {} in a binary", tests / crates);
     bench.prepare("cargo-cov --lib", 0);
     bench.once("cargo-cov --lib --isolate test");
 }
