@@ -47,3 +47,17 @@ fn a_leaked_child_neither_holds_the_run_nor_outlives_it() {
         assert!(!is_running(&project.read("child")));
     }
 }
+
+#[test]
+fn a_daemon_that_has_ended_is_gone_while_its_test_still_runs() {
+    let project = Project::new(
+        r#"#[test] fn t() {
+            for start in ["sleep 0.1", "setsid sleep 0.1"] {
+                let shell = std::process::Command::new("sh").args(["-c", &format!("{start} & printf $!")]).output();
+                let entry = format!("/proc/{}", String::from_utf8(shell.unwrap().stdout).unwrap());
+                while std::fs::metadata(&entry).is_ok() { std::thread::sleep(std::time::Duration::from_millis(10)) }
+            }
+        }"#,
+    );
+    project.cov("--timeout 60s --reporter json").exits(0).verdicts("t=passed");
+}

@@ -1,13 +1,15 @@
 //! Process trees, through `/proc`.
 
+mod orphans;
 mod stacks;
 
 use std::collections::HashSet;
 
 use nix::sys::signal::{Signal, kill};
-use nix::sys::{prctl, wait::waitpid};
 use nix::unistd::Pid;
 use procfs::process::Stat;
+
+pub(crate) use orphans::Orphans;
 
 pub(crate) const MEASURES_MEMORY: bool = true;
 
@@ -57,36 +59,4 @@ pub(crate) fn tree_memory(root: u32) -> u64 {
 /// Where each thread of a tree is, as lines of text.
 pub(crate) fn stacks(root: u32) -> Vec<String> {
     tree(root).iter().take(16).flat_map(stacks::of_process).collect()
-}
-
-/// While this lives, a process whose parent has ended becomes our child. Dropping it ends them all.
-pub(crate) struct Orphans {
-    earlier: HashSet<i32>,
-}
-
-impl Orphans {
-    pub(crate) fn adopt() -> Self {
-        _ = prctl::set_child_subreaper(true);
-        Self { earlier: children().collect() }
-    }
-}
-
-impl Drop for Orphans {
-    fn drop(&mut self) {
-        // Ending one hands us its children, so look again; the bound is for a process that we may not end.
-        for _ in 0..100 {
-            let orphans: Vec<_> = children().filter(|pid| !self.earlier.contains(pid)).map(Pid::from_raw).collect();
-            if orphans.is_empty() {
-                break;
-            }
-            for orphan in orphans {
-                _ = kill(orphan, Signal::SIGKILL).and_then(|()| waitpid(orphan, None));
-            }
-        }
-        _ = prctl::set_child_subreaper(false);
-    }
-}
-
-fn children() -> impl Iterator<Item = i32> {
-    processes().into_iter().filter(|stat| stat.ppid == std::process::id() as i32).map(|stat| stat.pid)
 }
