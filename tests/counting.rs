@@ -59,6 +59,30 @@ fn a_damaged_profile_is_named_and_an_unknown_version_is_an_error() {
 }
 
 #[test]
+fn a_test_that_leaves_no_profile_is_named() {
+    let project = Project::new("pub fn f() {}\n#[test] fn t() { f() }");
+    project.cov("").exits(0).omits("left no profile");
+    // As one that runs the tests in a container would.
+    project.write(".cargo/config.toml", "[target.'cfg(all())']\nrunner = 'env LLVM_PROFILE_FILE=out/elsewhere'");
+    project.cov("").exits(0).says("demo left no profile");
+}
+
+#[test]
+fn counts_are_right_below_a_measured_program() {
+    let project = Project::new(
+        r#"pub fn f() {} // runs 2
+        #[test] fn child() { f() }
+        #[test] fn parent() {
+            let mut child = std::process::Command::new(std::env::current_exe().unwrap());
+            assert!(child.arg("child").env_remove("LLVM_PROFILE_FILE").status().unwrap().success());
+        }"#,
+    );
+    let project = project.env("__LLVM_PROFILE_RT_INIT_ONCE", "1");
+    project.assert_stated_counts(&project.cov("--lcov").exits(0));
+    project.assert_stated_counts(&project.cov("exec --lcov -- cargo test -q --lib").exits(0));
+}
+
+#[test]
 fn doctests_count_when_asked_for() {
     let project = Project::new(
         "/// ```

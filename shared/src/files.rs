@@ -103,6 +103,11 @@ pub(crate) fn remove(path: &Path) -> Result<()> {
     removed.during("remove", path)
 }
 
+pub(crate) fn empty_folder(path: &Path) -> Result<()> {
+    remove(path)?;
+    create_folder(path)
+}
+
 pub(crate) fn create_folder(path: &Path) -> Result<()> {
     fs::create_dir_all(path).during("create", path)
 }

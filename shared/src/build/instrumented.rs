@@ -171,7 +171,8 @@ impl Instrumented {
         folder.join(self.plan.profile_name())
     }
 
-    /// Where a measured program writes when no test has given it a folder.
+    /// Where a measured program writes when no test has given it a folder. It must exist beforehand: see
+    /// [`llvm::direct_profiles`].
     pub(crate) fn loose_profiles(&self) -> PathBuf {
         self.plan.profiles.join("loose")
     }

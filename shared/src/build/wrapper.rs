@@ -38,7 +38,7 @@ pub(super) fn compile(folder: &Path, mut args: Vec<OsString>) -> Result<ExitStat
     }
 
     let entry = Entry::begin(&plan.profiles, &unit.identity())?;
-    let status = run(command.env("LLVM_PROFILE_FILE", entry.folder().join(plan.profile_name())))?;
+    let status = run(crate::llvm::direct_profiles(&mut command, &entry.folder().join(plan.profile_name())))?;
     entry.finish(|| if status.success() { unit.outputs() } else { Vec::new() })?;
     Ok(status)
 }

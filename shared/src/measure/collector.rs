@@ -32,7 +32,7 @@ pub(crate) struct Gathered {
 impl<'a> Collector<'a> {
     pub(crate) fn new(built: &'a Built<'a>, options: &HarnessOptions, judge: Option<&'a Judge<'a>>) -> Result<Self> {
         let scratch = &built.session.scratch;
-        crate::files::remove(&built.instrumented.loose_profiles())?;
+        crate::files::empty_folder(&built.instrumented.loose_profiles())?;
         Ok(Self {
             built,
             profiles: scratch.work("profiles")?,
@@ -59,8 +59,8 @@ impl Check for Collector<'_> {
     fn prepare<'a>(&'a self, subject: Subject<'a>, launch: &mut Launch) -> Result<Box<dyn Probe + 'a>> {
         let Built { session, instrumented, .. } = self.built;
         let folder = self.profiles.join(launch.number.to_string());
-        launch.direct("LLVM_PROFILE_FILE", &instrumented.pattern_in(&folder), &folder);
-        launch.ours.push(instrumented.loose_profiles());
+        crate::llvm::direct_profiles(&mut launch.command, &instrumented.pattern_in(&folder));
+        launch.ours.extend([folder.clone(), instrumented.loose_profiles()]);
         if subject.suite.protocol == Protocol::Rustdoc {
             launch.direct(KEEP_DOCTESTS, &self.doctests, &self.doctests);
         }
@@ -119,9 +119,12 @@ impl Probe for Profiles<'_> {
         let read = self.read.take().map_or_else(|| Tally::read(&self.folder), Ok);
         let mut gathered = self.collector.gathered.lock().unwrap_or_else(PoisonError::into_inner);
         match read {
-            Ok(tally) => {
+            Ok(mut tally) => {
+                let Subject { suite, alone } = self.subject;
+                if tally.profiles == 0 && suite.protocol != Protocol::Rustdoc {
+                    tally.losses.insert(format!("{} left no profile, so what it ran is not counted", suite.id));
+                }
                 if self.collector.keeps_each {
-                    let Subject { suite, alone } = self.subject;
                     let id = TestId {
                         binary: suite.id.clone(),
                         name: alone.map_or(suite.name_as_one_test(), |test| &test.name).to_owned(),

@@ -67,7 +67,7 @@ impl<'a> Built<'a> {
     /// What programs ran that had no test's folder to write to.
     pub(crate) fn loose_tally(&self) -> Result<Tally> {
         let tally = Tally::read(&self.instrumented.loose_profiles());
-        crate::files::remove(&self.instrumented.loose_profiles())?;
+        crate::files::empty_folder(&self.instrumented.loose_profiles())?;
         tally
     }
 
@@ -128,7 +128,7 @@ impl<'a> Code<'a> {
 
     /// Adds counters to the bodies' counts.
     pub(super) fn add(&mut self, tally: &Tally, host: &dyn Host) -> Result<()> {
-        tally.damaged.iter().for_each(|warning| host.warn(warning));
+        tally.losses.iter().for_each(|warning| host.warn(warning));
         for ((file, body), counts) in self.catalog.evaluate(tally, &self.bodies)? {
             self.bodies.files[file as usize].1[body as usize].add(&counts);
         }

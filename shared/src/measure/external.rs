@@ -53,12 +53,9 @@ impl<'a> Meter<'a> {
 
     fn around(&self, built: &Built<'_>, command: &mut Command, options: &MeasureOptions) -> Result<(Option<i32>, Run)> {
         let loose = built.instrumented.loose_profiles();
-        files::remove(&loose)?;
-        let status = process::run(
-            command.env("LLVM_PROFILE_FILE", built.instrumented.pattern_in(&loose)),
-            self.host,
-            |_, _| {},
-        )?;
+        files::empty_folder(&loose)?;
+        llvm::direct_profiles(command, &built.instrumented.pattern_in(&loose));
+        let status = process::run(command, self.host, |_, _| {})?;
         let (mut code, mut total) = (built.read_code()?, built.loose_tally()?);
         total.add(built.compile_time_tally()?);
         built.complete(&mut code, &total)?;
@@ -136,7 +133,7 @@ type Variables = Vec<(&'static str, OsString)>;
 fn environment<'a>(session: &'a Session<'_>) -> Result<(&'a Instrumented, Variables)> {
     let instrumented = session.instrumented.as_ref().ok_or(Error::Build)?;
     let loose = instrumented.loose_profiles();
-    files::remove(&loose)?;
+    files::empty_folder(&loose)?;
     let mut env = instrumented.cargo_env(session.workspace, &session.toolchain);
     env.push(("LLVM_PROFILE_FILE", instrumented.pattern_in(&loose).into()));
     env.push((ORDINARY_TARGET_DIR, session.workspace.target_dir.clone().into()));

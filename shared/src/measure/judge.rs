@@ -57,7 +57,7 @@ impl<'a> Judge<'a> {
             let (path, line) = test.place.as_ref()?;
             let own_file = *self.numbers.get(&files::normalize(&self.root.join(path)))?;
             let function = self.files[own_file as usize].plain_tests.get(line)?;
-            let is_whole = tally.damaged.is_empty() && tally.binaries.keys().all(|id| self.code.catalog.knows(id));
+            let is_whole = tally.losses.is_empty() && tally.binaries.keys().all(|id| self.code.catalog.knows(id));
             let ran = self.code.catalog.evaluate(tally, &self.code.bodies).ok().filter(|_| is_whole)?;
             let own_bodies = &self.code.bodies.files[own_file as usize].1;
             let was_seen = ran

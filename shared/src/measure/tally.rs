@@ -1,6 +1,6 @@
 //! Counters, read from profiles and added up, before anything is known of what they count.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::Path;
 
 use crate::llvm::{BuildId, FunctionKey, Malformed, Profile};
@@ -25,8 +25,10 @@ pub(crate) struct Tally {
     pub(super) owners: HashMap<Owner, Counters>,
     /// The binaries that ran, each with the name of a profile that it wrote.
     pub(crate) binaries: BTreeMap<BuildId, String>,
-    /// For each profile that could not be read, a sentence that says which and why.
-    pub(crate) damaged: Vec<String>,
+    /// How many files were found, whole or not.
+    pub(super) profiles: usize,
+    /// For each profile that is missing or could not be read, a sentence that says which and why.
+    pub(crate) losses: BTreeSet<String>,
 }
 
 impl Tally {
@@ -36,6 +38,7 @@ impl Tally {
         for path in
             files::entries(folder).into_iter().filter(|path| path.extension().is_some_and(|end| end == "profraw"))
         {
+            tally.profiles += 1;
             let name = files::file_name(&path);
             let added = match files::read(&path) {
                 Ok(bytes) => Profile::parse(&bytes).and_then(|profile| tally.add_profile(&profile, name)),
@@ -47,7 +50,7 @@ impl Tally {
                     let help = "if the toolchain is newer than covsnap, update covsnap";
                     return Err(Error::with_help(format!("cannot read the profile {name}: {cause}"), help));
                 }
-                Err(cause) => tally.damaged.push(format!("skipped the damaged profile {name}: {cause}")),
+                Err(cause) => _ = tally.losses.insert(format!("skipped the damaged profile {name}: {cause}")),
             }
         }
         Ok(tally)
@@ -88,7 +91,8 @@ impl Tally {
     pub(crate) fn add(&mut self, other: Self) {
         other.owners.into_iter().for_each(|(owner, counters)| self.add_counters(owner, counters));
         self.binaries.extend(other.binaries);
-        self.damaged.extend(other.damaged);
+        self.profiles += other.profiles;
+        self.losses.extend(other.losses);
     }
 
     /// How often any counter was incremented.

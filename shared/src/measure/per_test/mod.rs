@@ -140,7 +140,7 @@ impl Record {
                     })
                     .collect();
                 let is_lost =
-                    status != Status::Ignored && (ran.is_empty() || ran.contains(&None) || !tally.damaged.is_empty());
+                    status != Status::Ignored && (ran.is_empty() || ran.contains(&None) || !tally.losses.is_empty());
                 let mut binaries: Vec<_> = ran
                     .into_iter()
                     .flatten()
