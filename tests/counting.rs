@@ -79,7 +79,6 @@ fn counts_are_right_below_a_measured_program() {
     );
     let project = project.env("__LLVM_PROFILE_RT_INIT_ONCE", "1");
     project.assert_stated_counts(&project.cov("--lcov").exits(0));
-    project.assert_stated_counts(&project.cov("exec --lcov -- cargo test -q --lib").exits(0));
 }
 
 #[test]

@@ -21,7 +21,8 @@ fn a_program_is_measured_as_cargo_run_starts_it() {
 #[test]
 #[cfg_attr(coverage, ignore = "a measured wrapper would add its own profile to those of the command")]
 fn any_command_that_builds_with_cargo_is_measured() {
-    let project = program();
+    // As below a measured program, where LLVM's runtime creates no folder.
+    let project = program().env("__LLVM_PROFILE_RT_INIT_ONCE", "1");
     project.assert_stated_counts(&project.cov("exec --lcov -- sh -c 'cargo run -- a && cargo run -- b'").exits(0));
     project.cov("exec -- cargo run -- fail").exits(100);
     let script = r#"sh -c 'eval "$(cargo cov show-env)" && cargo run -- a b >&2 && cargo cov report --lcov'"#;
