@@ -167,8 +167,11 @@ impl TestRun<'_> {
         let verdict = Verdict::of_nextest(status.code())?;
         let doctests: Vec<_> =
             chosen.listings.iter().filter(|listing| listing.protocol == Protocol::Rustdoc).cloned().collect();
-        let mut summary =
-            if doctests.is_empty() { Summary::default() } else { harness.run(&doctests, checks, reporter)? };
+        let mut summary = Summary::default();
+        if !doctests.is_empty() {
+            self.session.host.note("running the doctests, which nextest leaves out");
+            summary = harness.run(&doctests, checks, reporter)?;
+        }
         // A filter in nextest's own configuration is hidden from us, so only a plain run proves that all ran.
         let is_whole = verdict == Verdict::Passed && args.is_empty() && !self.nextest_may_filter();
         for listing in chosen.listings.iter().filter(|listing| is_whole && listing.protocol != Protocol::Rustdoc) {
