@@ -81,6 +81,35 @@ fn counts_are_right_below_a_measured_program() {
     project.assert_stated_counts(&project.cov("--lcov").exits(0));
 }
 
+/// A stand-in for trybuild, which is known by its name. The test builds a case as trybuild would.
+#[test]
+fn a_macro_that_only_trybuild_expands_is_counted_on_every_run() {
+    let project = Project::new(
+        "use proc_macro::TokenStream;
+        #[proc_macro] pub fn nothing(_: TokenStream) -> TokenStream {
+            TokenStream::new() // runs 1
+        }
+        #[test] fn cases() {
+            let mut cargo = std::process::Command::new(env!(\"CARGO\"));
+            assert!(cargo.args([\"build\", \"--manifest-path=case/Cargo.toml\"]).status().unwrap().success());
+        }",
+    );
+    project.append(
+        "Cargo.toml",
+        "exclude = ['case']\n[lib]\nproc-macro = true\n[dev-dependencies]\ntrybuild.path = 'trybuild'",
+    );
+    project.write("trybuild/Cargo.toml", "[package]\nname = 'trybuild'\nedition = '2021'");
+    project.write("trybuild/src/lib.rs", "");
+    project.write(
+        "case/Cargo.toml",
+        "[package]\nname = 'trybuild000'\nedition = '2021'\n[dependencies]\ndemo.path = '..'\n[workspace]",
+    );
+    project.write("case/src/main.rs", "demo::nothing!(); fn main() {}");
+    for _ in 0..2 {
+        project.assert_stated_counts(&project.cov("--lcov").exits(0));
+    }
+}
+
 #[test]
 fn doctests_count_when_asked_for() {
     let project = Project::new(

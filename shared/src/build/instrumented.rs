@@ -12,8 +12,6 @@ use crate::error::During;
 use crate::store::Stored;
 use crate::{CargoOptions, Error, Result, Workspace, files, llvm, os, scratch};
 
-/// Set for a test whose own builds are measured.
-pub(crate) const NESTED: &str = "COVSNAP_NESTED";
 /// Set by a user to have profiles carry their own records.
 const WANTS_RECORDS: &str = "COVSNAP_PROFILE_RECORDS";
 /// Left in the state folder once a linker has been seen to strip DWARF.

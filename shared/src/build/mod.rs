@@ -14,7 +14,7 @@ use std::path::PathBuf;
 
 pub(crate) use cargo::Builder;
 pub(crate) use dep_info::Inputs;
-pub(crate) use instrumented::{Instrumentation, Instrumented, NESTED};
+pub(crate) use instrumented::{Instrumentation, Instrumented};
 pub(crate) use roles::KEEP_DOCTESTS;
 pub use roles::play_role;
 pub(crate) use suites::selector;

@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus};
 
-use super::instrumented::{NESTED, Plan};
+use super::instrumented::Plan;
 use super::ledger::Entry;
 use crate::error::During;
 use crate::store::Stored;
@@ -19,9 +19,8 @@ pub(super) fn compile(folder: &Path, mut args: Vec<OsString>) -> Result<ExitStat
     let plan = unit.as_ref().map(|_| Plan::restore(&Plan::path(folder))).transpose()?.flatten();
     let (Some(unit), Some(plan)) = (unit, plan) else { return run(&mut chained(&args)?) };
 
-    let nested = std::env::var_os(NESTED).is_some();
     let in_member = std::env::var_os("CARGO_MANIFEST_DIR").is_some_and(|folder| plan.members.contains(&folder.into()));
-    let measured = (in_member || nested && unit.links()) && !unit.name.starts_with("build_script_");
+    let measured = in_member && !unit.name.starts_with("build_script_") || unit.is_trybuild_case();
     if measured {
         drop_remapping(&mut args);
         args.extend(plan.flags(folder, unit.value("--target"), unit.has_debug_info()).into_iter().map(OsString::from));
@@ -32,9 +31,13 @@ pub(super) fn compile(folder: &Path, mut args: Vec<OsString>) -> Result<ExitStat
     args.extend((measured && plan.branches).then(|| "-Zcoverage-options=branch".into()));
     let mut command = chained(&args)?;
     command.envs(unlocks.then_some(("RUSTC_BOOTSTRAP", "1")));
-    if nested {
-        // What proc macros run here is the doing of the test that started this build.
-        return run(&mut command);
+    if unit.is_trybuild_case() {
+        // What proc macros run here is the doing of the test that started this build, so they must run each time.
+        // Without its dep-info, cargo never finds a unit fresh.
+        let status = run(&mut command)?;
+        let is_dep_info = |path: &&PathBuf| path.extension().is_some_and(|end| end == "d");
+        unit.outputs().iter().filter(is_dep_info).try_for_each(|path| files::remove(path))?;
+        return Ok(status);
     }
 
     let entry = Entry::begin(&plan.profiles, &unit.identity())?;
@@ -110,8 +113,9 @@ impl Unit {
         self.codegen("debuginfo").is_some_and(|level| !matches!(level, "0" | "none" | "line-directives-only"))
     }
 
-    fn links(&self) -> bool {
-        self.values("--crate-type").all(|kind| kind == "bin")
+    /// Trybuild numbers its cases, as in `trybuild007`.
+    fn is_trybuild_case(&self) -> bool {
+        self.name.strip_prefix("trybuild").is_some_and(|number| number.parse::<u32>().is_ok())
     }
 
     fn identity(&self) -> String {

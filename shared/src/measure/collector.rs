@@ -7,7 +7,7 @@ use std::sync::{Mutex, PoisonError};
 use super::Built;
 use super::judge::Judge;
 use super::tally::Tally;
-use crate::build::{KEEP_DOCTESTS, NESTED};
+use crate::build::KEEP_DOCTESTS;
 use crate::harness::{Check, Launch, Outcome, Probe, Protocol, Status, Subject, TestId, Violation};
 use crate::{Error, HarnessOptions, Result};
 
@@ -71,7 +71,7 @@ impl Check for Collector<'_> {
             .iter()
             .any(|package| package.name == subject.suite.package && package.depends_on("trybuild"))
         {
-            launch.command.envs(instrumented.cargo_env(session.workspace, &session.toolchain)).env(NESTED, "1");
+            launch.command.envs(instrumented.cargo_env(session.workspace, &session.toolchain));
         }
         Ok(Box::new(Profiles { collector: self, subject, folder, read: None }))
     }
