@@ -102,3 +102,15 @@ fn bad_options_are_refused_before_anything_is_built() {
         project.cov(flags).exits(2).omits("Compiling");
     }
 }
+
+#[test]
+fn isolated_tests_leave_nothing_in_the_system_s_folders() {
+    let project = Project::new(
+        r#"pub fn f() {} // runs 1
+        #[test] fn t() { f(); std::fs::write("pattern", std::env::var("LLVM_PROFILE_FILE").unwrap()).unwrap() }"#,
+    );
+    project.assert_stated_counts(&project.run("env -u TMPDIR cargo-cov --isolate test --lcov").exits(0));
+    let pattern = project.read("pattern");
+    let run = std::path::Path::new(&pattern).ancestors().filter(|path| path.to_string_lossy().contains("covsnap-run-"));
+    assert!(!run.last().unwrap().exists());
+}

@@ -10,6 +10,8 @@ const PREFIX: &str = "covsnap-run-";
 /// Outside the checkout, because tests notice a repository above their `TMPDIR`.
 pub(crate) struct Scratch {
     path: PathBuf,
+    /// Of the same name.
+    in_memory: Option<tempfile::TempDir>,
 }
 
 impl Scratch {
@@ -19,8 +21,12 @@ impl Scratch {
         let root = temporary_root();
         let path =
             tempfile::Builder::new().prefix(PREFIX).tempdir_in(&root).during("create a folder in", &root)?.keep();
-        let scratch = Self { path };
+        let mut scratch = Self { path, in_memory: None };
         files::write_file(memo, scratch.path.to_string_lossy().as_bytes())?;
+        // A user who sets `TMPDIR` may have a runner that shares no other folder with us.
+        scratch.in_memory = os::memory_folder().filter(|_| std::env::var_os("TMPDIR").is_none()).and_then(|root| {
+            tempfile::Builder::new().prefix(files::file_name(&scratch.path)).rand_bytes(0).tempdir_in(root).ok()
+        });
         Ok(scratch)
     }
 
@@ -29,6 +35,7 @@ impl Scratch {
         let earlier = PathBuf::from(String::from_utf8_lossy(&earlier).as_ref());
         if files::file_name(&earlier).starts_with(PREFIX) {
             _ = files::remove(&earlier);
+            _ = os::memory_folder().map(|root| files::remove(&root.join(files::file_name(&earlier))));
         }
         Ok(())
     }
@@ -38,6 +45,15 @@ impl Scratch {
         let folder = self.path.join("work").join(name);
         files::create_folder(&folder)?;
         Ok(folder)
+    }
+
+    /// For the small files that come and go with each of many tests. On ext4, LLVM's way of creating a profile
+    /// forces a write to the disk.
+    pub(crate) fn quick(&self, name: &str) -> Result<PathBuf> {
+        self.in_memory.as_ref().map_or_else(|| self.work(name), |folder| {
+            let folder = folder.path().join(name);
+            files::create_folder(&folder).map(|()| folder)
+        })
     }
 
     /// For what a failed test leaves, which stays until the next run.

@@ -13,7 +13,6 @@ use crate::{Error, HarnessOptions, Result};
 
 pub(crate) struct Collector<'a> {
     built: &'a Built<'a>,
-    profiles: PathBuf,
     doctests: PathBuf,
     max_steps: Option<u64>,
     judge: Option<&'a Judge<'a>>,
@@ -31,12 +30,10 @@ pub(crate) struct Gathered {
 
 impl<'a> Collector<'a> {
     pub(crate) fn new(built: &'a Built<'a>, options: &HarnessOptions, judge: Option<&'a Judge<'a>>) -> Result<Self> {
-        let scratch = &built.session.scratch;
         crate::files::empty_folder(&built.instrumented.loose_profiles())?;
         Ok(Self {
             built,
-            profiles: scratch.work("profiles")?,
-            doctests: scratch.work("doctests")?,
+            doctests: built.session.scratch.work("doctests")?,
             max_steps: options.max_steps,
             judge,
             keeps_each: false,
@@ -58,7 +55,9 @@ impl<'a> Collector<'a> {
 impl Check for Collector<'_> {
     fn prepare<'a>(&'a self, subject: Subject<'a>, launch: &mut Launch) -> Result<Box<dyn Probe + 'a>> {
         let Built { session, instrumented, .. } = self.built;
-        let folder = self.profiles.join(launch.number.to_string());
+        let profiles =
+            if subject.alone.is_some() { session.scratch.quick("profiles") } else { session.scratch.work("profiles") };
+        let folder = profiles?.join(launch.number.to_string());
         crate::llvm::direct_profiles(&mut launch.command, &instrumented.pattern_in(&folder));
         launch.ours.extend([folder.clone(), instrumented.loose_profiles()]);
         if subject.suite.protocol == Protocol::Rustdoc {

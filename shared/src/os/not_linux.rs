@@ -2,6 +2,10 @@
 
 pub(crate) const MEASURES_MEMORY: bool = false;
 
+pub(crate) fn memory_folder() -> Option<&'static std::path::Path> {
+    None
+}
+
 pub(crate) fn kill_tree(root: u32) {
     super::kill_group(root);
     #[cfg(unix)]

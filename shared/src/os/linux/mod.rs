@@ -1,9 +1,10 @@
-//! Process trees, through `/proc`.
+//! Process trees through `/proc`, and files in memory.
 
 mod orphans;
 mod stacks;
 
 use std::collections::HashSet;
+use std::path::Path;
 
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
@@ -12,6 +13,14 @@ use procfs::process::Stat;
 pub(crate) use orphans::Orphans;
 
 pub(crate) const MEASURES_MEMORY: bool = true;
+
+/// A folder whose files are only in memory. A container's is often too small to rely on.
+pub(crate) fn memory_folder() -> Option<&'static Path> {
+    const ROOM: u128 = 1 << 30;
+    let path = Path::new("/dev/shm");
+    let found = nix::sys::statvfs::statvfs(path).ok()?;
+    (u128::from(found.blocks_available()) * u128::from(found.fragment_size()) >= ROOM).then_some(path)
+}
 
 fn processes() -> Vec<Stat> {
     procfs::process::all_processes().into_iter().flatten().filter_map(|process| process.ok()?.stat().ok()).collect()
