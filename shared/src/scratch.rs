@@ -50,10 +50,13 @@ impl Scratch {
     /// For the small files that come and go with each of many tests. On ext4, LLVM's way of creating a profile
     /// forces a write to the disk.
     pub(crate) fn quick(&self, name: &str) -> Result<PathBuf> {
-        self.in_memory.as_ref().map_or_else(|| self.work(name), |folder| {
-            let folder = folder.path().join(name);
-            files::create_folder(&folder).map(|()| folder)
-        })
+        self.in_memory.as_ref().map_or_else(
+            || self.work(name),
+            |folder| {
+                let folder = folder.path().join(name);
+                files::create_folder(&folder).map(|()| folder)
+            },
+        )
     }
 
     /// For what a failed test leaves, which stays until the next run.

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::ops::RangeInclusive;
+use std::sync::OnceLock;
 
 use rayon::prelude::*;
 
@@ -43,6 +44,7 @@ pub(crate) struct FileReport<'a> {
     pub(crate) ways: BTreeMap<[u32; 3], u64>,
     /// With `--diff`, the lines that changed, whether or not they hold code.
     pub(crate) changed: BTreeSet<u32>,
+    pub(crate) totals: OnceLock<Totals>,
 }
 
 /// All the bodies that start at one place.
@@ -185,13 +187,13 @@ impl<'a> FileReport<'a> {
     }
 
     pub(crate) fn totals(&self) -> Totals {
-        Totals {
+        *self.totals.get_or_init(|| Totals {
             lines: Share::of(self.lines.iter().map(|&(_, count)| count)),
             functions: Share::of(self.functions.iter().map(|function| function.count)),
             regions: Share::of(self.functions.iter().flat_map(|function| function.regions.values().copied())),
             branches: Share::of(self.ways.values().copied()),
             changed: Share::of(self.changed_lines().map(|(_, count)| count)),
-        }
+        })
     }
 
     pub(crate) fn count(&self, line: u32) -> Option<u64> {

@@ -90,7 +90,8 @@ impl Harness<'_> {
             .args(&suite.command[1..])
             .current_dir(&suite.folder)
             .envs(suite.env.iter().map(|(name, value)| (name, value)));
-        let log = request.log.then(|| self.scratch.quick("logs")).transpose()?.map(|logs| logs.join(number.to_string()));
+        let log =
+            request.log.then(|| self.scratch.quick("logs")).transpose()?.map(|logs| logs.join(number.to_string()));
         if let Some(log) = &log {
             request.args.splice(..0, [format!("--logfile={}", log.display())]);
         }
