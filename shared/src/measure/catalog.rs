@@ -11,6 +11,9 @@ use crate::coverage::{Body, function_name, is_of_doctest};
 use crate::llvm::{Binary, BuildId, FunctionKey, Malformed, Mapping, Slots};
 use crate::{Error, Result, files};
 
+/// Larger ones are read one at a time, to bound memory. Each has enough DWARF units to keep the cores busy.
+const LARGE_BINARY: u64 = 32 << 20;
+
 #[derive(Default)]
 pub(crate) struct Catalog {
     binaries: HashMap<BuildId, (PathBuf, Vec<Slots>)>,
@@ -43,14 +46,18 @@ impl Catalog {
         self.binaries.get(id).map(|(path, _)| path.as_path())
     }
 
-    pub(crate) fn load(&mut self, paths: &[PathBuf]) -> Result<()> {
+    pub(crate) fn load<'a>(&mut self, paths: &'a [PathBuf]) -> Result<()> {
         // Most functions are in many binaries, and whichever is read first gives them.
         let seen = Mutex::new(std::mem::take(&mut self.seen));
-        let read = paths.par_iter().map(|path| {
+        let read = |path: &'a PathBuf| -> Result<_> {
             let bytes = files::map(path)?;
-            read_binary(&bytes, &seen).map_err(|cause| unreadable(path, &cause))
-        });
-        for (path, (id, slots, functions)) in paths.iter().zip(read.collect::<Result<Vec<_>>>()?) {
+            Ok((path, read_binary(&bytes, &seen).map_err(|cause| unreadable(path, &cause))?))
+        };
+        let (large, small): (Vec<_>, Vec<_>) =
+            paths.iter().partition(|path| path.metadata().is_ok_and(|file| file.len() > LARGE_BINARY));
+        let small: Vec<_> = small.into_par_iter().map(read).collect();
+        for contents in small.into_iter().chain(large.into_iter().map(read)) {
+            let (path, (id, slots, functions)) = contents?;
             self.binaries.extend(id.map(|id| (id, (path.clone(), slots))));
             self.functions.extend(functions);
         }
