@@ -15,11 +15,21 @@ fn changed_shop() -> Project {
 #[test]
 fn commits_edits_and_new_files_count_whatever_the_settings_of_git() {
     let project = changed_shop();
-    project.append(".git/config", "[diff]\nnoprefix = true\nexternal = false\n[color]\nui = always\n");
+    project.append(
+        ".git/config",
+        "[diff]\nnoprefix = true\nexternal = false\n[color]\nui = always\n",
+    );
     let ran = project.cov("--diff main --fail-under-diff 34").exits(1);
-    ran.says("changed since main: 33.33% (1/3 lines)").says("return home + 950;").says("pub fn days() -> u8");
-    project.cov("report --diff main --fail-under-diff 33").exits(0);
-    project.cov("report --diff nowhere").exits(2).says("no such revision");
+    ran.says("changed since main: 33.33% (1/3 lines)")
+        .says("return home + 950;")
+        .says("pub fn days() -> u8");
+    project
+        .cov("report --diff main --fail-under-diff 33")
+        .exits(0);
+    project
+        .cov("report --diff nowhere")
+        .exits(2)
+        .says("no such revision");
 }
 
 #[test]
@@ -28,12 +38,24 @@ fn a_moved_file_has_no_changed_line() {
     project.commit();
     project.write("src/shipping/mod.rs", project.read("src/shipping.rs"));
     project.run("rm src/shipping.rs").exits(0);
-    project.cov("--diff HEAD --fail-under-diff 100").exits(0).says("no lines to cover");
+    project
+        .cov("--diff HEAD --fail-under-diff 100")
+        .exits(0)
+        .says("no lines to cover");
 }
 
 #[test]
 fn github_gets_annotations_and_a_summary() {
-    let project = changed_shop().env("GITHUB_ACTIONS", "true").env("GITHUB_STEP_SUMMARY", "summary.md");
-    project.cov("--diff main").exits(0).says("::warning file=src/shipping.rs,line=6,endLine=6");
-    assert!(project.read("summary.md").contains("Changed since main: **33.33% (1/3 lines)**"));
+    let project = changed_shop()
+        .env("GITHUB_ACTIONS", "true")
+        .env("GITHUB_STEP_SUMMARY", "summary.md");
+    project
+        .cov("--diff main")
+        .exits(0)
+        .says("::warning file=src/shipping.rs,line=6,endLine=6");
+    assert!(
+        project
+            .read("summary.md")
+            .contains("Changed since main: **33.33% (1/3 lines)**")
+    );
 }

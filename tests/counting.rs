@@ -6,10 +6,23 @@ use crate::support::Project;
 fn programs_libraries_macros_and_generics_are_counted_on_every_run() {
     let project = Project::fixture("awkward");
     project.assert_stated_counts(&project.cov("--lcov").exits(0));
-    let again = project.cov("--lcov").exits(0).omits("Compiling").omits("unnamed");
-    project.assert_stated_counts(&again.says("FNDA:3,tools::larger\n").says("FNDA:0,tools::never_instantiated\n"));
+    let again = project
+        .cov("--lcov")
+        .exits(0)
+        .omits("Compiling")
+        .omits("unnamed");
+    project.assert_stated_counts(
+        &again
+            .says("FNDA:3,tools::larger\n")
+            .says("FNDA:0,tools::never_instantiated\n"),
+    );
     project.assert_stated_counts(&project.cov("--lcov --isolate test").exits(0));
-    assert!(project.files().keys().all(|path| !path.ends_with(".profraw")));
+    assert!(
+        project
+            .files()
+            .keys()
+            .all(|path| !path.ends_with(".profraw"))
+    );
 }
 
 #[test]
@@ -26,7 +39,10 @@ fn link_time_optimisation_changes_no_count() {
 
 #[test]
 fn a_percent_sign_in_the_path_is_no_pattern() {
-    let project = Project::beside("-100%m", "pub fn one() -> u8 {\n    1 // runs 1\n}\n#[test] fn t() { one(); }");
+    let project = Project::beside(
+        "-100%m",
+        "pub fn one() -> u8 {\n    1 // runs 1\n}\n#[test] fn t() { one(); }",
+    );
     // LLD cannot write to such a path, with us or without.
     let project = project.env("RUSTFLAGS", "-Clink-arg=-fuse-ld=bfd");
     project.assert_stated_counts(&project.cov("--lcov").exits(0));
@@ -36,10 +52,23 @@ fn a_percent_sign_in_the_path_is_no_pattern() {
 #[test]
 fn files_as_windows_saves_them_give_the_same_report() {
     let project = Project::fixture("shop");
-    project.append("Cargo.toml", "[workspace.metadata.cov]\nexclude = [\"src/shipping.rs\"]\n");
+    project.append(
+        "Cargo.toml",
+        "[workspace.metadata.cov]\nexclude = [\"src/shipping.rs\"]\n",
+    );
     let clean = project.cov("--text").exits(0).omits("shipping.rs").stdout;
-    for (path, bytes) in project.files().into_iter().filter(|(path, _)| path != ".gitignore") {
-        project.write(&path, format!("\u{feff}{}", String::from_utf8(bytes).unwrap().replace('\n', "\r\n")));
+    for (path, bytes) in project
+        .files()
+        .into_iter()
+        .filter(|(path, _)| path != ".gitignore")
+    {
+        project.write(
+            &path,
+            format!(
+                "\u{feff}{}",
+                String::from_utf8(bytes).unwrap().replace('\n', "\r\n")
+            ),
+        );
     }
     assert_eq!(project.cov("--text").exits(0).stdout, clean);
 }
@@ -53,7 +82,10 @@ fn a_damaged_profile_is_named_and_an_unknown_version_is_an_error() {
         }"#,
     );
     project.write("planted", "junk");
-    project.cov("").exits(0).says("skipped the damaged profile planted.profraw");
+    project
+        .cov("")
+        .exits(0)
+        .says("skipped the damaged profile planted.profraw");
     project.write("planted", b"\x81rforpl\xff\x63\0\0\0\0\0\0\0");
     project.cov("").exits(2).says("raw profile version 99");
 }
@@ -63,7 +95,10 @@ fn a_test_that_leaves_no_profile_is_named() {
     let project = Project::new("pub fn f() {}\n#[test] fn t() { f() }");
     project.cov("").exits(0).omits("left no profile");
     // As one that runs the tests in a container would.
-    project.write(".cargo/config.toml", "[target.'cfg(all())']\nrunner = 'env LLVM_PROFILE_FILE=out/elsewhere'");
+    project.write(
+        ".cargo/config.toml",
+        "[target.'cfg(all())']\nrunner = 'env LLVM_PROFILE_FILE=out/elsewhere'",
+    );
     project.cov("").exits(0).says("demo left no profile");
 }
 
@@ -98,7 +133,10 @@ fn a_macro_that_only_trybuild_expands_is_counted_on_every_run() {
         "Cargo.toml",
         "exclude = ['case']\n[lib]\nproc-macro = true\n[dev-dependencies]\ntrybuild.path = 'trybuild'",
     );
-    project.write("trybuild/Cargo.toml", "[package]\nname = 'trybuild'\nedition = '2021'");
+    project.write(
+        "trybuild/Cargo.toml",
+        "[package]\nname = 'trybuild'\nedition = '2021'",
+    );
     project.write("trybuild/src/lib.rs", "");
     project.write(
         "case/Cargo.toml",
@@ -127,8 +165,17 @@ fn doctests_count_when_asked_for() {
             }
         }",
     );
-    project.cov("").exits(0).says("--doctests").says("(0/3 lines)");
-    project.assert_stated_counts(&project.cov("--doctests --lcov").exits(0).says("(3/3 lines)"));
+    project
+        .cov("")
+        .exits(0)
+        .says("--doctests")
+        .says("(0/3 lines)");
+    project.assert_stated_counts(
+        &project
+            .cov("--doctests --lcov")
+            .exits(0)
+            .says("(3/3 lines)"),
+    );
     project.edit("Cargo.toml", "2021", "2024");
     project.assert_stated_counts(&project.cov("--doc --lcov").exits(0).says("(3/3 lines)"));
 }
@@ -138,7 +185,10 @@ fn branches_are_counted_without_unlocking_nightly_features() {
     let project = Project::new(
         "pub fn sign(n: i8) -> i8 {\n    if n < 0 { -1 } else { 1 }\n}\n#[test] fn t() { sign(1); sign(2); }",
     );
-    project.cov("--branch --lcov").exits(0).says("BRDA:2,0,0,0\nBRDA:2,0,1,2\nBRF:2\nBRH:1");
+    project
+        .cov("--branch --lcov")
+        .exits(0)
+        .says("BRDA:2,0,0,0\nBRDA:2,0,1,2\nBRF:2\nBRH:1");
     project.cov("report --fail-under-branches 51").exits(1);
     project.cov("--lcov").exits(0).omits("BRDA");
     if !project.run("rustc -V").stdout.contains("nightly") {

@@ -22,7 +22,10 @@ fn a_second_charge_is_a_difference_though_the_tests_pass() {
     project.snap("accept").exits(0);
     project.snap("--effects --tests").exits(0);
     let stored = project.read("tests/snapshots/checkout.orders__an_order_is_placed.effects");
-    assert!(stored.matches("/charge").count() == 2 && !stored.contains("test-key"), "{stored}");
+    assert!(
+        stored.matches("/charge").count() == 2 && !stored.contains("test-key"),
+        "{stored}"
+    );
 }
 
 #[test]
@@ -33,9 +36,15 @@ fn a_test_has_a_file_for_as_long_as_it_exists_and_has_effects() {
     );
     project.snap("--effects").exits(0);
     assert!(!project.has("tests"));
-    let (idle, writing) = ("act() {}", "act() { std::fs::create_dir_all(\"out/a\").unwrap() }");
+    let (idle, writing) = (
+        "act() {}",
+        "act() { std::fs::create_dir_all(\"out/a\").unwrap() }",
+    );
     project.edit("src/lib.rs", idle, writing);
-    project.snap("--effects --check").exits(1).says("+ create out/a/");
+    project
+        .snap("--effects --check")
+        .exits(1)
+        .says("+ create out/a/");
     assert!(!project.has("tests"));
     project.snap("update --effects").exits(0);
     project.snap("prune").exits(0);
@@ -47,7 +56,10 @@ fn a_test_has_a_file_for_as_long_as_it_exists_and_has_effects() {
     project.append("src/lib.rs", "case!(made);");
     project.snap("--effects").exits(0);
     project.edit("src/lib.rs", writing, idle);
-    project.snap("update --effects").exits(0).says("- create out/a/");
+    project
+        .snap("update --effects")
+        .exits(0)
+        .says("- create out/a/");
     assert!(!project.has(FILE));
 }
 
@@ -70,7 +82,10 @@ fn files_programs_and_traffic_of_a_test_and_its_children_are_recorded() {
             panic!()
         }"#,
     );
-    let ran = project.cov("--effects --redact 'card/([0-9]+)' --reporter json").exits(100).says("effects │ change a");
+    let ran = project
+        .cov("--effects --redact 'card/([0-9]+)' --reporter json")
+        .exits(100)
+        .says("effects │ change a");
     let expected = json!([
         "change a",
         "create $TMPDIR/PID.pid",
@@ -105,6 +120,13 @@ fn a_large_body_arrives_whole_and_reads_the_same_whether_or_not_the_socket_waits
         #[test] fn waits() { upload(false) }
         #[test] fn does_not_wait() { upload(true) }"#,
     );
-    let finished = project.cov("--effects --reporter json").exits(0).says("PUT / (20000000 bytes, digest ").finished();
-    assert_eq!(finished["waits"]["effects"], finished["does_not_wait"]["effects"]);
+    let finished = project
+        .cov("--effects --reporter json")
+        .exits(0)
+        .says("PUT / (20000000 bytes, digest ")
+        .finished();
+    assert_eq!(
+        finished["waits"]["effects"],
+        finished["does_not_wait"]["effects"]
+    );
 }

@@ -35,20 +35,42 @@ mod checks;
 pub mod marked;
 "#,
     );
-    project.write("src/checks.rs", "fn helper() {\n    crate::kind(0); // not counted\n}\n#[test] fn t() { helper() }");
-    project.write("src/marked.rs", "// cov:ignore-file\npub fn f() {} // not counted\n");
+    project.write(
+        "src/checks.rs",
+        "fn helper() {\n    crate::kind(0); // not counted\n}\n#[test] fn t() { helper() }",
+    );
+    project.write(
+        "src/marked.rs",
+        "// cov:ignore-file\npub fn f() {} // not counted\n",
+    );
     project.assert_stated_counts(&project.cov("--lcov").exits(0));
-    project.cov("report --raw").exits(0).says("src/checks.rs").says("src/marked.rs");
+    project
+        .cov("report --raw")
+        .exits(0)
+        .says("src/checks.rs")
+        .says("src/marked.rs");
 
-    project.append("Cargo.toml", "[workspace.metadata.cov]\nexclude-macros = ['todo']\n");
+    project.append(
+        "Cargo.toml",
+        "[workspace.metadata.cov]\nexclude-macros = ['todo']\n",
+    );
     let counts = project.cov("report --lcov").exits(0).counts();
-    assert_eq!([16, 17].map(|line| counts.contains_key(&("src/lib.rs".to_owned(), line))), [false, true]);
-    project.cov("report --ignore-filename-regex 'src/l.b'").exits(0).says("(0/0 lines)");
+    assert_eq!(
+        [16, 17].map(|line| counts.contains_key(&("src/lib.rs".to_owned(), line))),
+        [false, true]
+    );
+    project
+        .cov("report --ignore-filename-regex 'src/l.b'")
+        .exits(0)
+        .says("(0/0 lines)");
 }
 
 #[test]
 fn a_range_that_is_never_closed_is_an_error_at_its_line() {
-    Project::new("pub fn f() {}\n// cov:ignore-start\n").cov("").exits(2).says("src/lib.rs:2");
+    Project::new("pub fn f() {}\n// cov:ignore-start\n")
+        .cov("")
+        .exits(2)
+        .says("src/lib.rs:2");
 }
 
 #[test]

@@ -8,7 +8,8 @@ use crate::support::Project;
 fn nothing_reaches_an_address_that_is_not_allowed() {
     let [allowed, other] = [(); 2].map(|()| TcpListener::bind("127.0.0.1:0").unwrap());
     let udp = UdpSocket::bind("127.0.0.1:0").unwrap();
-    let [yes, no, datagrams] = [allowed.local_addr(), other.local_addr(), udp.local_addr()].map(Result::unwrap);
+    let [yes, no, datagrams] =
+        [allowed.local_addr(), other.local_addr(), udp.local_addr()].map(Result::unwrap);
     let project = Project::new(&format!(
         r#"use std::{{net::*, os::unix::net::*}};
         #[test] fn allowed() {{ TcpStream::connect("{yes}").unwrap(); }}
@@ -20,14 +21,33 @@ fn nothing_reaches_an_address_that_is_not_allowed() {
         #[test] fn udp() {{ _ = UdpSocket::bind("127.0.0.1:0").unwrap().send_to(b"x", "{datagrams}"); }}
         #[test] fn unix() {{ let _server = UnixListener::bind("s").unwrap(); _ = UnixStream::connect("s"); std::fs::remove_file("s").unwrap(); }}"#
     ));
-    let ran = project.cov(&format!("--allow-net localhost:{} --retries 1 --reporter json", yes.port())).exits(100);
-    let ran =
-        ran.verdicts("allowed=passed own_socket=passed tcp=blocked udp=blocked unix=blocked").omits("test-retried");
-    ran.says(&format!("connecting to {no} was refused; --allow-net {no} would allow it"));
-    other.set_nonblocking(true).and_then(|()| udp.set_nonblocking(true)).unwrap();
+    let ran = project
+        .cov(&format!(
+            "--allow-net localhost:{} --retries 1 --reporter json",
+            yes.port()
+        ))
+        .exits(100);
+    let ran = ran
+        .verdicts("allowed=passed own_socket=passed tcp=blocked udp=blocked unix=blocked")
+        .omits("test-retried");
+    ran.says(&format!(
+        "connecting to {no} was refused; --allow-net {no} would allow it"
+    ));
+    other
+        .set_nonblocking(true)
+        .and_then(|()| udp.set_nonblocking(true))
+        .unwrap();
     assert!(other.accept().is_err() && udp.recv(&mut [0]).is_err());
-    project.cov(&format!("--allow-net '127.0.0.1:*' --allow-net 'unix:{}'", project.root.display())).exits(0);
-    project.cov("--allow-net none --stop-on-blocked -- --test-threads 1").exits(100).says("not run");
+    project
+        .cov(&format!(
+            "--allow-net '127.0.0.1:*' --allow-net 'unix:{}'",
+            project.root.display()
+        ))
+        .exits(0);
+    project
+        .cov("--allow-net none --stop-on-blocked -- --test-threads 1")
+        .exits(100)
+        .says("not run");
 }
 
 #[test]
@@ -46,7 +66,10 @@ fn no_way_leads_out_of_an_allowed_folder() {
     project.write("keep", "kept");
     project.write("out/x", "");
     let before = project.files();
-    let ran = project.cov("--allow-write out --reporter json").exits(100).says("--allow-write");
+    let ran = project
+        .cov("--allow-write out --reporter json")
+        .exits(100)
+        .says("--allow-write");
     ran.verdicts("allowed=passed chmod=blocked dots=blocked hard_link=blocked link=blocked prefix=blocked rename=blocked shell=blocked");
     assert_eq!(project.files(), before);
 }
@@ -68,8 +91,14 @@ fn a_program_that_is_not_allowed_does_not_start() {
             assert_eq!(std::io::Error::last_os_error().kind(), std::io::ErrorKind::Unsupported);
         }"#,
     );
-    project.append("Cargo.toml", "[workspace.metadata.harness.strict]\nallow-run = ['sh']\nallow-net = []\n");
-    let ran = project.snap("--harness strict --reporter json").exits(100).says("--allow-run touch would allow it");
+    project.append(
+        "Cargo.toml",
+        "[workspace.metadata.harness.strict]\nallow-run = ['sh']\nallow-net = []\n",
+    );
+    let ran = project
+        .snap("--harness strict --reporter json")
+        .exits(100)
+        .says("--allow-run touch would allow it");
     ran.says(r#""allow-net":["none"]"#)
         .says("doctests are not run")
         .verdicts("allowed=passed grandchild=blocked missing=passed ring=passed");
@@ -78,8 +107,9 @@ fn a_program_that_is_not_allowed_does_not_start() {
 
 #[test]
 fn snapshots_are_collected_under_every_guard() {
-    let project =
-        Project::with_insta("#[test] fn t() { insta::assert_snapshot!(1); insta::assert_snapshot!(2, @\"\"); }");
+    let project = Project::with_insta(
+        "#[test] fn t() { insta::assert_snapshot!(1); insta::assert_snapshot!(2, @\"\"); }",
+    );
     project
         .snap("update --lib --effects --allow-write none --allow-run none --allow-net none")
         .exits(0)
@@ -95,5 +125,8 @@ fn a_guard_that_cannot_be_enforced_is_an_error() {
             assert!(String::from_utf8_lossy(&inner.stderr).contains("another program already observes"));
         }"#,
     );
-    project.snap("--lib --allow-net none").exits(0).says("1 passed");
+    project
+        .snap("--lib --allow-net none")
+        .exits(0)
+        .says("1 passed");
 }

@@ -13,10 +13,15 @@ fn any_string_becomes_a_literal_that_compiles_and_matches() {
     let text = prop::collection::vec(piece, 0..12).prop_map(|pieces| pieces.concat());
     let result = seeded(1).run(&prop::collection::vec(text, 400), |texts| {
         let test = |(number, text): (usize, &String)| {
-            format!("#[test]\nfn t{number}() {{\n    insta::assert_snapshot!({text:?}, @\"old\");\n}}\n")
+            format!(
+                "#[test]\nfn t{number}() {{\n    insta::assert_snapshot!({text:?}, @\"old\");\n}}\n"
+            )
         };
         let project = Project::with_insta(&texts.iter().enumerate().map(test).collect::<String>());
-        project.snap("update --lib").exits(0).says("Accepted 400 snapshots");
+        project
+            .snap("update --lib")
+            .exits(0)
+            .says("Accepted 400 snapshots");
         project.run("cargo test --lib -q").exits(0);
         Ok(())
     });
@@ -34,7 +39,10 @@ fn twins_are_told_apart_after_an_edit_has_moved_them() {
     project.snap("").exits(1);
     project.edit("src/lib.rs", "#[test]", "\n\n#[test]");
     project.snap("accept").exits(0);
-    assert_eq!(project.read("src/lib.rs"), format!("\n\n{}", assertions(["1", "2"])));
+    assert_eq!(
+        project.read("src/lib.rs"),
+        format!("\n\n{}", assertions(["1", "2"]))
+    );
 }
 
 #[test]
@@ -48,7 +56,10 @@ fn a_mismatch_that_cannot_be_repaired_is_never_a_success() {
             "#[cfg(test)] fn check(n: u8) { insta::allow_duplicates! { insta::assert_snapshot!(n, @\"0\"); } }\n#[test] fn a() { check(1) } #[test] fn b() { check(2) }",
             "different values",
         ),
-        ("/// ```\n/// insta::assert_snapshot!(1, @\"0\");\n/// ```\npub fn f() {}", "in a doctest"),
+        (
+            "/// ```\n/// insta::assert_snapshot!(1, @\"0\");\n/// ```\npub fn f() {}",
+            "in a doctest",
+        ),
         (
             "#[test] fn a() { insta::assert_snapshot!(\"same\", 1); } #[test] fn b() { insta::assert_snapshot!(\"same\", 2); }",
             "share this snapshot",
@@ -66,9 +77,10 @@ fn an_assertion_that_was_edited_or_is_in_conflict_is_left_alone() {
     let project = Project::with_insta("#[test] fn t() { insta::assert_snapshot!(1, @\"0\"); }\n");
     project.snap("").exits(1);
     let source = project.read("src/lib.rs");
-    for (edited, reason) in
-        [(source.replace("\"0\"", "\"mine\""), "has changed"), (source.clone() + "<<<<<<< HEAD\n", "merge conflict")]
-    {
+    for (edited, reason) in [
+        (source.replace("\"0\"", "\"mine\""), "has changed"),
+        (source.clone() + "<<<<<<< HEAD\n", "merge conflict"),
+    ] {
         project.write("src/lib.rs", &edited);
         project.snap("accept").exits(1).says(reason);
         assert_eq!(project.read("src/lib.rs"), edited);

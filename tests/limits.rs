@@ -5,8 +5,13 @@ fn a_timeout_shows_where_each_thread_is() {
     let project = Project::new(
         "fn stuck() {\n    loop { std::thread::park() }\n}\n#[test] fn t() {\n    std::thread::spawn(stuck).join().unwrap()\n}",
     );
-    let ran = project.cov("--timeout 2s --reporter json").exits(100).verdicts("t=aborted");
-    ran.says("the limit is 2s").says("src/lib.rs:2").says("src/lib.rs:5");
+    let ran = project
+        .cov("--timeout 2s --reporter json")
+        .exits(100)
+        .verdicts("t=aborted");
+    ran.says("the limit is 2s")
+        .says("src/lib.rs:2")
+        .says("src/lib.rs:5");
 }
 
 #[test]
@@ -16,7 +21,9 @@ fn memory_and_output_are_limited() {
            #[test] fn loud() { loop { println!("{:1000}", "") } }
            #[test] fn modest() {}"#,
     );
-    let ran = project.cov("--max-memory 200MiB --max-output 1MiB --reporter json").exits(100);
+    let ran = project
+        .cov("--max-memory 200MiB --max-output 1MiB --reporter json")
+        .exits(100);
     ran.verdicts("hungry=aborted loud=aborted modest=passed")
         .says("the limit is 200.0 MiB")
         .says("the limit is 1.0 MiB");
@@ -28,10 +35,15 @@ fn a_budget_of_steps_is_exact_under_both_commands() {
         "fn spin(n: u64) { for i in 0..n { std::hint::black_box(i); } }
          #[test] fn endless() { spin(u64::MAX) } #[test] fn short() { spin(1000) }",
     );
-    let ran = project.cov("--max-steps 5000 --reporter json").exits(100).verdicts("endless=aborted short=passed");
+    let ran = project
+        .cov("--max-steps 5000 --reporter json")
+        .exits(100)
+        .verdicts("endless=aborted short=passed");
     let steps = ran.finished()["short"]["steps"].as_u64().unwrap();
     project.snap(&format!("short --max-steps {steps}")).exits(0);
-    project.snap(&format!("short --max-steps {}", steps - 1)).exits(100);
+    project
+        .snap(&format!("short --max-steps {}", steps - 1))
+        .exits(100);
 }
 
 #[test]
@@ -59,5 +71,8 @@ fn a_daemon_that_has_ended_is_gone_while_its_test_still_runs() {
             }
         }"#,
     );
-    project.cov("--timeout 60s --reporter json").exits(0).verdicts("t=passed");
+    project
+        .cov("--timeout 60s --reporter json")
+        .exits(0)
+        .verdicts("t=passed");
 }

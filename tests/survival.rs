@@ -21,7 +21,12 @@ fn after_a_signal_no_test_is_left_and_the_reports_are_whole() {
         signal(name, child.id());
         Ran::wait(child).exits(code);
         assert!(!is_running(&project.read("pid")) && !project.has("lcov.info"));
-        assert!(project.read("junit.xml").trim_end().ends_with("</testsuites>"));
+        assert!(
+            project
+                .read("junit.xml")
+                .trim_end()
+                .ends_with("</testsuites>")
+        );
     }
     project.assert_stated_counts(&project.cov("--lcov -- --skip b").exits(0));
 }
@@ -30,19 +35,38 @@ fn after_a_signal_no_test_is_left_and_the_reports_are_whole() {
 fn an_accept_that_is_killed_leaves_each_file_old_or_new_and_can_be_finished_or_undone() {
     let project = Project::new("");
     for number in 0..300 {
-        project.write(&format!("src/snapshots/{number}.snap"), "---\nsource: a\n---\nold\n");
-        project.write(&format!("src/snapshots/{number}.snap.new"), "---\nsource: a\n---\nnew\n");
+        project.write(
+            &format!("src/snapshots/{number}.snap"),
+            "---\nsource: a\n---\nold\n",
+        );
+        project.write(
+            &format!("src/snapshots/{number}.snap.new"),
+            "---\nsource: a\n---\nnew\n",
+        );
     }
     let before = project.files();
     let result = seeded(10).run(&(0..300usize, any::<bool>()), |(watched, finishes)| {
         let mut child = project.start("cargo-snap accept");
-        while project.has(&format!("src/snapshots/{watched}.snap.new")) && child.try_wait().unwrap().is_none() {}
+        while project.has(&format!("src/snapshots/{watched}.snap.new"))
+            && child.try_wait().unwrap().is_none()
+        {}
         child.kill().and_then(|()| child.wait()).unwrap();
-        let body = |number| project.read(&format!("src/snapshots/{number}.snap")).replace("---\nsource: a\n---\n", "");
-        prop_assert!((0..300).map(body).all(|body| body == "old\n" || body == "new\n"));
+        let body = |number| {
+            project
+                .read(&format!("src/snapshots/{number}.snap"))
+                .replace("---\nsource: a\n---\n", "")
+        };
+        prop_assert!(
+            (0..300)
+                .map(body)
+                .all(|body| body == "old\n" || body == "new\n")
+        );
         if finishes {
             project.snap("accept").exits(0);
-            prop_assert!((0..300).map(body).all(|body| body == "new\n") && project.files().len() == before.len() - 300);
+            prop_assert!(
+                (0..300).map(body).all(|body| body == "new\n")
+                    && project.files().len() == before.len() - 300
+            );
         }
         project.snap("undo").exits(0);
         prop_assert!(project.files() == before);
@@ -55,7 +79,10 @@ fn an_accept_that_is_killed_leaves_each_file_old_or_new_and_can_be_finished_or_u
 fn two_runs_at_once_are_both_right() {
     let project = Project::fixture("shop");
     for child in [(); 2].map(|()| project.start("cargo-cov --lcov")) {
-        assert_eq!(Ran::wait(child).exits(0).counts()[&("src/shipping.rs".to_owned(), 3)], 1);
+        assert_eq!(
+            Ran::wait(child).exits(0).counts()[&("src/shipping.rs".to_owned(), 3)],
+            1
+        );
     }
 }
 
@@ -65,8 +92,14 @@ fn a_closed_pipe_is_no_error_and_a_full_disk_costs_no_other_output() {
     let mut child = project.start("cargo-cov --text --lcov=out/first.info");
     drop(child.stdout.take());
     Ran::wait(child).exits(0);
-    project.cov("report --json=/dev/full --lcov=out/second.info").exits(2).says("cannot write /dev/full");
-    assert_eq!(project.read("out/first.info"), project.read("out/second.info"));
+    project
+        .cov("report --json=/dev/full --lcov=out/second.info")
+        .exits(2)
+        .says("cannot write /dev/full");
+    assert_eq!(
+        project.read("out/first.info"),
+        project.read("out/second.info")
+    );
 }
 
 #[test]

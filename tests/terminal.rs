@@ -6,7 +6,9 @@ struct Terminal<'a>(&'a Project);
 
 impl Terminal<'_> {
     fn tmux(&self, args: &str) -> String {
-        self.0.run(&format!("tmux -u -f /dev/null -S target/tmux {args}")).stdout
+        self.0
+            .run(&format!("tmux -u -f /dev/null -S target/tmux {args}"))
+            .stdout
     }
 
     fn shows(&self, text: &str) {
@@ -22,7 +24,9 @@ impl Drop for Terminal<'_> {
 
 #[test]
 fn a_review_in_a_real_terminal_saves_each_decision_and_restores_the_screen() {
-    let Some(_) = installed(&["tmux"]) else { return };
+    let Some(_) = installed(&["tmux"]) else {
+        return;
+    };
     let project = changed_receipts();
     project.snap("").exits(1);
     let terminal = Terminal(&project);
@@ -31,10 +35,17 @@ fn a_review_in_a_real_terminal_saves_each_decision_and_restores_the_screen() {
     terminal.shows("accept group (3)");
     terminal.tmux("resize-window -x 140 -y 30");
     terminal.shows("A accept all");
-    project.edit("src/lib.rs", "//! Prints", "// Saved during the review.\n//! Prints");
+    project.edit(
+        "src/lib.rs",
+        "//! Prints",
+        "// Saved during the review.\n//! Prints",
+    );
     terminal.tmux("send-keys g");
     terminal.shows("All done");
-    assert!(project.read("src/lib.rs").starts_with("// Saved") && project.read("src/lib.rs").contains("@\"0.05 GBP\""));
+    assert!(
+        project.read("src/lib.rs").starts_with("// Saved")
+            && project.read("src/lib.rs").contains("@\"0.05 GBP\"")
+    );
     terminal.tmux("send-keys q");
     terminal.shows("before\n3 accepted, 0 rejected, 0 still pending\nexit 0");
     terminal.shows(" icanon ");
@@ -42,13 +53,20 @@ fn a_review_in_a_real_terminal_saves_each_decision_and_restores_the_screen() {
 
 #[test]
 fn a_review_ends_when_its_terminal_is_closed() {
-    let Some(_) = installed(&["tmux"]) else { return };
+    let Some(_) = installed(&["tmux"]) else {
+        return;
+    };
     let project = Project::new("");
-    project.write("src/snapshots/a.snap.new", "---\nsource: src/lib.rs\n---\nnew\n");
+    project.write(
+        "src/snapshots/a.snap.new",
+        "---\nsource: src/lib.rs\n---\nnew\n",
+    );
     project.write("target/pid", "");
     let terminal = Terminal(&project);
     terminal.tmux("new-session -d sh -c 'echo $$ > target/pid; exec cargo-snap review'");
     terminal.shows("1 to review");
     drop(terminal);
-    wait_until("the review has ended", || !is_running(project.read("target/pid").trim()));
+    wait_until("the review has ended", || {
+        !is_running(project.read("target/pid").trim())
+    });
 }

@@ -5,9 +5,21 @@ use crate::support::{Project, signal, wait_until};
 /// Calls `steps` with a way to wait for the nth time that the command says something.
 fn watch(project: &Project, line: &str, steps: impl FnOnce(&dyn Fn(&str, usize))) {
     project.write("out/log", "");
-    let log = std::fs::File::options().append(true).open(project.root.join("out/log")).unwrap();
-    let mut child = project.command(line).stdout(Stdio::from(log.try_clone().unwrap())).stderr(log).spawn().unwrap();
-    let said = |text: &str, times: usize| wait_until(text, || project.read("out/log").matches(text).count() >= times);
+    let log = std::fs::File::options()
+        .append(true)
+        .open(project.root.join("out/log"))
+        .unwrap();
+    let mut child = project
+        .command(line)
+        .stdout(Stdio::from(log.try_clone().unwrap()))
+        .stderr(log)
+        .spawn()
+        .unwrap();
+    let said = |text: &str, times: usize| {
+        wait_until(text, || {
+            project.read("out/log").matches(text).count() >= times
+        })
+    };
     let result = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| steps(&said)));
     signal("INT", child.id());
     assert_eq!(child.wait().unwrap().code(), Some(130));

@@ -77,7 +77,8 @@ impl ReportArgs {
     pub(crate) fn options(&self) -> ReportOptions {
         let mut options = ReportOptions::default();
         (options.raw, options.absolute_paths) = (self.raw, self.absolute_paths);
-        (options.ignore_filename_regex, options.diff) = (self.ignore_filename_regex.clone(), self.diff.clone());
+        (options.ignore_filename_regex, options.diff) =
+            (self.ignore_filename_regex.clone(), self.diff.clone());
         options
     }
 }
@@ -101,7 +102,12 @@ pub(crate) struct GateArgs {
     #[arg(long, value_name = "PCT", allow_negative_numbers = true)]
     fail_under_file_lines: Option<Percent>,
     /// The same for the changed lines
-    #[arg(long, value_name = "PCT", allow_negative_numbers = true, requires = "diff")]
+    #[arg(
+        long,
+        value_name = "PCT",
+        allow_negative_numbers = true,
+        requires = "diff"
+    )]
     fail_under_diff: Option<Percent>,
     /// Exit 1 if more lines did not run
     #[arg(long, value_name = "N")]
@@ -120,17 +126,26 @@ pub(crate) struct GateArgs {
 impl GateArgs {
     pub(crate) fn floors(self) -> Floors {
         let mut floors = Floors::default();
-        (floors.lines, floors.functions, floors.regions) =
-            (self.fail_under_lines, self.fail_under_functions, self.fail_under_regions);
-        (floors.branches, floors.file_lines, floors.diff) =
-            (self.fail_under_branches, self.fail_under_file_lines, self.fail_under_diff);
+        (floors.lines, floors.functions, floors.regions) = (
+            self.fail_under_lines,
+            self.fail_under_functions,
+            self.fail_under_regions,
+        );
+        (floors.branches, floors.file_lines, floors.diff) = (
+            self.fail_under_branches,
+            self.fail_under_file_lines,
+            self.fail_under_diff,
+        );
         floors
     }
 
     pub(crate) fn caps(self) -> Caps {
         let mut caps = Caps::default();
-        (caps.lines, caps.functions, caps.regions) =
-            (self.fail_uncovered_lines, self.fail_uncovered_functions, self.fail_uncovered_regions);
+        (caps.lines, caps.functions, caps.regions) = (
+            self.fail_uncovered_lines,
+            self.fail_uncovered_functions,
+            self.fail_uncovered_regions,
+        );
         caps
     }
 }

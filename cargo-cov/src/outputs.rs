@@ -80,33 +80,74 @@ impl OutputArgs {
     }
 
     fn choices(&self) -> [(&'static str, &Choice, Content); 8] {
-        let summarised = |summary, full| Content::Format(if self.summary_only { summary } else { full });
-        let badge_path = self.badge.clone().flatten().or_else(|| self.output_path.clone());
-        let is_endpoint =
-            badge_path.as_deref().and_then(Path::extension).is_some_and(|end| end.eq_ignore_ascii_case("json"));
+        let summarised =
+            |summary, full| Content::Format(if self.summary_only { summary } else { full });
+        let badge_path = self
+            .badge
+            .clone()
+            .flatten()
+            .or_else(|| self.output_path.clone());
+        let is_endpoint = badge_path
+            .as_deref()
+            .and_then(Path::extension)
+            .is_some_and(|end| end.eq_ignore_ascii_case("json"));
         [
-            ("lcov", &self.lcov, summarised(Format::LcovSummary, Format::Lcov)),
-            ("json", &self.json, summarised(Format::JsonSummary, Format::Json)),
+            (
+                "lcov",
+                &self.lcov,
+                summarised(Format::LcovSummary, Format::Lcov),
+            ),
+            (
+                "json",
+                &self.json,
+                summarised(Format::JsonSummary, Format::Json),
+            ),
             ("text", &self.text, Content::Format(Format::Text)),
-            ("cobertura", &self.cobertura, Content::Format(Format::Cobertura)),
+            (
+                "cobertura",
+                &self.cobertura,
+                Content::Format(Format::Cobertura),
+            ),
             ("codecov", &self.codecov, Content::Format(Format::Codecov)),
-            ("markdown", &self.markdown, Content::Format(Format::Markdown)),
-            ("badge", &self.badge, Content::Format(if is_endpoint { Format::BadgeJson } else { Format::BadgeSvg })),
+            (
+                "markdown",
+                &self.markdown,
+                Content::Format(Format::Markdown),
+            ),
+            (
+                "badge",
+                &self.badge,
+                Content::Format(if is_endpoint {
+                    Format::BadgeJson
+                } else {
+                    Format::BadgeSvg
+                }),
+            ),
             ("save", &self.save, Content::SavedRun),
         ]
     }
 
     /// The flags that were given with no path.
     fn bare(&self) -> Vec<&'static str> {
-        self.choices().into_iter().filter(|(_, choice, _)| **choice == Some(None)).map(|(flag, ..)| flag).collect()
+        self.choices()
+            .into_iter()
+            .filter(|(_, choice, _)| **choice == Some(None))
+            .map(|(flag, ..)| flag)
+            .collect()
     }
 
     /// Catches `--lcov out.info`, where the path would be taken for `what`.
     pub(crate) fn refuse_stray_path(&self, word: &str, what: &str) -> anyhow::Result<()> {
-        let flag = self.bare().first().copied().filter(|_| self.output_path.is_none());
+        let flag = self
+            .bare()
+            .first()
+            .copied()
+            .filter(|_| self.output_path.is_none());
         match flag.or((self.html == Some(None) && self.output_dir.is_none()).then_some("html")) {
             Some(flag) if word.contains(['.', '/', '\\']) => {
-                bail!("`{word}` would be taken for {what}\n  help: to write there, use --{flag}={word}")
+                bail!(
+                    "`{word}` would be taken for {what}\n  help: to write there, use --{flag}={word}"
+                )
             }
             _ => Ok(()),
         }
@@ -119,26 +160,52 @@ impl OutputArgs {
                 "--{first} and --{second} would be written to the same place\n  help: give each a path, as in --{second}=PATH"
             );
         }
-        let given = self.choices().into_iter().filter_map(|(_, choice, content)| Some((content, choice.clone()?)));
-        let files: Vec<_> = given.map(|(content, path)| (content, path.or_else(|| self.output_path.clone()))).collect();
+        let given = self
+            .choices()
+            .into_iter()
+            .filter_map(|(_, choice, content)| Some((content, choice.clone()?)));
+        let files: Vec<_> = given
+            .map(|(content, path)| (content, path.or_else(|| self.output_path.clone())))
+            .collect();
         let paths: Vec<_> = files.iter().filter_map(|(_, path)| path.as_ref()).collect();
-        if let Some((_, path)) = paths.iter().enumerate().find(|&(index, path)| paths[..index].contains(path)) {
+        if let Some((_, path)) = paths
+            .iter()
+            .enumerate()
+            .find(|&(index, path)| paths[..index].contains(path))
+        {
             bail!("two formats would be written to {}", path.display());
         }
-        let html =
-            (self.html.is_some() || self.open).then(|| self.html.clone().flatten().or_else(|| self.output_dir.clone()));
-        let html = html.map(|folder| folder.unwrap_or_else(|| workspace.target_dir().join("cov").join("html")));
+        let html = (self.html.is_some() || self.open).then(|| {
+            self.html
+                .clone()
+                .flatten()
+                .or_else(|| self.output_dir.clone())
+        });
+        let html = html.map(|folder| {
+            folder.unwrap_or_else(|| workspace.target_dir().join("cov").join("html"))
+        });
         if self.output_dir.is_some() && html.is_none() {
-            bail!("--output-dir is for --html\n  help: other formats take a path, as in --lcov=PATH");
+            bail!(
+                "--output-dir is for --html\n  help: other formats take a path, as in --lcov=PATH"
+            );
         }
-        Ok(Outputs { files, html, table_path: self.output_path.clone().filter(|_| bare.is_empty()) })
+        Ok(Outputs {
+            files,
+            html,
+            table_path: self.output_path.clone().filter(|_| bare.is_empty()),
+        })
     }
 }
 
 impl Outputs {
     /// Everything that is written, with no `..` in it.
     pub(crate) fn paths(&self) -> Vec<PathBuf> {
-        let given = self.files.iter().filter_map(|(_, path)| path.as_ref()).chain(&self.html).chain(&self.table_path);
+        let given = self
+            .files
+            .iter()
+            .filter_map(|(_, path)| path.as_ref())
+            .chain(&self.html)
+            .chain(&self.table_path);
         let absolute = given.filter_map(|path| std::path::absolute(path).ok());
         absolute
             .map(|path| {

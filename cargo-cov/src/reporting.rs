@@ -28,15 +28,29 @@ pub(crate) struct Reporting<'a> {
 }
 
 impl<'a> Reporting<'a> {
-    pub(crate) fn new(args: &'a ReportArgs, workspace: &'a Workspace, console: &'a Console) -> Result<Self> {
+    pub(crate) fn new(
+        args: &'a ReportArgs,
+        workspace: &'a Workspace,
+        console: &'a Console,
+    ) -> Result<Self> {
         let (outputs, settings) = (args.outputs.plan(workspace)?, Settings::load(workspace)?);
         args.options().check(workspace)?;
-        if outputs.files.iter().any(|(content, path)| matches!((content, path), (Content::SavedRun, None)))
+        if outputs
+            .files
+            .iter()
+            .any(|(content, path)| matches!((content, path), (Content::SavedRun, None)))
             && std::io::stdout().is_terminal()
         {
             bail!("a saved run is not text\n  help: give it a path, as in --save=run.cov");
         }
-        Ok(Self { args, workspace, console, settings, stdout_is_taken: outputs.take_stdout(), outputs })
+        Ok(Self {
+            args,
+            workspace,
+            console,
+            settings,
+            stdout_is_taken: outputs.take_stdout(),
+            outputs,
+        })
     }
 
     /// A test reporter writes there.
@@ -51,7 +65,11 @@ impl<'a> Reporting<'a> {
 
     /// Where a measured program's own output goes, so that it does not spoil a format's.
     pub(crate) fn program_stdout(&self) -> Stdio {
-        if self.stdout_is_taken { std::io::stderr().into() } else { Stdio::inherit() }
+        if self.stdout_is_taken {
+            std::io::stderr().into()
+        } else {
+            Stdio::inherit()
+        }
     }
 
     pub(crate) fn conclude(&self, measured: &Measured, options: &MeasureOptions) -> Exit {
@@ -59,12 +77,21 @@ impl<'a> Reporting<'a> {
         if options.accumulate {
             return tested;
         }
-        tested.max(self.report(&measured.run, tested).unwrap_or_else(|error| Exit::after_error(&error, self.console)))
+        tested.max(
+            self.report(&measured.run, tested)
+                .unwrap_or_else(|error| Exit::after_error(&error, self.console)),
+        )
     }
 
     /// `tested` is how the tests went: after a failure, figures are no basis for new floors.
     pub(crate) fn report(&self, run: &Run, tested: Exit) -> Result<Exit> {
-        let report = Report::new(run, self.workspace, &self.settings, &self.args.options(), self.console)?;
+        let report = Report::new(
+            run,
+            self.workspace,
+            &self.settings,
+            &self.args.options(),
+            self.console,
+        )?;
         // One path that cannot be written costs no other output.
         let mut written: Vec<_> = self
             .outputs
@@ -72,35 +99,56 @@ impl<'a> Reporting<'a> {
             .iter()
             .map(|(content, path)| self.write(*content, path.as_deref(), &report, run))
             .collect();
-        written.extend(self.outputs.html.as_ref().map(|folder| self.write_html(folder, &report, run)));
+        written.extend(
+            self.outputs
+                .html
+                .as_ref()
+                .map(|folder| self.write_html(folder, &report, run)),
+        );
         written.push(self.tell_github(&report));
         written.push(self.show_table(&report));
         let mut exit = written
             .iter()
             .filter_map(|result| result.as_ref().err())
-            .fold(Exit::Success, |_, error| Exit::after_error(error, self.console));
+            .fold(Exit::Success, |_, error| {
+                Exit::after_error(error, self.console)
+            });
 
         let gates = self.args.gates;
-        for failure in report.failed_gates(gates.floors(), gates.caps(), &self.settings, self.console) {
+        for failure in
+            report.failed_gates(gates.floors(), gates.caps(), &self.settings, self.console)
+        {
             self.console.error(&failure.to_string());
             exit = exit.max(Exit::Unmet);
         }
         match tested {
             Exit::Success if gates.ratchet => report.ratchet(&self.settings, self.console)?,
-            _ if gates.ratchet => self.console.note("no floor is raised, because the tests did not pass"),
+            _ if gates.ratchet => self
+                .console
+                .note("no floor is raised, because the tests did not pass"),
             _ => {}
         }
         Ok(exit)
     }
 
-    fn write(&self, content: Content, path: Option<&Path>, report: &Report<'_>, run: &Run) -> Result<()> {
+    fn write(
+        &self,
+        content: Content,
+        path: Option<&Path>,
+        report: &Report<'_>,
+        run: &Run,
+    ) -> Result<()> {
         let bytes = match content {
             Content::Format(format) => render(format, report)?.into_bytes(),
             Content::SavedRun => run.to_bytes(),
         };
-        let Some(path) = path else { return Ok(self.console.print_bytes(&bytes)?) };
+        let Some(path) = path else {
+            return Ok(self.console.print_bytes(&bytes)?);
+        };
         // A newer file in a package makes cargo run its build script again, and compile all that follows.
-        let is_current = path.metadata().is_ok_and(|found| found.is_file() && found.len() == bytes.len() as u64)
+        let is_current = path
+            .metadata()
+            .is_ok_and(|found| found.is_file() && found.len() == bytes.len() as u64)
             && std::fs::read(path).is_ok_and(|old| old == bytes);
         if !is_current {
             write_file(path, &bytes)?;
@@ -110,19 +158,30 @@ impl<'a> Reporting<'a> {
     }
 
     fn write_html(&self, folder: &Path, report: &Report<'_>, run: &Run) -> Result<()> {
-        let index = Index::load(self.workspace).ok().flatten().filter(|index| index.is_of(run));
+        let index = Index::load(self.workspace)
+            .ok()
+            .flatten()
+            .filter(|index| index.is_of(run));
         let site = emit::html(report, index.as_ref());
-        site.iter().try_for_each(|(name, text)| write_file(&folder.join(name), text.as_bytes()))?;
+        site.iter()
+            .try_for_each(|(name, text)| write_file(&folder.join(name), text.as_bytes()))?;
         let current: HashSet<_> = site.iter().map(|(name, _)| folder.join(name)).collect();
-        for page in std::fs::read_dir(folder.join("files")).into_iter().flatten().flatten().map(|entry| entry.path()) {
+        for page in std::fs::read_dir(folder.join("files"))
+            .into_iter()
+            .flatten()
+            .flatten()
+            .map(|entry| entry.path())
+        {
             if !current.contains(&page) && is_page_of_ours(&page) {
-                std::fs::remove_file(&page).with_context(|| format!("cannot remove {}", page.display()))?;
+                std::fs::remove_file(&page)
+                    .with_context(|| format!("cannot remove {}", page.display()))?;
             }
         }
         let index = folder.join("index.html");
         self.console.status("Wrote", &index.to_string_lossy());
         if let Some(Err(error)) = self.args.outputs.open.then(|| open::that_detached(&index)) {
-            self.console.warn(&format!("cannot open a browser: {error}"));
+            self.console
+                .warn(&format!("cannot open a browser: {error}"));
         }
         Ok(())
     }
@@ -135,7 +194,10 @@ impl<'a> Reporting<'a> {
         };
         let table = render(Format::Table(Table { width }), report)?;
         if let Some(path) = &self.outputs.table_path {
-            write_file(path, anstream::adapter::strip_str(&table).to_string().as_bytes())?;
+            write_file(
+                path,
+                anstream::adapter::strip_str(&table).to_string().as_bytes(),
+            )?;
         }
         self.show(&table)
     }
@@ -146,15 +208,23 @@ impl<'a> Reporting<'a> {
 
     /// Under GitHub Actions, marks the missed changed lines and adds to the job's summary.
     fn tell_github(&self, report: &Report<'_>) -> Result<()> {
-        if self.args.options().diff.is_none() || std::env::var_os("GITHUB_ACTIONS").is_none_or(|value| value != "true")
+        if self.args.options().diff.is_none()
+            || std::env::var_os("GITHUB_ACTIONS").is_none_or(|value| value != "true")
         {
             return Ok(());
         }
         self.show(&render(Format::GithubAnnotations, report)?)?;
-        let Some(path) = std::env::var_os("GITHUB_STEP_SUMMARY").filter(|path| !path.is_empty()) else { return Ok(()) };
+        let Some(path) = std::env::var_os("GITHUB_STEP_SUMMARY").filter(|path| !path.is_empty())
+        else {
+            return Ok(());
+        };
         // GitHub drops a summary of more than 1 MiB whole.
         let mut summary = render(Format::Markdown, report)?;
-        summary.truncate(summary[..summary.floor_char_boundary(900 << 10)].rfind('\n').unwrap_or(0));
+        summary.truncate(
+            summary[..summary.floor_char_boundary(900 << 10)]
+                .rfind('\n')
+                .unwrap_or(0),
+        );
         let appended = std::fs::File::options()
             .create(true)
             .append(true)
@@ -172,6 +242,11 @@ fn render(format: Format, report: &Report<'_>) -> Result<String> {
 
 /// A page's name ends in a dash and sixteen hexadecimal digits.
 fn is_page_of_ours(path: &Path) -> bool {
-    let digest = path.to_str().and_then(|name| name.strip_suffix(".html")?.rsplit_once('-')).map(|(_, digest)| digest);
-    digest.is_some_and(|digest| digest.len() == 16 && digest.bytes().all(|digit| digit.is_ascii_hexdigit()))
+    let digest = path
+        .to_str()
+        .and_then(|name| name.strip_suffix(".html")?.rsplit_once('-'))
+        .map(|(_, digest)| digest);
+    digest.is_some_and(|digest| {
+        digest.len() == 16 && digest.bytes().all(|digit| digit.is_ascii_hexdigit())
+    })
 }

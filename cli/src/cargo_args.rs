@@ -16,7 +16,12 @@ pub struct CommonArgs {
     #[arg(long, value_name = "DIR")]
     target_dir: Option<PathBuf>,
     /// cargo-insta's way to say where Cargo.toml is
-    #[arg(long, value_name = "DIR", hide = true, conflicts_with = "manifest_path")]
+    #[arg(
+        long,
+        value_name = "DIR",
+        hide = true,
+        conflicts_with = "manifest_path"
+    )]
     workspace_root: Option<PathBuf>,
     /// Assert that Cargo.lock stays unchanged
     #[arg(long)]
@@ -47,20 +52,32 @@ pub struct CommonArgs {
 impl CommonArgs {
     /// Also settles whether colours are used.
     pub fn options(&self) -> CargoOptions {
-        let from_env = || ColorChoice::from_str(&std::env::var("CARGO_TERM_COLOR").ok()?, true).ok();
+        let from_env =
+            || ColorChoice::from_str(&std::env::var("CARGO_TERM_COLOR").ok()?, true).ok();
         match self.color.or_else(from_env) {
             Some(ColorChoice::Always) => anstream::ColorChoice::Always.write_global(),
             Some(ColorChoice::Never) => anstream::ColorChoice::Never.write_global(),
             _ => {}
         }
         let mut options = CargoOptions::default();
-        options.manifest_path =
-            self.manifest_path.clone().or_else(|| Some(self.workspace_root.as_ref()?.join("Cargo.toml")));
+        options.manifest_path = self
+            .manifest_path
+            .clone()
+            .or_else(|| Some(self.workspace_root.as_ref()?.join("Cargo.toml")));
         options.target_dir.clone_from(&self.target_dir);
-        options.general = switches([("--locked", self.locked), ("--offline", self.offline), ("--frozen", self.frozen)]);
-        options.general.extend(valued("--config=", &self.config).chain(valued("-Z", &self.unstable)));
-        options.building =
-            switches([("--quiet", self.quiet), ("--verbose", self.verbose > 0), ("--verbose", self.verbose > 1)]);
+        options.general = switches([
+            ("--locked", self.locked),
+            ("--offline", self.offline),
+            ("--frozen", self.frozen),
+        ]);
+        options
+            .general
+            .extend(valued("--config=", &self.config).chain(valued("-Z", &self.unstable)));
+        options.building = switches([
+            ("--quiet", self.quiet),
+            ("--verbose", self.verbose > 0),
+            ("--verbose", self.verbose > 1),
+        ]);
         options
     }
 }
@@ -170,26 +187,43 @@ impl CargoArgs {
             ("--all-targets", self.all_targets),
             ("--doc", self.doc),
         ]);
-        for (flag, names) in
-            [("--bin=", &self.bin), ("--example=", &self.example), ("--test=", &self.test), ("--bench=", &self.bench)]
-        {
+        for (flag, names) in [
+            ("--bin=", &self.bin),
+            ("--example=", &self.example),
+            ("--test=", &self.test),
+            ("--bench=", &self.bench),
+        ] {
             options.targets.extend(valued(flag, names));
         }
-        options.features =
-            switches([("--all-features", self.all_features), ("--no-default-features", self.no_default_features)]);
-        options.features.extend(valued("--features=", &self.features));
-        options.profile = self.release.then(|| "release".to_owned()).or_else(|| self.profile.clone());
+        options.features = switches([
+            ("--all-features", self.all_features),
+            ("--no-default-features", self.no_default_features),
+        ]);
+        options
+            .features
+            .extend(valued("--features=", &self.features));
+        options.profile = self
+            .release
+            .then(|| "release".to_owned())
+            .or_else(|| self.profile.clone());
         options.triples.clone_from(&self.target);
+        options.building.extend(switches([
+            ("--ignore-rust-version", self.ignore_rust_version),
+            ("--timings", self.timings),
+        ]));
         options
             .building
-            .extend(switches([("--ignore-rust-version", self.ignore_rust_version), ("--timings", self.timings)]));
-        options.building.extend(valued("--jobs=", self.jobs.as_slice()));
+            .extend(valued("--jobs=", self.jobs.as_slice()));
         options
     }
 }
 
 fn switches<const N: usize>(flags: [(&str, bool); N]) -> Vec<String> {
-    flags.into_iter().filter(|&(_, given)| given).map(|(flag, _)| flag.to_owned()).collect()
+    flags
+        .into_iter()
+        .filter(|&(_, given)| given)
+        .map(|(flag, _)| flag.to_owned())
+        .collect()
 }
 
 fn valued(flag: &str, values: &[String]) -> impl Iterator<Item = String> {

@@ -29,7 +29,8 @@ impl Console {
         #[cfg(not(unix))]
         const SIGNALS: &[i32] = signal_hook::consts::TERM_SIGNALS;
         SIGNALS.iter().try_for_each(|&signal| {
-            signal_hook::flag::register_usize(signal, self.signal.clone(), signal as usize).map(drop)
+            signal_hook::flag::register_usize(signal, self.signal.clone(), signal as usize)
+                .map(drop)
         })
     }
 
@@ -39,7 +40,11 @@ impl Console {
 
     /// A result, whose colours stay only where they are wanted.
     pub fn print(&self, text: &str) -> io::Result<()> {
-        let text = if self.stdout_uses_color() { text } else { &anstream::adapter::strip_str(text).to_string() };
+        let text = if self.stdout_uses_color() {
+            text
+        } else {
+            &anstream::adapter::strip_str(text).to_string()
+        };
         self.print_bytes(text.as_bytes())
     }
 
@@ -61,13 +66,19 @@ impl Console {
         let mut out = io::stdout().lock();
         match self.beside_progress(|| out.write_all(bytes).and_then(|()| out.flush())) {
             Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
-            other => other.map_err(|error| io::Error::new(error.kind(), format!("cannot write to stdout: {error}"))),
+            other => other.map_err(|error| {
+                io::Error::new(error.kind(), format!("cannot write to stdout: {error}"))
+            }),
         }
     }
 
     /// Anything that is not a result. If it cannot be written, there is nowhere to say so.
     pub fn tell(&self, text: &str) {
-        let text = if self.uses_color() { text } else { &anstream::adapter::strip_str(text).to_string() };
+        let text = if self.uses_color() {
+            text
+        } else {
+            &anstream::adapter::strip_str(text).to_string()
+        };
         _ = self.beside_progress(|| io::stderr().write_all(text.as_bytes()));
     }
 
@@ -92,7 +103,10 @@ impl Console {
     }
 
     pub(crate) fn show_progress(&self, bar: Option<ProgressBar>) {
-        let earlier = std::mem::replace(&mut *self.progress.lock().unwrap_or_else(PoisonError::into_inner), bar);
+        let earlier = std::mem::replace(
+            &mut *self.progress.lock().unwrap_or_else(PoisonError::into_inner),
+            bar,
+        );
         earlier.iter().for_each(ProgressBar::finish_and_clear);
     }
 
@@ -118,8 +132,11 @@ impl Host for Console {
     }
 
     fn terminal_width(&self) -> Option<u16> {
-        let is_capable = io::stderr().is_terminal() && std::env::var_os("TERM").is_none_or(|term| term != "dumb");
-        terminal_size::terminal_size_of(io::stderr()).map(|(width, _)| width.0).filter(|_| is_capable)
+        let is_capable = io::stderr().is_terminal()
+            && std::env::var_os("TERM").is_none_or(|term| term != "dumb");
+        terminal_size::terminal_size_of(io::stderr())
+            .map(|(width, _)| width.0)
+            .filter(|_| is_capable)
     }
 
     fn uses_color(&self) -> bool {

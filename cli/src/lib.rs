@@ -45,7 +45,11 @@ impl Exit {
     /// Shows an error, and gives the code for it.
     pub fn after_error(error: &anyhow::Error, console: &Console) -> Self {
         console.error(&format!("{error:#}"));
-        if matches!(error.downcast_ref(), Some(covsnap::Error::Build)) { Self::BuildFailed } else { Self::BadInput }
+        if matches!(error.downcast_ref(), Some(covsnap::Error::Build)) {
+            Self::BuildFailed
+        } else {
+            Self::BadInput
+        }
     }
 }
 
@@ -53,13 +57,18 @@ impl Exit {
 pub fn main(name: &str, run: fn(Vec<OsString>, &Console) -> anyhow::Result<Exit>) -> ExitCode {
     let console = Console::default();
     if let Some(played) = covsnap::play_role() {
-        return played.unwrap_or_else(|error| Exit::after_error(&error.into(), &console) as u8).into();
+        return played
+            .unwrap_or_else(|error| Exit::after_error(&error.into(), &console) as u8)
+            .into();
     }
     let mut args: Vec<_> = std::env::args_os().collect();
     if args.get(1).is_some_and(|first| first == name) {
         args.remove(1);
     }
-    let exit = console.catch_signals().map_err(Into::into).and_then(|()| run(args, &console));
+    let exit = console
+        .catch_signals()
+        .map_err(Into::into)
+        .and_then(|()| run(args, &console));
     let code = match exit {
         Ok(exit) => exit as u8,
         Err(error) => match error.downcast::<clap::Error>() {

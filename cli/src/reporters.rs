@@ -20,22 +20,37 @@ pub fn reporter_takes_stdout(options: &HarnessOptions) -> bool {
 }
 
 /// Opens the files, so that a bad path is found before the build.
-pub fn reporters<'a>(options: &HarnessOptions, console: &'a Console) -> anyhow::Result<Vec<Box<dyn Reporter + 'a>>> {
-    if options.reporters().filter(|choice| takes_stdout(choice)).count() > 1 {
-        bail!("two reporters cannot both write to stdout\n  help: give one a path, as in --reporter junit=report.xml");
+pub fn reporters<'a>(
+    options: &HarnessOptions,
+    console: &'a Console,
+) -> anyhow::Result<Vec<Box<dyn Reporter + 'a>>> {
+    if options
+        .reporters()
+        .filter(|choice| takes_stdout(choice))
+        .count()
+        > 1
+    {
+        bail!(
+            "two reporters cannot both write to stdout\n  help: give one a path, as in --reporter junit=report.xml"
+        );
     }
     let mut all = Vec::new();
     for ReporterChoice { format, path, .. } in options.reporters() {
         let out: Box<dyn Write + Send> = match path {
             Some(path) if *format == ReporterFormat::Junit => whole_file(path)?,
-            Some(path) if format.is_for_people() => Box::new(anstream::StripStream::new(growing_file(path)?)),
+            Some(path) if format.is_for_people() => {
+                Box::new(anstream::StripStream::new(growing_file(path)?))
+            }
             Some(path) => Box::new(growing_file(path)?),
             None if format.is_for_people() => stderr(console),
             None => Box::new(Sink(|bytes: &[u8]| console.print_bytes(bytes))),
         };
         all.push(format.reporter(out));
     }
-    if !options.reporters().any(|choice| choice.path.is_none() && choice.format.is_for_people()) {
+    if !options
+        .reporters()
+        .any(|choice| choice.path.is_none() && choice.format.is_for_people())
+    {
         all.extend(progress(console));
         all.push(ReporterFormat::Brief.reporter(stderr(console)));
     }
@@ -44,7 +59,9 @@ pub fn reporters<'a>(options: &HarnessOptions, console: &'a Console) -> anyhow::
 
 /// A bar, where stderr is a terminal.
 pub fn progress(console: &Console) -> Option<Box<dyn Reporter + '_>> {
-    console.terminal_width().map(|_| Box::new(Progress { console, bar: None }) as _)
+    console
+        .terminal_width()
+        .map(|_| Box::new(Progress { console, bar: None }) as _)
 }
 
 fn stderr(console: &Console) -> Box<dyn Write + Send + '_> {
@@ -56,7 +73,11 @@ fn stderr(console: &Console) -> Box<dyn Write + Send + '_> {
 
 /// For a format that is read as it grows.
 fn growing_file(path: &Path) -> anyhow::Result<File> {
-    let created = path.parent().map(std::fs::create_dir_all).transpose().and_then(|_| File::create(path));
+    let created = path
+        .parent()
+        .map(std::fs::create_dir_all)
+        .transpose()
+        .and_then(|_| File::create(path));
     created.with_context(|| format!("cannot write {}", path.display()))
 }
 
@@ -67,7 +88,9 @@ fn whole_file(path: &Path) -> anyhow::Result<Box<dyn Write + Send>> {
         std::fs::remove_file(path)?;
     }
     let path = PathBuf::from(path);
-    Ok(Box::new(Sink(move |bytes: &[u8]| covsnap::write_file(&path, bytes).map_err(io::Error::other))))
+    Ok(Box::new(Sink(move |bytes: &[u8]| {
+        covsnap::write_file(&path, bytes).map_err(io::Error::other)
+    })))
 }
 
 /// Hands each write over whole.
@@ -92,23 +115,28 @@ impl Reporter for Progress<'_> {
     fn report(&mut self, event: &Event<'_>) -> io::Result<()> {
         match (event, &self.bar) {
             (Event::RunStarted { tests, .. }, _) => {
-                let style =
-                    ProgressStyle::with_template("{prefix:>12.cyan.bold} [{bar:25}] {pos}/{len} {elapsed}: {wide_msg}");
-                let bar =
-                    ProgressBar::new(*tests as u64).with_style(style.map_err(io::Error::other)?.progress_chars("=> "));
+                let style = ProgressStyle::with_template(
+                    "{prefix:>12.cyan.bold} [{bar:25}] {pos}/{len} {elapsed}: {wide_msg}",
+                );
+                let bar = ProgressBar::new(*tests as u64)
+                    .with_style(style.map_err(io::Error::other)?.progress_chars("=> "));
                 bar.set_prefix("Testing");
                 bar.enable_steady_tick(Duration::from_millis(250));
                 self.bar = Some(bar);
                 self.console.show_progress(self.bar.clone());
             }
-            (Event::TestStarted { name, .. }, Some(bar)) => bar.set_message(covsnap::text::one_line(name).into_owned()),
+            (Event::TestStarted { name, .. }, Some(bar)) => {
+                bar.set_message(covsnap::text::one_line(name).into_owned())
+            }
             (Event::TestFinished(_), Some(bar)) => {
                 bar.inc(1);
                 bar.set_length(bar.length().unwrap_or(0).max(bar.position()));
             }
             (Event::RunFinished { .. }, _) => self.console.show_progress(None),
             // The bar would draw over an unfinished line.
-            (Event::Output { text, .. }, _) if !text.ends_with('\n') => self.console.show_progress(None),
+            (Event::Output { text, .. }, _) if !text.ends_with('\n') => {
+                self.console.show_progress(None)
+            }
             _ => {}
         }
         Ok(())

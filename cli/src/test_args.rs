@@ -26,7 +26,10 @@ pub struct TestArgs {
 impl TestArgs {
     /// The files that reporters write.
     pub fn outputs(options: &TestOptions) -> impl Iterator<Item = std::path::PathBuf> {
-        options.harness.reporters().filter_map(|choice| std::path::absolute(choice.path.as_ref()?).ok())
+        options
+            .harness
+            .reporters()
+            .filter_map(|choice| std::path::absolute(choice.path.as_ref()?).ok())
     }
 
     /// Finds the workspace, and merges the flags with its profile. `command` is `cov` or `snap`.
@@ -38,7 +41,12 @@ impl TestArgs {
         if self.no_fail_fast {
             options.harness.never_fail_fast();
         }
-        options.args = self.filter.iter().chain(&self.harness_args).cloned().collect();
+        options.args = self
+            .filter
+            .iter()
+            .chain(&self.harness_args)
+            .cloned()
+            .collect();
         Ok((workspace, options))
     }
 }

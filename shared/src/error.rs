@@ -9,10 +9,17 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 #[non_exhaustive]
 pub enum Error {
     #[error("cannot {action} {}: {cause}", path.display())]
-    File { action: &'static str, path: PathBuf, cause: io::Error },
+    File {
+        action: &'static str,
+        path: PathBuf,
+        cause: io::Error,
+    },
     /// Bad usage, configuration or input.
     #[error("{message}{}", help.as_ref().map(|help| format!("\n  help: {help}")).unwrap_or_default())]
-    Input { message: String, help: Option<String> },
+    Input {
+        message: String,
+        help: Option<String>,
+    },
     /// Cargo has already said why.
     #[error("the build failed")]
     Build,
@@ -22,11 +29,17 @@ pub enum Error {
 
 impl Error {
     pub fn input(message: impl Into<String>) -> Self {
-        Self::Input { message: message.into(), help: None }
+        Self::Input {
+            message: message.into(),
+            help: None,
+        }
     }
 
     pub fn with_help(message: impl Into<String>, help: impl Into<String>) -> Self {
-        Self::Input { message: message.into(), help: Some(help.into()) }
+        Self::Input {
+            message: message.into(),
+            help: Some(help.into()),
+        }
     }
 }
 
@@ -37,6 +50,10 @@ pub(crate) trait During<T> {
 
 impl<T> During<T> for io::Result<T> {
     fn during(self, action: &'static str, path: impl AsRef<Path>) -> Result<T> {
-        self.map_err(|cause| Error::File { action, path: path.as_ref().to_owned(), cause })
+        self.map_err(|cause| Error::File {
+            action,
+            path: path.as_ref().to_owned(),
+            cause,
+        })
     }
 }

@@ -30,7 +30,9 @@ pub(crate) fn read_if_present(path: &Path) -> Result<Option<Vec<u8>>> {
 
 /// The file's text exactly as it is saved.
 pub(crate) fn read_text(path: &Path, limit: u64) -> Result<String> {
-    read_within(path, limit).and_then(|bytes| String::from_utf8(bytes).map_err(io::Error::other)).during("read", path)
+    read_within(path, limit)
+        .and_then(|bytes| String::from_utf8(bytes).map_err(io::Error::other))
+        .during("read", path)
 }
 
 /// A source file as rustc sees it: with no byte order mark, and LF for CRLF.
@@ -39,7 +41,12 @@ pub(crate) fn read_source(path: &Path) -> Result<String> {
 }
 
 fn read_within(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
-    let too_large = || io::Error::other(format!("it is larger than the limit of {}", ByteSize(limit)));
+    let too_large = || {
+        io::Error::other(format!(
+            "it is larger than the limit of {}",
+            ByteSize(limit)
+        ))
+    };
     let file = File::open(path)?;
     let size = file.metadata()?.len();
     if size > limit {
@@ -47,7 +54,11 @@ fn read_within(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
     }
     let mut bytes = Vec::with_capacity(size as usize);
     file.take(limit + 1).read_to_end(&mut bytes)?;
-    if bytes.len() as u64 > limit { Err(too_large()) } else { Ok(bytes) }
+    if bytes.len() as u64 > limit {
+        Err(too_large())
+    } else {
+        Ok(bytes)
+    }
 }
 
 /// A binary, of which only the parts that are looked at are read.
@@ -69,7 +80,11 @@ fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
         // A pipe or a device must be written to, not renamed over.
         return File::options().write(true).open(path)?.write_all(bytes);
     }
-    let target = if existing.is_some() && path.is_symlink() { fs::canonicalize(path)? } else { path.to_owned() };
+    let target = if existing.is_some() && path.is_symlink() {
+        fs::canonicalize(path)?
+    } else {
+        path.to_owned()
+    };
     if let (None, Some(folder)) = (&existing, target.parent()) {
         fs::create_dir_all(folder)?;
     }
@@ -114,7 +129,12 @@ pub(crate) fn create_folder(path: &Path) -> Result<()> {
 
 /// What a folder holds, in order. A missing folder holds nothing.
 pub(crate) fn entries(folder: &Path) -> Vec<PathBuf> {
-    let mut paths: Vec<_> = fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path()).collect();
+    let mut paths: Vec<_> = fs::read_dir(folder)
+        .into_iter()
+        .flatten()
+        .flatten()
+        .map(|entry| entry.path())
+        .collect();
     paths.sort_unstable_by(|a, b| a.as_os_str().cmp(b.as_os_str()));
     paths
 }
@@ -135,11 +155,16 @@ pub(crate) fn normalize(path: &Path) -> PathBuf {
 
 /// The path below `root` with forward slashes, or all of it where it is elsewhere.
 pub(crate) fn relative(path: &Path, root: &Path) -> String {
-    path.strip_prefix(root).unwrap_or(path).to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
+    path.strip_prefix(root)
+        .unwrap_or(path)
+        .to_string_lossy()
+        .replace(std::path::MAIN_SEPARATOR, "/")
 }
 
 pub(crate) fn file_name(path: &Path) -> &str {
-    path.file_name().and_then(|name| name.to_str()).unwrap_or_default()
+    path.file_name()
+        .and_then(|name| name.to_str())
+        .unwrap_or_default()
 }
 
 pub(crate) fn with_suffix(path: &Path, suffix: &str) -> PathBuf {
@@ -158,7 +183,10 @@ pub(crate) struct Stamp {
 impl Stamp {
     pub(crate) fn of(path: &Path) -> Option<Self> {
         let found = fs::metadata(path).ok()?;
-        Some(Self { size: found.len(), modified: found.modified().ok()? })
+        Some(Self {
+            size: found.len(),
+            modified: found.modified().ok()?,
+        })
     }
 }
 
@@ -171,12 +199,19 @@ impl Lock {
         loop {
             // Opened afresh each time, since the holder may be `clean`, which removes it.
             path.parent().map(create_folder).transpose()?;
-            let file = File::options().create(true).append(true).open(path).during("create", path)?;
+            let file = File::options()
+                .create(true)
+                .append(true)
+                .open(path)
+                .during("create", path)?;
             match file.try_lock() {
                 Ok(()) => return Ok(Self(file)),
                 Err(TryLockError::Error(error)) => return Err(error).during("lock", path),
                 Err(TryLockError::WouldBlock) if !std::mem::replace(&mut told, true) => {
-                    host.note(&format!("waiting for another run in this checkout to release {}", path.display()));
+                    host.note(&format!(
+                        "waiting for another run in this checkout to release {}",
+                        path.display()
+                    ));
                 }
                 // A blocking wait would not notice Ctrl-C.
                 Err(TryLockError::WouldBlock) => std::thread::sleep(Duration::from_millis(50)),

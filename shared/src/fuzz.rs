@@ -39,7 +39,10 @@ pub(crate) fn two_texts(bytes: &[u8]) -> Option<(&str, &str)> {
 
 fn profile(bytes: &[u8]) -> Option<()> {
     let profile = Profile::parse(bytes).ok()?;
-    profile.records.iter().for_each(|(_, range)| profile.counters(range.clone()).for_each(drop));
+    profile
+        .records
+        .iter()
+        .for_each(|(_, range)| profile.counters(range.clone()).for_each(drop));
     Some(())
 }
 
@@ -50,24 +53,56 @@ fn mapping(bytes: &[u8]) -> Option<()> {
     for record in &functions.records {
         let (_, mapping) = functions.decode(record).ok()?;
         let counts = mapping.evaluate(&[u64::MAX, 3, 0, 7, 1, 9, 2, 8]).ok()?;
-        let regions = mapping.regions.iter().zip(counts).filter(|(span, _)| span.end.line < 1000);
-        line_counts(&segments(regions.map(|(&span, count)| (span, count as u64)).collect()));
+        let regions = mapping
+            .regions
+            .iter()
+            .zip(counts)
+            .filter(|(span, _)| span.end.line < 1000);
+        line_counts(&segments(
+            regions.map(|(&span, count)| (span, count as u64)).collect(),
+        ));
     }
     Some(())
 }
 
 fn counter_table(bytes: &[u8]) -> Option<()> {
-    Binary::parse(bytes).ok()?.counter_table(&|_| true).ok()?.slots.first().map(drop)
+    Binary::parse(bytes)
+        .ok()?
+        .counter_table(&|_| true)
+        .ok()?
+        .slots
+        .first()
+        .map(drop)
 }
 
 fn report(mut run: Run) -> Option<()> {
     run.add(run.clone()).ok()?;
-    let exclusions = |file: &FileRun| Exclusions::find(&Source::parse(file.source.as_deref().unwrap_or_default()), &[]);
+    let exclusions = |file: &FileRun| {
+        Exclusions::find(
+            &Source::parse(file.source.as_deref().unwrap_or_default()),
+            &[],
+        )
+    };
     let files = run.files.iter().filter_map(|(key, file)| {
-        Some(FileReport { key, path: key.clone(), ..FileReport::new(file, &exclusions(file).ok()?) })
+        Some(FileReport {
+            key,
+            path: key.clone(),
+            ..FileReport::new(file, &exclusions(file).ok()?)
+        })
     });
-    let report = Report { run: &run, files: files.collect(), diff_base: None };
-    let formats = [Format::Lcov, Format::Json, Format::Text, Format::Cobertura, Format::Codecov, Format::Markdown];
+    let report = Report {
+        run: &run,
+        files: files.collect(),
+        diff_base: None,
+    };
+    let formats = [
+        Format::Lcov,
+        Format::Json,
+        Format::Text,
+        Format::Cobertura,
+        Format::Codecov,
+        Format::Markdown,
+    ];
     emit::html(&report, None);
     formats
         .into_iter()
@@ -82,14 +117,29 @@ fn saved_run(bytes: &[u8]) -> Option<()> {
 
 fn index(bytes: &[u8]) -> Option<()> {
     let index = Index::from_bytes(&resealed(bytes)?).ok()?;
-    index.files.iter().for_each(|(path, file)| drop(index.line_tests(path, Some(&file.source))));
+    index
+        .files
+        .iter()
+        .for_each(|(path, file)| drop(index.line_tests(path, Some(&file.source))));
     Some(())
 }
 
 fn lcov(bytes: &[u8]) -> Option<()> {
     let sections = parse_lcov(&String::from_utf8_lossy(bytes)).ok()?;
-    let files = sections.into_iter().map(|(name, imported)| (name, FileRun { imported, ..FileRun::default() }));
-    report(Run { files: files.collect(), branches: true, ..Run::default() })
+    let files = sections.into_iter().map(|(name, imported)| {
+        (
+            name,
+            FileRun {
+                imported,
+                ..FileRun::default()
+            },
+        )
+    });
+    report(Run {
+        files: files.collect(),
+        branches: true,
+        ..Run::default()
+    })
 }
 
 fn source(bytes: &[u8]) -> Option<()> {
@@ -101,7 +151,10 @@ fn source(bytes: &[u8]) -> Option<()> {
     );
     let assertions = Assertions::find(&old, true, &[]);
     let edit = Edit::between(&old, &new)?;
-    assertions.sites.iter().for_each(|site| _ = edit.moved(site.function));
+    assertions
+        .sites
+        .iter()
+        .for_each(|site| _ = edit.moved(site.function));
     edit.moves_constants();
     Some(())
 }
@@ -125,29 +178,49 @@ mod tests {
 
     #[test]
     fn no_parser_panics_on_a_damaged_seed() {
-        let seeds: Vec<_> = seeds().iter().filter_map(|path| std::fs::read(path).ok()).collect();
+        let seeds: Vec<_> = seeds()
+            .iter()
+            .filter_map(|path| std::fs::read(path).ok())
+            .collect();
         for (name, target) in TARGETS {
-            let own: Vec<_> = seeds.iter().filter(|seed| target(seed).is_some()).cloned().collect();
+            let own: Vec<_> = seeds
+                .iter()
+                .filter(|seed| target(seed).is_some())
+                .cloned()
+                .collect();
             assert!(!own.is_empty(), "no seed is read by {name}");
             let byte = prop_oneof![Just(0), Just(0x7f), Just(b'"'), Just(b'}'), any::<u8>()];
-            let damage = prop::collection::vec((any::<Index>(), prop::option::weighted(0.8, byte)), 1..4);
-            let outcome =
-                TestRunner::new(crate::testing::seeded(200)).run(&(select(own), damage), |(mut bytes, damage)| {
+            let damage =
+                prop::collection::vec((any::<Index>(), prop::option::weighted(0.8, byte)), 1..4);
+            let outcome = TestRunner::new(crate::testing::seeded(200)).run(
+                &(select(own), damage),
+                |(mut bytes, damage)| {
                     for (place, byte) in damage {
                         let at = place.index(bytes.len());
                         bytes.splice(at..=at, byte);
                     }
                     target(&bytes);
                     Ok(())
-                });
+                },
+            );
             assert!(outcome.is_ok(), "{name}: {outcome:?}");
         }
     }
 
     #[test]
     fn source_nested_ten_thousand_deep_fits_the_stack() {
-        for (open, close) in [("(", ")"), ("mod a {", "}"), ("fn f() {", "}"), ("#[cfg(all(", "))]"), ("m!{", "}")] {
-            let text = format!("fn a() {{ {} {} }}", open.repeat(10_000), close.repeat(10_000));
+        for (open, close) in [
+            ("(", ")"),
+            ("mod a {", "}"),
+            ("fn f() {", "}"),
+            ("#[cfg(all(", "))]"),
+            ("m!{", "}"),
+        ] {
+            let text = format!(
+                "fn a() {{ {} {} }}",
+                open.repeat(10_000),
+                close.repeat(10_000)
+            );
             assert_eq!(source(format!("{text}\x0c{text}").as_bytes()), Some(()));
         }
     }

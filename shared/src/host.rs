@@ -30,6 +30,10 @@ pub trait Host: Sync {
     }
 
     fn check_cancelled(&self) -> Result<()> {
-        if self.cancelled() { Err(Error::Interrupted) } else { Ok(()) }
+        if self.cancelled() {
+            Err(Error::Interrupted)
+        } else {
+            Ok(())
+        }
     }
 }

@@ -11,7 +11,10 @@ mod files;
 #[cfg(any(test, fuzzing))]
 pub mod fuzz;
 mod git;
-#[cfg_attr(not(target_os = "linux"), allow(dead_code, unused_imports, reason = "no call is observed there"))]
+#[cfg_attr(
+    not(target_os = "linux"),
+    allow(dead_code, unused_imports, reason = "no call is observed there")
+)]
 mod guard;
 mod harness;
 mod host;

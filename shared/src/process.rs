@@ -41,12 +41,21 @@ pub(crate) fn follow(child: Child, streams: Vec<Box<dyn Read + Send>>) -> Receiv
     receiver
 }
 
-fn forward(index: usize, mut stream: impl Read, sender: &SyncSender<Signal>, has_ended: &Receiver<()>) {
+fn forward(
+    index: usize,
+    mut stream: impl Read,
+    sender: &SyncSender<Signal>,
+    has_ended: &Receiver<()>,
+) {
     let mut buffer = [0; 16 << 10];
     for reads in 0u64.. {
         match stream.read(&mut buffer) {
             Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
-            Ok(size @ 1..) if sender.send(Signal::Output(index, buffer[..size].to_vec())).is_ok() => {
+            Ok(size @ 1..)
+                if sender
+                    .send(Signal::Output(index, buffer[..size].to_vec()))
+                    .is_ok() =>
+            {
                 if reads > CHATTY && size < buffer.len() {
                     _ = has_ended.recv_timeout(REST);
                 }
@@ -59,11 +68,16 @@ fn forward(index: usize, mut stream: impl Read, sender: &SyncSender<Signal>, has
 /// Runs a command in our own process group, so that it can use the terminal.
 ///
 /// Where its standard output (0) or error (1) is piped, `output` gets the bytes.
-pub(crate) fn run(command: &mut Command, host: &dyn Host, mut output: impl FnMut(usize, &[u8])) -> Result<ExitStatus> {
+pub(crate) fn run(
+    command: &mut Command,
+    host: &dyn Host,
+    mut output: impl FnMut(usize, &[u8]),
+) -> Result<ExitStatus> {
     host.check_cancelled()?;
     let mut child = command.spawn().during("start", command.get_program())?;
     let pid = child.id();
-    let boxed = |stream: Option<Box<dyn Read + Send>>| stream.unwrap_or_else(|| Box::new(io::empty()));
+    let boxed =
+        |stream: Option<Box<dyn Read + Send>>| stream.unwrap_or_else(|| Box::new(io::empty()));
     let stdout = boxed(child.stdout.take().map(|stream| Box::new(stream) as _));
     let stderr = boxed(child.stderr.take().map(|stream| Box::new(stream) as _));
     let signals = follow(child, vec![stdout, stderr]);
@@ -87,16 +101,28 @@ pub(crate) fn run(command: &mut Command, host: &dyn Host, mut output: impl FnMut
 
 /// The standard output of a short command. If it fails, the error shows the command and what it said.
 pub(crate) fn output(command: &mut Command) -> Result<Vec<u8>> {
-    let done = command.stdin(Stdio::null()).output().during("start", command.get_program())?;
+    let done = command
+        .stdin(Stdio::null())
+        .output()
+        .during("start", command.get_program())?;
     if done.status.success() {
         return Ok(done.stdout);
     }
     let said = String::from_utf8_lossy(&done.stderr);
-    Err(Error::input(format!("`{}` failed:\n{}", describe(command), said.trim_end())))
+    Err(Error::input(format!(
+        "`{}` failed:\n{}",
+        describe(command),
+        said.trim_end()
+    )))
 }
 
 pub(crate) fn describe(command: &Command) -> String {
-    let program = std::path::Path::new(command.get_program()).file_name().unwrap_or_default();
+    let program = std::path::Path::new(command.get_program())
+        .file_name()
+        .unwrap_or_default();
     let words = std::iter::once(program).chain(command.get_args());
-    words.map(|word| text::shell_word(&word.to_string_lossy()).into_owned()).collect::<Vec<_>>().join(" ")
+    words
+        .map(|word| text::shell_word(&word.to_string_lossy()).into_owned())
+        .collect::<Vec<_>>()
+        .join(" ")
 }

@@ -20,13 +20,17 @@ impl ProjectFiles {
         let mut found = Self::default();
         found.walk(&workspace.repository, &left_out);
         // A package may be outside the repository, or ignored by it.
-        for folder in std::iter::once(&workspace.root).chain(workspace.packages.iter().map(|package| &package.folder)) {
+        for folder in std::iter::once(&workspace.root)
+            .chain(workspace.packages.iter().map(|package| &package.folder))
+        {
             if !found.folders.contains(folder) {
                 found.walk(folder, &left_out);
             }
         }
         found.files.extend(
-            git::tracked_though_ignored(&workspace.repository).into_iter().filter(|path| !outputs.contains(path)),
+            git::tracked_though_ignored(&workspace.repository)
+                .into_iter()
+                .filter(|path| !outputs.contains(path)),
         );
         found
     }
@@ -34,13 +38,16 @@ impl ProjectFiles {
     fn walk(&mut self, top: &Path, left_out: &BTreeSet<PathBuf>) {
         let left_out = left_out.clone();
         let mut walk = ignore::WalkBuilder::new(top);
-        walk.hidden(false).ignore(false).parents(false).require_git(false).follow_links(true).filter_entry(
-            move |entry| {
-                let is_build =
-                    entry.file_type().is_some_and(|kind| kind.is_dir()) && entry.path().join("CACHEDIR.TAG").exists();
+        walk.hidden(false)
+            .ignore(false)
+            .parents(false)
+            .require_git(false)
+            .follow_links(true)
+            .filter_entry(move |entry| {
+                let is_build = entry.file_type().is_some_and(|kind| kind.is_dir())
+                    && entry.path().join("CACHEDIR.TAG").exists();
                 !left_out.contains(entry.path()) && !is_passing(entry.path()) && !is_build
-            },
-        );
+            });
         for entry in walk.build().flatten() {
             match entry.file_type() {
                 Some(kind) if kind.is_dir() => _ = self.folders.insert(entry.into_path()),
@@ -58,5 +65,8 @@ fn is_passing(path: &Path) -> bool {
         || name.ends_with(".swp")
         || name.ends_with(".swx")
         || name == "4913";
-    name == ".git" || name.starts_with(".covsnap-") || of_editors || files::is_pending_snapshot(path)
+    name == ".git"
+        || name.starts_with(".covsnap-")
+        || of_editors
+        || files::is_pending_snapshot(path)
 }

@@ -19,14 +19,26 @@ impl Scratch {
     pub(crate) fn create(memo: &Path) -> Result<Self> {
         Self::remove_earlier(memo)?;
         let root = temporary_root();
-        let path =
-            tempfile::Builder::new().prefix(PREFIX).tempdir_in(&root).during("create a folder in", &root)?.keep();
-        let mut scratch = Self { path, in_memory: None };
+        let path = tempfile::Builder::new()
+            .prefix(PREFIX)
+            .tempdir_in(&root)
+            .during("create a folder in", &root)?
+            .keep();
+        let mut scratch = Self {
+            path,
+            in_memory: None,
+        };
         files::write_file(memo, scratch.path.to_string_lossy().as_bytes())?;
         // A user who sets `TMPDIR` may have a runner that shares no other folder with us.
-        scratch.in_memory = os::memory_folder().filter(|_| std::env::var_os("TMPDIR").is_none()).and_then(|root| {
-            tempfile::Builder::new().prefix(files::file_name(&scratch.path)).rand_bytes(0).tempdir_in(root).ok()
-        });
+        scratch.in_memory = os::memory_folder()
+            .filter(|_| std::env::var_os("TMPDIR").is_none())
+            .and_then(|root| {
+                tempfile::Builder::new()
+                    .prefix(files::file_name(&scratch.path))
+                    .rand_bytes(0)
+                    .tempdir_in(root)
+                    .ok()
+            });
         Ok(scratch)
     }
 
@@ -35,7 +47,8 @@ impl Scratch {
         let earlier = PathBuf::from(String::from_utf8_lossy(&earlier).as_ref());
         if files::file_name(&earlier).starts_with(PREFIX) {
             _ = files::remove(&earlier);
-            _ = os::memory_folder().map(|root| files::remove(&root.join(files::file_name(&earlier))));
+            _ = os::memory_folder()
+                .map(|root| files::remove(&root.join(files::file_name(&earlier))));
         }
         Ok(())
     }
@@ -75,6 +88,13 @@ impl Drop for Scratch {
 /// LLVM expands a `%` in a profile's path, and cargo splits a runner's path at spaces.
 pub(crate) fn temporary_root() -> PathBuf {
     let usual = std::env::temp_dir();
-    let awkward = usual.is_relative() || usual.to_string_lossy().contains(|c: char| c == '%' || c.is_whitespace());
-    if awkward { os::plain_temporary_folder() } else { usual }
+    let awkward = usual.is_relative()
+        || usual
+            .to_string_lossy()
+            .contains(|c: char| c == '%' || c.is_whitespace());
+    if awkward {
+        os::plain_temporary_folder()
+    } else {
+        usual
+    }
 }

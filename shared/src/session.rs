@@ -5,7 +5,9 @@ use std::path::PathBuf;
 use crate::build::{Build, Builder, Instrumentation, Instrumented, Toolchain};
 use crate::files::{self, Lock};
 use crate::guard::Guard;
-use crate::harness::{Check, Harness, Listing, Protocol, Reporter, Settings, Summary, TestArgs, TestId};
+use crate::harness::{
+    Check, Harness, Listing, Protocol, Reporter, Settings, Summary, TestArgs, TestId,
+};
 use crate::scratch::Scratch;
 use crate::{CargoOptions, Error, Host, Result, TestOptions, Workspace, llvm};
 
@@ -26,9 +28,10 @@ impl Verdict {
             Some(4) => Ok(Self::NoMatch),
             Some(100) | None => Ok(Self::Failed),
             // This is cargo, not knowing the command.
-            Some(101) => {
-                Err(Error::with_help("cannot run nextest", "install it with `cargo install cargo-nextest --locked`"))
-            }
+            Some(101) => Err(Error::with_help(
+                "cannot run nextest",
+                "install it with `cargo install cargo-nextest --locked`",
+            )),
             Some(code) => Err(Error::input(format!("nextest exited with {code}"))),
         }
     }
@@ -67,11 +70,15 @@ impl<'a> Session<'a> {
         host: &'a dyn Host,
     ) -> Result<Self> {
         // Instrumented builds are in the folder of `cov`, whoever makes them.
-        let _lock = wanted.filter(|_| command != "cov").map(|_| lock(workspace, "cov", host)).transpose()?;
+        let _lock = wanted
+            .filter(|_| command != "cov")
+            .map(|_| lock(workspace, "cov", host))
+            .transpose()?;
         let toolchain = Toolchain::find(workspace, cargo)?;
         let scratch = Scratch::create(&scratch_memo(workspace, command))?;
-        let instrumented =
-            wanted.map(|wanted| Instrumented::prepare(workspace, cargo, &toolchain, wanted)).transpose()?;
+        let instrumented = wanted
+            .map(|wanted| Instrumented::prepare(workspace, cargo, &toolchain, wanted))
+            .transpose()?;
         Ok(Self {
             workspace,
             cargo,
@@ -87,28 +94,59 @@ impl<'a> Session<'a> {
     }
 
     pub(crate) fn builder(&self) -> Builder<'_> {
-        let Self { workspace, cargo, host, toolchain, scratch, instrumented, .. } = self;
-        Builder { workspace, options: cargo, toolchain, instrumented: instrumented.as_ref(), scratch, host: *host }
+        let Self {
+            workspace,
+            cargo,
+            host,
+            toolchain,
+            scratch,
+            instrumented,
+            ..
+        } = self;
+        Builder {
+            workspace,
+            options: cargo,
+            toolchain,
+            instrumented: instrumented.as_ref(),
+            scratch,
+            host: *host,
+        }
     }
 
     /// Builds, and builds again another way if the linker turns out to strip what the counters need.
     pub(crate) fn build(&mut self, build: fn(&Builder<'_>) -> Result<Build>) -> Result<Build> {
         let built = build(&self.builder())?;
-        let (Some(instrumented), Some(wanted)) = (&self.instrumented, self.wanted) else { return Ok(built) };
-        let is_stripped = |path: &PathBuf| {
-            files::map(path).is_ok_and(|bytes| llvm::Binary::parse(&bytes).is_ok_and(|binary| binary.lacks_dwarf()))
+        let (Some(instrumented), Some(wanted)) = (&self.instrumented, self.wanted) else {
+            return Ok(built);
         };
-        if !built.binaries(self.workspace).iter().any(is_stripped) || !instrumented.give_up_dwarf()? {
+        let is_stripped = |path: &PathBuf| {
+            files::map(path).is_ok_and(|bytes| {
+                llvm::Binary::parse(&bytes).is_ok_and(|binary| binary.lacks_dwarf())
+            })
+        };
+        if !built.binaries(self.workspace).iter().any(is_stripped)
+            || !instrumented.give_up_dwarf()?
+        {
             return Ok(built);
         }
-        self.host.note("the linker strips debug info, so from now on profiles carry their own records");
-        self.instrumented = Some(Instrumented::prepare(self.workspace, self.cargo, &self.toolchain, wanted)?);
+        self.host
+            .note("the linker strips debug info, so from now on profiles carry their own records");
+        self.instrumented = Some(Instrumented::prepare(
+            self.workspace,
+            self.cargo,
+            &self.toolchain,
+            wanted,
+        )?);
         build(&self.builder())
     }
 
     pub(crate) fn tests(&self, options: &TestOptions) -> Tests<'_> {
         let settings = options.settings(&format!("cargo {}", self.command));
-        let partition = options.harness.partition.as_ref().map(|written| written.value);
+        let partition = options
+            .harness
+            .partition
+            .as_ref()
+            .map(|written| written.value);
         Tests {
             session: self,
             settings,
@@ -149,19 +187,28 @@ impl Tests<'_> {
     pub(crate) fn choose<'b>(&self, build: &'b Build, checks: &[&dyn Check]) -> Result<Chosen<'b>> {
         let mut listings = self.harness(checks).list(&build.suites)?;
         if self.guard.as_ref().is_some_and(Guard::refuses_anything)
-            && listings.extract_if(.., |listing| listing.protocol == Protocol::Rustdoc).count() > 0
+            && listings
+                .extract_if(.., |listing| listing.protocol == Protocol::Rustdoc)
+                .count()
+                > 0
         {
-            self.session.host.warn("doctests are not run, because they cannot be guarded");
+            self.session
+                .host
+                .warn("doctests are not run, because they cannot be guarded");
         }
-        let any_matched =
-            listings.iter().any(|listing| listing.protocol != Protocol::Rustdoc && !listing.tests.is_empty());
+        let any_matched = listings
+            .iter()
+            .any(|listing| listing.protocol != Protocol::Rustdoc && !listing.tests.is_empty());
         if let Some(partition) = self.partition {
             for listing in &mut listings {
                 let suite = listing.suite;
                 listing.retain(|test| partition.has(&TestId::new(suite, test)));
             }
         }
-        Ok(Chosen { listings, any_matched })
+        Ok(Chosen {
+            listings,
+            any_matched,
+        })
     }
 
     pub(crate) fn run(
@@ -170,15 +217,30 @@ impl Tests<'_> {
         checks: &[&dyn Check],
         reporter: &mut dyn Reporter,
     ) -> Result<Summary> {
-        let times = self.session.workspace.state_dir(self.session.command).join("times");
-        let checks: Vec<_> = checks.iter().copied().chain(self.guard.iter().map(|guard| guard as _)).collect();
+        let times = self
+            .session
+            .workspace
+            .state_dir(self.session.command)
+            .join("times");
+        let checks: Vec<_> = checks
+            .iter()
+            .copied()
+            .chain(self.guard.iter().map(|guard| guard as _))
+            .collect();
         self.harness(&checks).run(listings, &times, reporter)
     }
 
     /// `failures` are the tests that count as not passed.
-    pub(crate) fn verdict(&self, chosen: &Chosen<'_>, summary: &Summary, failures: usize) -> Verdict {
+    pub(crate) fn verdict(
+        &self,
+        chosen: &Chosen<'_>,
+        summary: &Summary,
+        failures: usize,
+    ) -> Verdict {
         match failures {
-            0 if self.args.names_tests() && !chosen.any_matched && summary.totals.tests() == 0 => Verdict::NoMatch,
+            0 if self.args.names_tests() && !chosen.any_matched && summary.totals.tests() == 0 => {
+                Verdict::NoMatch
+            }
             0 => Verdict::Passed,
             _ => Verdict::Failed,
         }

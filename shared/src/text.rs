@@ -27,7 +27,11 @@ fn escape_where(text: &str, escapes: impl Fn(char) -> bool) -> Cow<'_, str> {
     }
     let mut shown = String::with_capacity(text.len());
     for c in text.chars() {
-        if escapes(c) { shown.extend(c.escape_default()) } else { shown.push(c) }
+        if escapes(c) {
+            shown.extend(c.escape_default())
+        } else {
+            shown.push(c)
+        }
     }
     Cow::Owned(shown)
 }
@@ -43,13 +47,22 @@ pub(crate) fn without_bom(text: &str) -> &str {
 
 /// One word of a shell line.
 pub(crate) fn shell_word(word: &str) -> Cow<'_, str> {
-    let plain = !word.is_empty() && word.chars().all(|c| c.is_alphanumeric() || "-_:/.=,@".contains(c));
-    if plain { Cow::Borrowed(word) } else { shlex::try_quote(word).unwrap_or_default() }
+    let plain = !word.is_empty()
+        && word
+            .chars()
+            .all(|c| c.is_alphanumeric() || "-_:/.=,@".contains(c));
+    if plain {
+        Cow::Borrowed(word)
+    } else {
+        shlex::try_quote(word).unwrap_or_default()
+    }
 }
 
 /// Like [`printable`], and without the two other characters that XML forbids.
 pub(crate) fn xml_safe(text: &str) -> Cow<'_, str> {
-    escape_where(text, |c| is_control(c) && c != '\n' && c != '\t' || matches!(c, '\u{fffe}' | '\u{ffff}'))
+    escape_where(text, |c| {
+        is_control(c) && c != '\n' && c != '\t' || matches!(c, '\u{fffe}' | '\u{ffff}')
+    })
 }
 
 /// What a program printed, for a terminal of ours: its colours dropped, and any other control spelled out.
@@ -57,5 +70,10 @@ pub(crate) fn plain_output(text: &str) -> String {
     static COLOURS: std::sync::LazyLock<Option<regex::Regex>> =
         std::sync::LazyLock::new(|| regex::Regex::new("\x1b\\[[0-9;]*m").ok());
     let colours = text.contains('\x1b').then(|| COLOURS.as_ref()).flatten();
-    printable(&colours.map_or(text.into(), |colours| colours.replace_all(text, "")).replace("\r\n", "\n")).into_owned()
+    printable(
+        &colours
+            .map_or(text.into(), |colours| colours.replace_all(text, ""))
+            .replace("\r\n", "\n"),
+    )
+    .into_owned()
 }

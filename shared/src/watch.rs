@@ -45,7 +45,11 @@ pub fn watch(
         while !is_over() && !looking.is_finished() {
             stale.store(false, Ordering::Relaxed);
             run(&Vec::from_iter(cause));
-            std::thread::sleep(if stale.load(Ordering::Relaxed) { Duration::ZERO } else { 2 * QUIET });
+            std::thread::sleep(if stale.load(Ordering::Relaxed) {
+                Duration::ZERO
+            } else {
+                2 * QUIET
+            });
             cause = take();
             // Other files that change during a run may be the tests' own doing, which must not start run after run.
             let is_echo = !cause.is_empty() && !cause.iter().any(is_source);
@@ -58,12 +62,16 @@ pub fn watch(
                 cause = take();
             }
         }
-        looking.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+        looking
+            .join()
+            .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
     })
 }
 
 fn is_source(path: impl AsRef<std::path::Path>) -> bool {
-    path.as_ref().extension().is_some_and(|extension| extension == "rs" || extension == "toml")
+    path.as_ref()
+        .extension()
+        .is_some_and(|extension| extension == "rs" || extension == "toml")
 }
 
 /// An event only says that it is time to look. What changed is decided by comparing the project's files.
@@ -84,8 +92,16 @@ impl<'a> Eyes<'a> {
                 _ = sender.send(());
             }
         });
-        let watcher = watcher.map_err(|error| Error::input(format!("cannot watch files: {error}")))?;
-        let mut eyes = Self { workspace, outputs, watcher, events, folders: BTreeSet::new(), stamps: BTreeMap::new() };
+        let watcher =
+            watcher.map_err(|error| Error::input(format!("cannot watch files: {error}")))?;
+        let mut eyes = Self {
+            workspace,
+            outputs,
+            watcher,
+            events,
+            folders: BTreeSet::new(),
+            stamps: BTreeMap::new(),
+        };
         eyes.look()?;
         Ok(eyes)
     }
@@ -107,14 +123,21 @@ impl<'a> Eyes<'a> {
         for folder in found.folders.difference(&self.folders) {
             match self.watcher.watch(folder, RecursiveMode::NonRecursive) {
                 Err(error) if folder.exists() => {
-                    return Err(Error::input(format!("cannot watch {}: {error}", folder.display())));
+                    return Err(Error::input(format!(
+                        "cannot watch {}: {error}",
+                        folder.display()
+                    )));
                 }
                 _ => {}
             }
         }
         self.folders = found.folders;
-        let now: BTreeMap<_, _> =
-            found.files.into_iter().map(|path| (Stamp::of(&path), path)).map(|(stamp, path)| (path, stamp)).collect();
+        let now: BTreeMap<_, _> = found
+            .files
+            .into_iter()
+            .map(|path| (Stamp::of(&path), path))
+            .map(|(stamp, path)| (path, stamp))
+            .collect();
         let paths: BTreeSet<_> = now
             .keys()
             .chain(self.stamps.keys())

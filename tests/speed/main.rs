@@ -10,21 +10,33 @@ use std::path::{Path, PathBuf};
 use timing::{Bench, is_installed};
 
 fn main() {
-    let mut wanted: Vec<_> = std::env::args().skip(1).filter(|arg| !arg.starts_with("--")).collect();
+    let mut wanted: Vec<_> = std::env::args()
+        .skip(1)
+        .filter(|arg| !arg.starts_with("--"))
+        .collect();
     if wanted.is_empty() {
         wanted = ["scale", "tests", "snapshots"].map(String::from).to_vec();
     }
     let programs = timing::build_programs();
     for name in wanted {
         let temporary = tempfile::tempdir().unwrap();
-        let bench = |folder: PathBuf| Bench { folder, programs: programs.clone() };
+        let bench = |folder: PathBuf| Bench {
+            folder,
+            programs: programs.clone(),
+        };
         match name.as_str() {
-            "scale" => [10, 100]
-                .into_iter()
-                .for_each(|crates| scale(&bench(temporary.path().join(crates.to_string())), crates)),
-            "tests" => [(2_000, 1), (20_000, 10), (20_000, 1)].into_iter().for_each(|(tests, crates)| {
-                many_tests(&bench(temporary.path().join(format!("{tests}-{crates}"))), tests, crates);
+            "scale" => [10, 100].into_iter().for_each(|crates| {
+                scale(&bench(temporary.path().join(crates.to_string())), crates)
             }),
+            "tests" => [(2_000, 1), (20_000, 10), (20_000, 1)]
+                .into_iter()
+                .for_each(|(tests, crates)| {
+                    many_tests(
+                        &bench(temporary.path().join(format!("{tests}-{crates}"))),
+                        tests,
+                        crates,
+                    );
+                }),
             "snapshots" => snapshots(&bench(temporary.path().to_owned())),
             folder => published(&bench(Path::new(folder).to_owned())),
         }
@@ -33,7 +45,10 @@ fn main() {
 
 fn scale(bench: &Bench, crates: usize) {
     let lines = generated::workspace(&bench.folder, crates);
-    println!("\n{crates} crates, {lines} lines, {} tests", crates * generated::TESTS_IN_A_CRATE);
+    println!(
+        "\n{crates} crates, {lines} lines, {} tests",
+        crates * generated::TESTS_IN_A_CRATE
+    );
     bench.once("cargo-cov --lib --lcov=lcov.info");
     bench.median("cargo-cov --lib --lcov=lcov.info");
     bench.median("cargo-cov report --lcov=lcov.info");

@@ -6,12 +6,28 @@ use std::time::{Duration, Instant};
 /// Gives the folder of the release build of our two programs.
 pub(crate) fn build_programs() -> PathBuf {
     let mut build = Command::new(env!("CARGO"));
-    assert!(build.args(["build", "--release", "-p", "covsnap-cov", "-p", "covsnap-snap"]).status().unwrap().success());
+    assert!(
+        build
+            .args([
+                "build",
+                "--release",
+                "-p",
+                "covsnap-cov",
+                "-p",
+                "covsnap-snap"
+            ])
+            .status()
+            .unwrap()
+            .success()
+    );
     Path::new(env!("CARGO_TARGET_TMPDIR")).with_file_name("release")
 }
 
 pub(crate) fn is_installed(subcommand: &str) -> bool {
-    Command::new("cargo").args([subcommand, "--version"]).output().is_ok_and(|output| output.status.success())
+    Command::new("cargo")
+        .args([subcommand, "--version"])
+        .output()
+        .is_ok_and(|output| output.status.success())
 }
 
 pub(crate) struct Bench {
@@ -24,9 +40,17 @@ impl Bench {
     pub(crate) fn prepare(&self, line: &str, exit_code: i32) -> (Duration, u64) {
         let mut words = line.split(' ');
         let program = words.next().unwrap();
-        let mut command =
-            Command::new(Some(self.programs.join(program)).filter(|ours| ours.exists()).unwrap_or(program.into()));
-        command.args(words).current_dir(&self.folder).env_remove("CI").stdout(Stdio::null()).stderr(Stdio::null());
+        let mut command = Command::new(
+            Some(self.programs.join(program))
+                .filter(|ours| ours.exists())
+                .unwrap_or(program.into()),
+        );
+        command
+            .args(words)
+            .current_dir(&self.folder)
+            .env_remove("CI")
+            .stdout(Stdio::null())
+            .stderr(Stdio::null());
         let (began, has_ended) = (Instant::now(), AtomicBool::new(false));
         let mut child = command.spawn().unwrap();
         let status_path = format!("/proc/{}/status", child.id());
@@ -35,9 +59,13 @@ impl Bench {
                 let mut peak = 0;
                 while !has_ended.load(Ordering::Relaxed) {
                     let status = std::fs::read_to_string(&status_path).unwrap_or_default();
-                    let figure = status
-                        .lines()
-                        .find_map(|line| line.strip_prefix("VmHWM:")?.split_whitespace().next()?.parse().ok());
+                    let figure = status.lines().find_map(|line| {
+                        line.strip_prefix("VmHWM:")?
+                            .split_whitespace()
+                            .next()?
+                            .parse()
+                            .ok()
+                    });
                     peak = figure.unwrap_or(peak);
                     std::thread::sleep(Duration::from_millis(5));
                 }
@@ -62,5 +90,9 @@ impl Bench {
 }
 
 fn show(line: &str, (time, peak): (Duration, u64)) {
-    println!("{:>9.3} s {:>6} MiB  {line}", time.as_secs_f64(), peak >> 10);
+    println!(
+        "{:>9.3} s {:>6} MiB  {line}",
+        time.as_secs_f64(),
+        peak >> 10
+    );
 }

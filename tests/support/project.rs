@@ -17,9 +17,15 @@ impl Project {
     fn empty(suffix: &str) -> Self {
         // Every test shows that a space and another script in the path do no harm.
         let name = std::thread::current().name().unwrap().replace("::", "-") + suffix;
-        let root = Path::new(env!("CARGO_TARGET_TMPDIR")).join("проекты 1").join(name);
+        let root = Path::new(env!("CARGO_TARGET_TMPDIR"))
+            .join("проекты 1")
+            .join(name);
         _ = fs::remove_dir_all(&root);
-        let project = Self { root, tmpdir: tempfile::tempdir().unwrap(), env: Vec::new() };
+        let project = Self {
+            root,
+            tmpdir: tempfile::tempdir().unwrap(),
+            env: Vec::new(),
+        };
         project.write(".gitignore", "target\nout\nCargo.lock\n");
         project.run("git init -q -b main").exits(0);
         project
@@ -33,8 +39,10 @@ impl Project {
     /// For a test with several projects, or that needs something in the path.
     pub(crate) fn beside(suffix: &str, library: &str) -> Self {
         let project = Self::empty(suffix);
-        project
-            .write("Cargo.toml", "[package]\nname = \"demo\"\nversion = \"0.1.0\"\nedition = \"2021\"\n[workspace]\n");
+        project.write(
+            "Cargo.toml",
+            "[package]\nname = \"demo\"\nversion = \"0.1.0\"\nedition = \"2021\"\n[workspace]\n",
+        );
         project.write("src/lib.rs", library);
         project
     }
@@ -44,7 +52,9 @@ impl Project {
         project.append("Cargo.toml", "[dev-dependencies]\ninsta = \"1\"\n");
         project.write(
             "Cargo.lock",
-            fs::read_to_string(fixture("receipts/Cargo.lock")).unwrap().replace("receipts", "demo"),
+            fs::read_to_string(fixture("receipts/Cargo.lock"))
+                .unwrap()
+                .replace("receipts", "demo"),
         );
         project
     }
@@ -62,7 +72,10 @@ impl Project {
         // Cargo would take two packages of one name and version for the same.
         let unique = BuildHasherDefault::<DefaultHasher>::new().hash_one(&self.root) as u32;
         self.edit("Cargo.toml", "0.1.0", &format!("0.1.{unique}"));
-        self.env("CARGO_BUILD_BUILD_DIR", concat!(env!("CARGO_TARGET_TMPDIR"), "/dependencies"))
+        self.env(
+            "CARGO_BUILD_BUILD_DIR",
+            concat!(env!("CARGO_TARGET_TMPDIR"), "/dependencies"),
+        )
     }
 
     pub(crate) fn env(mut self, name: &'static str, value: &str) -> Self {
@@ -105,16 +118,28 @@ impl Project {
 
     pub(crate) fn commit(&self) {
         self.run("git add -A").exits(0);
-        self.run("git -c user.name=test -c user.email=test@example.com commit -qm change").exits(0);
+        self.run("git -c user.name=test -c user.email=test@example.com commit -qm change")
+            .exits(0);
     }
 
     /// `line` is split as a shell would, and finds our two programs first.
     pub(crate) fn command(&self, line: &str) -> Command {
         let words = shlex::split(line).unwrap();
-        let programs = std::env::current_exe().unwrap().ancestors().nth(2).unwrap().to_owned();
-        assert!(programs.join("cargo-cov").exists(), "run `cargo test --workspace`, which builds the programs");
+        let programs = std::env::current_exe()
+            .unwrap()
+            .ancestors()
+            .nth(2)
+            .unwrap()
+            .to_owned();
+        assert!(
+            programs.join("cargo-cov").exists(),
+            "run `cargo test --workspace`, which builds the programs"
+        );
         let mut command = Command::new(&words[0]);
-        command.args(&words[1..]).current_dir(&self.root).stdin(Stdio::null());
+        command
+            .args(&words[1..])
+            .current_dir(&self.root)
+            .stdin(Stdio::null());
         const NOT_INHERITED: [&str; 9] = [
             "CARGO_BUILD_",
             "CARGO_TARGET_",
@@ -127,17 +152,31 @@ impl Project {
             "RUSTFLAGS",
         ];
         for (name, _) in std::env::vars_os() {
-            if name == "CI" || NOT_INHERITED.iter().any(|start| name.as_encoded_bytes().starts_with(start.as_bytes())) {
+            if name == "CI"
+                || NOT_INHERITED
+                    .iter()
+                    .any(|start| name.as_encoded_bytes().starts_with(start.as_bytes()))
+            {
                 command.env_remove(name);
             }
         }
-        command.env("PATH", format!("{}:{}", programs.display(), std::env::var("PATH").unwrap()));
-        command.env("TMPDIR", self.tmpdir.path()).env("GIT_CONFIG_GLOBAL", "/dev/null").envs(self.env.clone());
+        command.env(
+            "PATH",
+            format!("{}:{}", programs.display(), std::env::var("PATH").unwrap()),
+        );
+        command
+            .env("TMPDIR", self.tmpdir.path())
+            .env("GIT_CONFIG_GLOBAL", "/dev/null")
+            .envs(self.env.clone());
         command
     }
 
     pub(crate) fn start(&self, line: &str) -> Child {
-        self.command(line).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap()
+        self.command(line)
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .spawn()
+            .unwrap()
     }
 
     pub(crate) fn run(&self, line: &str) -> Ran {
@@ -156,9 +195,15 @@ impl Project {
     #[track_caller]
     pub(crate) fn assert_stated_counts(&self, lcov: &Ran) {
         let (counts, mut checked) = (lcov.counts(), 0);
-        for (path, bytes) in self.files().into_iter().filter(|(path, _)| path.ends_with(".rs")) {
+        for (path, bytes) in self
+            .files()
+            .into_iter()
+            .filter(|(path, _)| path.ends_with(".rs"))
+        {
             for (line, text) in (1..).zip(String::from_utf8(bytes).unwrap().lines()) {
-                let stated = text.split_once("// runs ").map(|(_, count)| count.parse().unwrap());
+                let stated = text
+                    .split_once("// runs ")
+                    .map(|(_, count)| count.parse().unwrap());
                 if stated.is_some() || text.ends_with("// not counted") {
                     assert_eq!(
                         counts.get(&(path.clone(), line)).copied(),
@@ -186,10 +231,20 @@ fn files_below(top: &Path) -> BTreeMap<String, Vec<u8>> {
     let walk = walkdir::WalkDir::new(top)
         .into_iter()
         .filter_entry(|entry| entry.file_name() != "target" && entry.file_name() != ".git");
-    let files = walk.map(Result::unwrap).filter(|entry| entry.file_type().is_file());
+    let files = walk
+        .map(Result::unwrap)
+        .filter(|entry| entry.file_type().is_file());
     files
         .map(|file| {
-            (file.path().strip_prefix(top).unwrap().to_str().unwrap().to_owned(), fs::read(file.path()).unwrap())
+            (
+                file.path()
+                    .strip_prefix(top)
+                    .unwrap()
+                    .to_str()
+                    .unwrap()
+                    .to_owned(),
+                fs::read(file.path()).unwrap(),
+            )
         })
         .collect()
 }

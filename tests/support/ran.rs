@@ -13,8 +13,13 @@ pub(crate) struct Ran {
 impl Ran {
     pub(crate) fn wait(child: Child) -> Self {
         let output = child.wait_with_output().unwrap();
-        let [stdout, stderr] = [output.stdout, output.stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
-        Self { code: output.status.code(), stdout, stderr }
+        let [stdout, stderr] = [output.stdout, output.stderr]
+            .map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
+        Self {
+            code: output.status.code(),
+            stdout,
+            stderr,
+        }
     }
 
     #[track_caller]
@@ -51,8 +56,14 @@ impl Ran {
         let (mut counts, mut file) = (BTreeMap::new(), "");
         for line in self.stdout.lines() {
             file = line.strip_prefix("SF:").unwrap_or(file);
-            if let Some((number, count)) = line.strip_prefix("DA:").and_then(|rest| rest.split_once(',')) {
-                counts.insert((file.to_owned(), number.parse().unwrap()), count.parse().unwrap());
+            if let Some((number, count)) = line
+                .strip_prefix("DA:")
+                .and_then(|rest| rest.split_once(','))
+            {
+                counts.insert(
+                    (file.to_owned(), number.parse().unwrap()),
+                    count.parse().unwrap(),
+                );
             }
         }
         counts
@@ -60,9 +71,14 @@ impl Ran {
 
     /// From the JSON reporter on stdout, each `test-finished` by its test's name.
     pub(crate) fn finished(&self) -> BTreeMap<String, Value> {
-        let events = self.stdout.lines().map(|line| serde_json::from_str::<Value>(line).unwrap());
+        let events = self
+            .stdout
+            .lines()
+            .map(|line| serde_json::from_str::<Value>(line).unwrap());
         let finished = events.filter(|event| event["event"] == "test-finished");
-        finished.map(|event| (event["name"].as_str().unwrap().to_owned(), event)).collect()
+        finished
+            .map(|event| (event["name"].as_str().unwrap().to_owned(), event))
+            .collect()
     }
 
     /// `expected` is `name=status` for every test, in the order of their names.

@@ -27,8 +27,13 @@ impl Audit {
         let (workspace, mut tests) = args.load("cov")?;
         tests.harness.never_fail_fast();
         let mut reporters: Vec<Box<dyn Reporter>> = Vec::from_iter(progress(console));
-        reporters.push(Box::new(Rounds { console, begun: 0, total: self.repeat.get() }));
-        let audit = Meter::open(&workspace, console)?.audit(&tests, self.repeat.get(), &mut reporters)?;
+        reporters.push(Box::new(Rounds {
+            console,
+            begun: 0,
+            total: self.repeat.get(),
+        }));
+        let audit =
+            Meter::open(&workspace, console)?.audit(&tests, self.repeat.get(), &mut reporters)?;
 
         let sections = sections(&audit, self.repeat.get());
         let is_clean = sections.iter().all(|(_, lines)| lines.is_empty());
@@ -36,7 +41,10 @@ impl Audit {
             format!(
                 "{title}: {}\n{}",
                 lines.len(),
-                lines.iter().map(|line| format!("  {}\n", one_line(line))).collect::<String>()
+                lines
+                    .iter()
+                    .map(|line| format!("  {}\n", one_line(line)))
+                    .collect::<String>()
             )
         };
         console.print(&if self.json {
@@ -44,40 +52,64 @@ impl Audit {
         } else {
             sections.iter().map(section).collect()
         })?;
-        Ok(Exit::after_tests(audit.verdict, console).max(if is_clean { Exit::Success } else { Exit::Unmet }))
+        Ok(Exit::after_tests(audit.verdict, console).max(if is_clean {
+            Exit::Success
+        } else {
+            Exit::Unmet
+        }))
     }
 }
 
 fn sections(audit: &covsnap::Audit, repeats: usize) -> [(&'static str, Vec<String>); 5] {
-    let tests = |tests: &[(String, String)]| tests.iter().map(|(binary, name)| format!("{binary} {name}")).collect();
-    let lines = |files: &[(String, Vec<_>)]| {
-        files.iter().map(|(path, ranges)| format!("{path}: {}", line_ranges(ranges, usize::MAX))).collect()
+    let tests = |tests: &[(String, String)]| {
+        tests
+            .iter()
+            .map(|(binary, name)| format!("{binary} {name}"))
+            .collect()
     };
-    let flaky = audit
-        .flaky
-        .iter()
-        .map(|((binary, name), passes)| format!("{binary} {name} passed {passes} of {}", counted(repeats, "time")));
+    let lines = |files: &[(String, Vec<_>)]| {
+        files
+            .iter()
+            .map(|(path, ranges)| format!("{path}: {}", line_ranges(ranges, usize::MAX)))
+            .collect()
+    };
+    let flaky = audit.flaky.iter().map(|((binary, name), passes)| {
+        format!(
+            "{binary} {name} passed {passes} of {}",
+            counted(repeats, "time")
+        )
+    });
     [
         ("Tests that assert nothing", tests(&audit.assertion_free)),
-        ("Files with lines that only those tests reach", lines(&audit.unchecked_lines)),
+        (
+            "Files with lines that only those tests reach",
+            lines(&audit.unchecked_lines),
+        ),
         ("Flaky tests", flaky.collect()),
-        ("Files with lines that ran in some repeats only", lines(&audit.varying_lines)),
+        (
+            "Files with lines that ran in some repeats only",
+            lines(&audit.varying_lines),
+        ),
         ("Tests that never passed", tests(&audit.always_failing)),
     ]
 }
 
 fn as_json(audit: &covsnap::Audit, repeats: usize) -> Value {
     let tests = |tests: &[(String, String)]| {
-        Value::from_iter(tests.iter().map(|(binary, name)| json!({ "binary": binary, "name": name })))
+        Value::from_iter(
+            tests
+                .iter()
+                .map(|(binary, name)| json!({ "binary": binary, "name": name })),
+        )
     };
-    let lines =
-        |files: &[(String, Vec<RangeInclusive<u32>>)]| {
-            Value::from_iter(files.iter().map(
+    let lines = |files: &[(String, Vec<RangeInclusive<u32>>)]| {
+        Value::from_iter(files.iter().map(
                 |(path, ranges)| json!({ "file": path, "lines": Vec::from_iter(ranges.iter().cloned().flatten()) }),
             ))
-        };
-    let flaky =
-        audit.flaky.iter().map(|((binary, name), passes)| json!({ "binary": binary, "name": name, "passes": passes }));
+    };
+    let flaky = audit.flaky.iter().map(
+        |((binary, name), passes)| json!({ "binary": binary, "name": name, "passes": passes }),
+    );
     json!({
         "repeats": repeats,
         "assertion_free": tests(&audit.assertion_free),
@@ -99,8 +131,15 @@ impl Reporter for Rounds<'_> {
     fn report(&mut self, event: &Event<'_>) -> std::io::Result<()> {
         if let Event::RunStarted { tests, .. } = event {
             self.begun += 1;
-            self.console
-                .status("Running", &format!("{}, repeat {} of {}", counted(*tests, "test"), self.begun, self.total));
+            self.console.status(
+                "Running",
+                &format!(
+                    "{}, repeat {} of {}",
+                    counted(*tests, "test"),
+                    self.begun,
+                    self.total
+                ),
+            );
         }
         Ok(())
     }

@@ -24,7 +24,9 @@ impl Exec {
         let workspace = Workspace::load(&cargo)?;
         let reporting = Reporting::new(&self.measure.report, &workspace, console)?;
         let mut command = Command::new(&self.command[0]);
-        command.args(&self.command[1..]).stdout(reporting.program_stdout());
+        command
+            .args(&self.command[1..])
+            .stdout(reporting.program_stdout());
         let meter = Meter::open(&workspace, console)?;
         Ok(reporting.conclude(&meter.exec(&cargo, &mut command, options)?, options))
     }

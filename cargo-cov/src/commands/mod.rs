@@ -31,7 +31,9 @@ enum Command {
     #[command(after_help = test::EXAMPLES)]
     Test(test::Test),
     /// Measure a program, as `cargo run` starts it
-    #[command(after_help = "Examples:\n  cargo cov run -- input.txt\n  cargo cov run --example demo --html")]
+    #[command(
+        after_help = "Examples:\n  cargo cov run -- input.txt\n  cargo cov run --example demo --html"
+    )]
     Run(run::Run),
     /// Measure `cargo nextest run`, which gets the arguments not listed here
     #[command(
@@ -39,10 +41,14 @@ enum Command {
     )]
     Nextest(nextest::Nextest),
     /// Measure any command that builds with cargo and runs the result
-    #[command(after_help = "Examples:\n  cargo cov exec --lcov=lcov.info -- ./scripts/end-to-end.sh")]
+    #[command(
+        after_help = "Examples:\n  cargo cov exec --lcov=lcov.info -- ./scripts/end-to-end.sh"
+    )]
     Exec(exec::Exec),
     /// Print the `export` lines under which a shell is measured, for `report` to gather
-    #[command(after_help = "Examples:\n  eval \"$(cargo cov show-env)\"\n  cargo run -- input.txt\n  cargo cov report")]
+    #[command(
+        after_help = "Examples:\n  eval \"$(cargo cov show-env)\"\n  cargo run -- input.txt\n  cargo cov report"
+    )]
     ShowEnv(show_env::ShowEnv),
     /// Report again with no build: the last run, or the sum of saved runs and lcov files
     #[command(
@@ -53,7 +59,9 @@ enum Command {
     #[command(after_help = "Examples:\n  cargo cov --per-test\n  cargo cov who src/parser.rs:120")]
     Who(who::Who),
     /// On each save, rerun the affected tests and report
-    #[command(after_help = "Examples:\n  cargo cov watch --lcov=lcov.info   keeps an editor's coverage gutters live")]
+    #[command(
+        after_help = "Examples:\n  cargo cov watch --lcov=lcov.info   keeps an editor's coverage gutters live"
+    )]
     Watch(test::Test),
     /// Find tests that assert nothing, flaky tests, and lines whose coverage varies
     #[command(after_help = "Examples:\n  cargo cov audit\n  cargo cov audit --repeat 10 --json")]

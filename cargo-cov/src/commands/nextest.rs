@@ -39,17 +39,29 @@ pub(super) fn own_arguments_first(given: Vec<OsString>) -> Vec<OsString> {
         let text = word.to_string_lossy().into_owned();
         let (flag, has_value) = match text.strip_prefix("--") {
             Some(long) => (long.split('=').next(), long.contains('=')),
-            None => (text.strip_prefix('-').and_then(|short| short.get(..1)), text.len() > 2),
+            None => (
+                text.strip_prefix('-').and_then(|short| short.get(..1)),
+                text.len() > 2,
+            ),
         };
-        let known = flag.filter(|flag| !["profile", "jobs", "j"].contains(flag)).and_then(|flag| {
-            command.get_arguments().find(|arg| {
-                let mut longs = arg.get_long().into_iter().chain(arg.get_all_aliases().into_iter().flatten());
-                longs.any(|long| long == flag) || arg.get_short().is_some_and(|short| short.to_string() == flag)
-            })
-        });
+        let known = flag
+            .filter(|flag| !["profile", "jobs", "j"].contains(flag))
+            .and_then(|flag| {
+                command.get_arguments().find(|arg| {
+                    let mut longs = arg
+                        .get_long()
+                        .into_iter()
+                        .chain(arg.get_all_aliases().into_iter().flatten());
+                    longs.any(|long| long == flag)
+                        || arg
+                            .get_short()
+                            .is_some_and(|short| short.to_string() == flag)
+                })
+            });
         match known {
             Some(arg) => {
-                let takes_next = !has_value && arg.get_action().takes_values() && !arg.is_require_equals_set();
+                let takes_next =
+                    !has_value && arg.get_action().takes_values() && !arg.is_require_equals_set();
                 own.extend(std::iter::once(word).chain(given.next_if(|_| takes_next)));
             }
             None => theirs.push(word),

@@ -38,7 +38,10 @@ struct Remembered {
 impl Report {
     pub(super) fn run(&self, console: &Console) -> anyhow::Result<Exit> {
         for file in self.files.iter().filter(|file| !file.exists()) {
-            self.report.outputs.refuse_stray_path(&file.to_string_lossy(), "a file to merge, and there is none")?;
+            self.report.outputs.refuse_stray_path(
+                &file.to_string_lossy(),
+                "a file to merge, and there is none",
+            )?;
         }
         let workspace = Workspace::load_or_empty(&self.common.options())?;
         let reporting = Reporting::new(&self.report, &workspace, console)?;
@@ -46,6 +49,9 @@ impl Report {
             let meter = Meter::open(&workspace, console)?;
             return reporting.report(&meter.last_run()?, Exit::Success);
         }
-        reporting.report(&Run::merge_files(&self.files, &workspace, console)?, Exit::Success)
+        reporting.report(
+            &Run::merge_files(&self.files, &workspace, console)?,
+            Exit::Success,
+        )
     }
 }

@@ -23,6 +23,9 @@ impl Run {
         let workspace = Workspace::load(&cargo)?;
         let reporting = Reporting::new(&self.measure.report, &workspace, console)?;
         let meter = Meter::open(&workspace, console)?;
-        Ok(reporting.conclude(&meter.run(&cargo, &self.args, reporting.program_stdout(), options)?, options))
+        Ok(reporting.conclude(
+            &meter.run(&cargo, &self.args, reporting.program_stdout(), options)?,
+            options,
+        ))
     }
 }

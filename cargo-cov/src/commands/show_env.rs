@@ -18,7 +18,9 @@ impl ShowEnv {
     pub(super) fn run(&self, console: &Console) -> anyhow::Result<Exit> {
         let cargo = self.packages.options();
         let workspace = Workspace::load(&cargo)?;
-        for (name, value) in Meter::open(&workspace, console)?.shell_environment(&cargo, &self.instrument.options())? {
+        for (name, value) in Meter::open(&workspace, console)?
+            .shell_environment(&cargo, &self.instrument.options())?
+        {
             let quoted = shlex::bytes::try_quote(value.as_encoded_bytes())?;
             console.print_bytes(&[b"export ", name.as_bytes(), b"=", &quoted, b"\n"].concat())?;
         }

@@ -31,7 +31,10 @@ pub(super) struct Test {
 impl Test {
     fn load(&self) -> Result<(Workspace, TestOptions)> {
         if let Some(filter) = &self.tests.filter {
-            self.measure.report.outputs.refuse_stray_path(filter, "a test filter")?;
+            self.measure
+                .report
+                .outputs
+                .refuse_stray_path(filter, "a test filter")?;
         }
         let mut args = self.tests.clone();
         if self.per_test || self.affected {
@@ -51,8 +54,14 @@ impl Test {
             reporting.give_up_stdout()?;
         }
         let mut options = self.measure.options();
-        (options.doctests, options.per_test, options.affected) = (self.doctests, self.per_test, self.affected);
-        options.outputs = reporting.outputs.paths().into_iter().chain(TestArgs::outputs(&tests)).collect();
+        (options.doctests, options.per_test, options.affected) =
+            (self.doctests, self.per_test, self.affected);
+        options.outputs = reporting
+            .outputs
+            .paths()
+            .into_iter()
+            .chain(TestArgs::outputs(&tests))
+            .collect();
 
         let meter = Meter::open(&workspace, console)?;
         let measured = meter.test(&tests, &options, &mut reporters(&tests.harness, console)?)?;
@@ -62,7 +71,9 @@ impl Test {
     pub(super) fn watch(mut self, console: &Console) -> Result<Exit> {
         self.affected = true;
         let (workspace, tests) = self.load()?;
-        let mut outputs = Reporting::new(&self.measure.report, &workspace, console)?.outputs.paths();
+        let mut outputs = Reporting::new(&self.measure.report, &workspace, console)?
+            .outputs
+            .paths();
         outputs.extend(TestArgs::outputs(&tests));
         covsnap_cli::watch(&workspace, &outputs, console, || {
             let exit = self.run(console);

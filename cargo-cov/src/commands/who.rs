@@ -20,7 +20,8 @@ pub(super) struct Who {
 /// A column, as the compiler prints one, may follow.
 fn place(text: &str) -> Result<(PathBuf, u32), &'static str> {
     fn split(text: &str) -> Option<(&str, u32)> {
-        text.rsplit_once(':').and_then(|(rest, number)| Some((rest, number.parse().ok()?)))
+        text.rsplit_once(':')
+            .and_then(|(rest, number)| Some((rest, number.parse().ok()?)))
     }
     let last = split(text).ok_or("expected a file and a line, such as src/lib.rs:12")?;
     let (file, line) = split(last.0).unwrap_or(last);
@@ -45,7 +46,10 @@ impl Who {
             console.note(&format!("no test ran {}:{line}", who.file));
         }
         let lines = who.tests.iter().map(|&(binary, name)| match self.json {
-            true => format!("{}\n", serde_json::json!({ "binary": binary, "name": name })),
+            true => format!(
+                "{}\n",
+                serde_json::json!({ "binary": binary, "name": name })
+            ),
             false => format!("{} {}\n", one_line(binary), one_line(name)),
         });
         console.print(&lines.collect::<String>())?;

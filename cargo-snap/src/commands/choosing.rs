@@ -17,7 +17,11 @@ pub(super) struct Looking {
 }
 
 impl Looking {
-    pub(super) fn open<'a>(&self, workspace: &'a Workspace, console: &'a Console) -> Result<Snapshots<'a>> {
+    pub(super) fn open<'a>(
+        &self,
+        workspace: &'a Workspace,
+        console: &'a Console,
+    ) -> Result<Snapshots<'a>> {
         let mut snapshots = Snapshots::open(workspace, console)?;
         snapshots.config.include_ignored |= self.include_ignored;
         Ok(snapshots)
@@ -46,19 +50,37 @@ impl Choosing {
     /// What matches. Files that cannot be read are warned about, and left out when there is a pattern.
     pub(super) fn pending(&self, snapshots: &Snapshots<'_>, console: &Console) -> Result<Pending> {
         let options = self.packages.options();
-        let mut pending = snapshots.pending(!options.packages.is_empty() || !options.exclude.is_empty());
-        pending.unreadable.iter().for_each(|error| console.warn(&error.to_string()));
-        let (patterns, here) = ([&self.patterns[..], &self.snapshot].concat(), std::env::current_dir()?);
+        let mut pending =
+            snapshots.pending(!options.packages.is_empty() || !options.exclude.is_empty());
+        pending
+            .unreadable
+            .iter()
+            .for_each(|error| console.warn(&error.to_string()));
+        let (patterns, here) = (
+            [&self.patterns[..], &self.snapshot].concat(),
+            std::env::current_dir()?,
+        );
         if !patterns.is_empty() {
             pending.unreadable.clear();
-            let patterns: Vec<_> =
-                patterns.iter().map(|text| (text, covsnap::snapshot::Pattern::new(text, &here))).collect();
-            if let Some((idle, _)) =
-                patterns.iter().find(|(_, pattern)| !pending.snapshots.iter().any(|snapshot| pattern.matches(snapshot)))
-            {
-                bail!("no pending snapshot matches `{idle}`\n  help: `cargo snap list` shows what is pending");
+            let patterns: Vec<_> = patterns
+                .iter()
+                .map(|text| (text, covsnap::snapshot::Pattern::new(text, &here)))
+                .collect();
+            if let Some((idle, _)) = patterns.iter().find(|(_, pattern)| {
+                !pending
+                    .snapshots
+                    .iter()
+                    .any(|snapshot| pattern.matches(snapshot))
+            }) {
+                bail!(
+                    "no pending snapshot matches `{idle}`\n  help: `cargo snap list` shows what is pending"
+                );
             }
-            pending.snapshots.retain(|snapshot| patterns.iter().any(|(_, pattern)| pattern.matches(snapshot)));
+            pending.snapshots.retain(|snapshot| {
+                patterns
+                    .iter()
+                    .any(|(_, pattern)| pattern.matches(snapshot))
+            });
         }
         Ok(pending)
     }

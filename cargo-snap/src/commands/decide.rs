@@ -24,8 +24,20 @@ impl Decide {
         if pending.snapshots.is_empty() {
             console.note("nothing is pending");
         }
-        tell(decision, &decided, &pending.snapshots, &|text| console.print(text), console)?;
-        Ok(if decided.left.is_empty() && pending.unreadable.is_empty() { Exit::Success } else { Exit::Unmet })
+        tell(
+            decision,
+            &decided,
+            &pending.snapshots,
+            &|text| console.print(text),
+            console,
+        )?;
+        Ok(
+            if decided.left.is_empty() && pending.unreadable.is_empty() {
+                Exit::Success
+            } else {
+                Exit::Unmet
+            },
+        )
     }
 }
 
@@ -37,17 +49,32 @@ pub(super) fn tell(
     show: &dyn Fn(&str) -> std::io::Result<()>,
     console: &Console,
 ) -> Result<()> {
-    let labels: HashMap<_, _> = snapshots.iter().map(|snapshot| (&snapshot.id, one_line(&snapshot.label))).collect();
-    let (verb, capital) =
-        if decision == Decision::Accept { ("accepted", "Accepted") } else { ("rejected", "Rejected") };
-    show(&decided.done.iter().map(|id| format!("{verb} {}\n", labels[id])).collect::<String>())?;
+    let labels: HashMap<_, _> = snapshots
+        .iter()
+        .map(|snapshot| (&snapshot.id, one_line(&snapshot.label)))
+        .collect();
+    let (verb, capital) = if decision == Decision::Accept {
+        ("accepted", "Accepted")
+    } else {
+        ("rejected", "Rejected")
+    };
+    show(
+        &decided
+            .done
+            .iter()
+            .map(|id| format!("{verb} {}\n", labels[id]))
+            .collect::<String>(),
+    )?;
     for (id, reason) in &decided.left {
         console.error(&format!("{} is still pending: {reason}", labels[id]));
     }
     if !decided.done.is_empty() {
         console.status(
             capital,
-            &format!("{}; `cargo snap undo` takes that back", counted(decided.done.len(), "snapshot")),
+            &format!(
+                "{}; `cargo snap undo` takes that back",
+                counted(decided.done.len(), "snapshot")
+            ),
         );
     }
     Ok(())

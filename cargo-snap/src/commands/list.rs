@@ -19,7 +19,9 @@ pub(super) struct List {
 
 impl List {
     pub(super) fn paths(&self, console: &Console) -> Result<Exit> {
-        self.print(console, |snapshot| format!("{}\n", one_line(&snapshot.label)))
+        self.print(console, |snapshot| {
+            format!("{}\n", one_line(&snapshot.label))
+        })
     }
 
     pub(super) fn diffs(&self, console: &Console) -> Result<Exit> {
@@ -28,12 +30,19 @@ impl List {
 
     fn print(&self, console: &Console, as_text: fn(&Snapshot) -> String) -> Result<Exit> {
         let workspace = self.choosing.workspace()?;
-        let pending = self.choosing.pending(&self.choosing.looking.open(&workspace, console)?, console)?;
+        let pending = self
+            .choosing
+            .pending(&self.choosing.looking.open(&workspace, console)?, console)?;
         if pending.snapshots.is_empty() && !self.json {
             console.note("nothing is pending");
         }
-        console
-            .print(&pending.snapshots.par_iter().map(if self.json { as_json } else { as_text }).collect::<String>())?;
+        console.print(
+            &pending
+                .snapshots
+                .par_iter()
+                .map(if self.json { as_json } else { as_text })
+                .collect::<String>(),
+        )?;
         Ok(Exit::Success)
     }
 }
@@ -57,11 +66,15 @@ fn as_json(snapshot: &Snapshot) -> String {
         "obstacle": snapshot.obstacle,
     });
     // JSON lets these through, but a terminal would act on them.
-    let is_control = |c: char| c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    let is_control =
+        |c: char| c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
     let mut line = String::new();
-    object
-        .to_string()
-        .chars()
-        .for_each(|c| if is_control(c) { line += &format!("\\u{:04x}", u32::from(c)) } else { line.push(c) });
+    object.to_string().chars().for_each(|c| {
+        if is_control(c) {
+            line += &format!("\\u{:04x}", u32::from(c))
+        } else {
+            line.push(c)
+        }
+    });
     line + "\n"
 }

@@ -34,10 +34,16 @@ enum Command {
     #[command(after_help = "Examples:\n  cargo snap update\n  cargo snap update -p parser errors")]
     Update(test::Test),
     /// Go through what is pending, on a full screen
-    #[command(alias = "verify", after_help = "Examples:\n  cargo snap review\n  cargo snap review 'parser__*'")]
+    #[command(
+        alias = "verify",
+        after_help = "Examples:\n  cargo snap review\n  cargo snap review 'parser__*'"
+    )]
     Review(review::Review),
     /// Print the paths of what is pending
-    #[command(alias = "pending-snapshots", after_help = "Examples:\n  cargo snap list\n  cargo snap list --json")]
+    #[command(
+        alias = "pending-snapshots",
+        after_help = "Examples:\n  cargo snap list\n  cargo snap list --json"
+    )]
     List(list::List),
     /// Print how what is pending differs
     #[command(after_help = "Examples:\n  cargo snap diff\n  cargo snap diff src/lexer.rs")]

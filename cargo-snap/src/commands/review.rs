@@ -16,7 +16,12 @@ impl Review {
         let workspace = self.choosing.workspace()?;
         let snapshots = self.choosing.looking.open(&workspace, console)?;
         snapshots.recover()?;
-        review::run(&workspace, &snapshots, self.choosing.pending(&snapshots, console)?.snapshots, console)?;
+        review::run(
+            &workspace,
+            &snapshots,
+            self.choosing.pending(&snapshots, console)?.snapshots,
+            console,
+        )?;
         Ok(Exit::Success)
     }
 }

@@ -14,9 +14,14 @@ pub(super) struct Show {
 
 impl Show {
     pub(super) fn run(&self, console: &Console) -> Result<Exit> {
-        let text =
-            std::fs::read_to_string(&self.path).with_context(|| format!("cannot read {}", self.path.display()))?;
-        console.print(&text.lines().map(|line| visible(line) + "\n").collect::<String>())?;
+        let text = std::fs::read_to_string(&self.path)
+            .with_context(|| format!("cannot read {}", self.path.display()))?;
+        console.print(
+            &text
+                .lines()
+                .map(|line| visible(line) + "\n")
+                .collect::<String>(),
+        )?;
         Ok(Exit::Success)
     }
 }

@@ -57,16 +57,26 @@ pub(super) struct RunArgs {
 impl RunArgs {
     pub(super) fn options(&self, config: &Config) -> RunOptions {
         let mut options = RunOptions::default();
-        (options.require_full_match, options.glob_filter) = (self.require_full_match, self.glob_filter.clone());
+        (options.require_full_match, options.glob_filter) =
+            (self.require_full_match, self.glob_filter.clone());
         let is_installed = || {
             std::process::Command::new("cargo")
                 .args(["nextest", "--version"])
                 .output()
                 .is_ok_and(|done| done.status.success())
         };
-        let wanted = self.test_runner.map_or(config.nextest, |runner| runner == Runner::Nextest);
-        if wanted && (!self.test_runner_fallback.unwrap_or(config.nextest_fallback) || is_installed()) {
-            options.nextest = Some(self.nextest_profile.iter().map(|profile| format!("--profile={profile}")).collect());
+        let wanted = self
+            .test_runner
+            .map_or(config.nextest, |runner| runner == Runner::Nextest);
+        if wanted
+            && (!self.test_runner_fallback.unwrap_or(config.nextest_fallback) || is_installed())
+        {
+            options.nextest = Some(
+                self.nextest_profile
+                    .iter()
+                    .map(|profile| format!("--profile={profile}"))
+                    .collect(),
+            );
             options.no_doctests = self.disable_nextest_doctest || config.no_doctests_with_nextest;
         }
         options
@@ -109,9 +119,14 @@ pub(super) struct Test {
 impl Test {
     pub(super) fn accepting(self) -> Result<Self> {
         if self.check || self.review {
-            bail!("`update` accepts, so it takes neither --check nor --review\n  help: use `cargo snap test`");
+            bail!(
+                "`update` accepts, so it takes neither --check nor --review\n  help: use `cargo snap test`"
+            );
         }
-        Ok(Self { accept: true, ..self })
+        Ok(Self {
+            accept: true,
+            ..self
+        })
     }
 
     fn update(&self, config: &Config) -> Update {
@@ -122,15 +137,22 @@ impl Test {
             (self.check, Update::Check),
             (self.review, Update::LeavePending),
         ];
-        flags.into_iter().find_map(|(given, update)| given.then_some(update)).unwrap_or(config.update)
+        flags
+            .into_iter()
+            .find_map(|(given, update)| given.then_some(update))
+            .unwrap_or(config.update)
     }
 
     fn unreferenced(&self, config: &Config, update: Update) -> Unreferenced {
-        let given = self.unreferenced.or(self.delete_unreferenced_snapshots.then_some(Unreferenced::Delete));
+        let given = self.unreferenced.or(self
+            .delete_unreferenced_snapshots
+            .then_some(Unreferenced::Delete));
         match given.unwrap_or(config.unreferenced) {
             Unreferenced::Auto if config.in_ci || update == Update::Check => Unreferenced::Reject,
             // Only a flag can ask for a deletion where files are otherwise left as they were.
-            Unreferenced::Delete if self.check || update == Update::Check && given.is_none() => Unreferenced::Reject,
+            Unreferenced::Delete if self.check || update == Update::Check && given.is_none() => {
+                Unreferenced::Reject
+            }
             Unreferenced::Auto => Unreferenced::Delete,
             action => action,
         }
@@ -141,7 +163,12 @@ impl Test {
             bail!("`watch` takes no --review\n  help: run `cargo snap review` in another terminal");
         }
         let (workspace, tests) = self.run.tests.load("snap")?;
-        covsnap_cli::watch(&workspace, &Vec::from_iter(TestArgs::outputs(&tests)), console, || self.run(console))
+        covsnap_cli::watch(
+            &workspace,
+            &Vec::from_iter(TestArgs::outputs(&tests)),
+            console,
+            || self.run(console),
+        )
     }
 
     pub(super) fn run(&self, console: &Console) -> Result<Exit> {
@@ -156,28 +183,56 @@ impl Test {
         let snapshots = self.run.looking.open(&workspace, console)?;
         let mut options = self.run.options(&snapshots.config);
         options.update = self.update(&snapshots.config);
-        options.why = self.why.then(|| self.diff.clone().unwrap_or_else(|| "HEAD".to_owned()));
+        options.why = self
+            .why
+            .then(|| self.diff.clone().unwrap_or_else(|| "HEAD".to_owned()));
         let unreferenced = self.unreferenced(&snapshots.config, options.update);
         options.find_unused = unreferenced != Unreferenced::Ignore;
-        let mut collected = snapshots.test(&tests, &options, &mut reporters(&tests.harness, console)?)?;
+        let mut collected =
+            snapshots.test(&tests, &options, &mut reporters(&tests.harness, console)?)?;
 
         let stdout_is_taken = reporter_takes_stdout(&tests.harness);
         let show = |text: &str| console.print_unless(stdout_is_taken, text);
         let unused = prune::deal_with(&collected.unused, unreferenced, &snapshots, console, &show)?;
         let reviews = self.review
-            || snapshots.config.review && options.update != Update::Check && review::need_terminal().is_ok();
+            || snapshots.config.review
+                && options.update != Update::Check
+                && review::need_terminal().is_ok();
         if !reviews {
-            show(&collected.pending.snapshots.par_iter().map(list::diff).collect::<String>())?;
+            show(
+                &collected
+                    .pending
+                    .snapshots
+                    .par_iter()
+                    .map(list::diff)
+                    .collect::<String>(),
+            )?;
         }
-        decide::tell(Decision::Accept, &collected.accepted, &collected.pending.snapshots, &show, console)?;
-        let differing = settle(&mut collected, reviews.then_some((&workspace, &snapshots)), console)?;
+        decide::tell(
+            Decision::Accept,
+            &collected.accepted,
+            &collected.pending.snapshots,
+            &show,
+            console,
+        )?;
+        let differing = settle(
+            &mut collected,
+            reviews.then_some((&workspace, &snapshots)),
+            console,
+        )?;
         let exit = conclude(&collected, differing, options.update, console);
-        Ok(exit.max(unused).max(Exit::after_tests(collected.verdict, console)))
+        Ok(exit
+            .max(unused)
+            .max(Exit::after_tests(collected.verdict, console)))
     }
 }
 
 /// Reviews what is left, if asked to. Gives how many snapshots then still differ.
-fn settle(collected: &mut Collected, review: Option<(&Workspace, &Snapshots<'_>)>, console: &Console) -> Result<usize> {
+fn settle(
+    collected: &mut Collected,
+    review: Option<(&Workspace, &Snapshots<'_>)>,
+    console: &Console,
+) -> Result<usize> {
     let accepted: HashSet<_> = collected.accepted.done.iter().collect();
     let mut left = std::mem::take(&mut collected.pending.snapshots);
     left.retain(|snapshot| !accepted.contains(&snapshot.id));
@@ -190,7 +245,11 @@ fn settle(collected: &mut Collected, review: Option<(&Workspace, &Snapshots<'_>)
 }
 
 fn conclude(collected: &Collected, differing: usize, update: Update, console: &Console) -> Exit {
-    collected.pending.unreadable.iter().for_each(|error| console.error(&error.to_string()));
+    collected
+        .pending
+        .unreadable
+        .iter()
+        .for_each(|error| console.error(&error.to_string()));
     collected
         .unrepairable
         .iter()
@@ -203,10 +262,15 @@ fn conclude(collected: &Collected, differing: usize, update: Update, console: &C
     }
     let next = match update {
         Update::Check => "no file was changed; run `cargo snap --review` at a terminal",
-        _ => "go through what is pending with `cargo snap review`, or take it all with `cargo snap accept`",
+        _ => {
+            "go through what is pending with `cargo snap review`, or take it all with `cargo snap accept`"
+        }
     };
     if differing > 0 && collected.accepted.left.is_empty() {
-        console.error(&format!("{} did not match\n  help: {next}", counted(differing, "snapshot")));
+        console.error(&format!(
+            "{} did not match\n  help: {next}",
+            counted(differing, "snapshot")
+        ));
     }
     if differing + collected.unrepairable.len() + collected.pending.unreadable.len() > 0 {
         Exit::Unmet

@@ -12,10 +12,18 @@ pub(super) struct Undo {
 impl Undo {
     pub(super) fn run(&self, console: &Console) -> Result<Exit> {
         let workspace = Workspace::load(&self.common.options())?;
-        let Some(undone) = Snapshots::open(&workspace, console)?.undo()? else { bail!("there is nothing to undo") };
-        undone.left.iter().for_each(|error| console.error(&error.to_string()));
+        let Some(undone) = Snapshots::open(&workspace, console)?.undo()? else {
+            bail!("there is nothing to undo")
+        };
+        undone
+            .left
+            .iter()
+            .for_each(|error| console.error(&error.to_string()));
         if !undone.left.is_empty() {
-            console.error(&format!("the {} was not wholly undone; the rest stays in the journal", undone.what));
+            console.error(&format!(
+                "the {} was not wholly undone; the rest stays in the journal",
+                undone.what
+            ));
             return Ok(Exit::Unmet);
         }
         console.print(&format!("undid the {}\n", undone.what))?;

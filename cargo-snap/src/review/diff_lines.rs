@@ -10,31 +10,57 @@ use unicode_width::UnicodeWidthChar;
 use super::state::View;
 use super::theme::Theme;
 
-pub(super) fn lay_out(snapshot: &Snapshot, view: View, width: usize, theme: Theme) -> Vec<Line<'static>> {
+pub(super) fn lay_out(
+    snapshot: &Snapshot,
+    view: View,
+    width: usize,
+    theme: Theme,
+) -> Vec<Line<'static>> {
     let rows = snapshot.rows(if view.whole_text { usize::MAX } else { 3 });
     let last = |row: &Row| match row {
         Row::Same(old, line) => line.number.max(*old),
-        Row::Changed { old, new } => {
-            old.last().into_iter().chain(new.last()).map(|line| line.number).fold(0, usize::max)
-        }
+        Row::Changed { old, new } => old
+            .last()
+            .into_iter()
+            .chain(new.last())
+            .map(|line| line.number)
+            .fold(0, usize::max),
         Row::Skipped(_) => 0,
     };
     let digits = rows.iter().map(last).fold(10, usize::max).to_string().len();
-    let column = Column { digits, width: if view.side_by_side { width.saturating_sub(1) / 2 } else { width }, theme };
+    let column = Column {
+        digits,
+        width: if view.side_by_side {
+            width.saturating_sub(1) / 2
+        } else {
+            width
+        },
+        theme,
+    };
     let mut lines = Vec::new();
     for row in &rows {
         let (left, right): (Vec<_>, Vec<_>) = match row {
             Row::Skipped(count) => {
-                lines.push(Line::styled(format!("{:digits$} ⋯ {}", "", counted(*count, "unchanged line")), theme.dim));
+                lines.push(Line::styled(
+                    format!("{:digits$} ⋯ {}", "", counted(*count, "unchanged line")),
+                    theme.dim,
+                ));
                 continue;
             }
             Row::Same(old, line) => {
                 let side = |number| column.wrap(number, ' ', line, Style::new());
-                (view.side_by_side.then(|| side(*old)).into_iter().collect(), vec![side(line.number)])
+                (
+                    view.side_by_side.then(|| side(*old)).into_iter().collect(),
+                    vec![side(line.number)],
+                )
             }
             Row::Changed { old, new } => (
-                old.iter().map(|line| column.wrap(line.number, '-', line, theme.removed)).collect(),
-                new.iter().map(|line| column.wrap(line.number, '+', line, theme.added)).collect(),
+                old.iter()
+                    .map(|line| column.wrap(line.number, '-', line, theme.removed))
+                    .collect(),
+                new.iter()
+                    .map(|line| column.wrap(line.number, '+', line, theme.added))
+                    .collect(),
             ),
         };
         if view.side_by_side {
@@ -64,7 +90,13 @@ struct Column {
 }
 
 impl Column {
-    fn wrap(&self, number: usize, sign: char, line: &diff::Line, style: Style) -> Vec<Line<'static>> {
+    fn wrap(
+        &self,
+        number: usize,
+        sign: char,
+        line: &diff::Line,
+        style: Style,
+    ) -> Vec<Line<'static>> {
         let room = self.width.saturating_sub(self.digits + 3).max(4);
         let gutter = |number: String, sign: char| {
             Line::from(vec![
@@ -80,7 +112,10 @@ impl Column {
                 let width = c.width().unwrap_or(0);
                 if used + width > room {
                     current.push_span(Span::styled(text[start..at].to_owned(), style));
-                    lines.push(std::mem::replace(&mut current, gutter("↪".to_owned(), sign)));
+                    lines.push(std::mem::replace(
+                        &mut current,
+                        gutter("↪".to_owned(), sign),
+                    ));
                     (start, used) = (at, 0);
                 }
                 used += width;

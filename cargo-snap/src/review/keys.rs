@@ -18,7 +18,10 @@ pub(super) const HELP: [(&str, &str); 13] = [
     ("e", "the whole text, or only what is near a change"),
     ("/", "search names and texts; Esc clears it"),
     ("q", "quit; every decision is already saved"),
-    ("·  →  ␍  ␛", "stand for a space, a tab, a return, an escape"),
+    (
+        "·  →  ␍  ␛",
+        "stand for a space, a tab, a return, an escape",
+    ),
 ];
 
 pub(super) fn press(review: &mut Review<'_>, key: KeyEvent) {
@@ -28,7 +31,9 @@ pub(super) fn press(review: &mut Review<'_>, key: KeyEvent) {
         (_, KeyCode::Char('c')) if control => review.is_closed = true,
         (Mode::Browsing, KeyCode::Char('d' | 'f')) if control => browse(review, KeyCode::PageDown),
         (Mode::Browsing, KeyCode::Char('u' | 'b')) if control => browse(review, KeyCode::PageUp),
-        _ if key.modifiers.intersects(KeyModifiers::CONTROL | KeyModifiers::ALT) => {}
+        _ if key
+            .modifiers
+            .intersects(KeyModifiers::CONTROL | KeyModifiers::ALT) => {}
         (Mode::Help, _) | (Mode::Searching, KeyCode::Enter) => review.mode = Mode::Browsing,
         (Mode::Searching, KeyCode::Char(c)) => review.edit_search(|search| search.push(c)),
         (Mode::Searching, KeyCode::Backspace) => review.edit_search(|search| _ = search.pop()),
@@ -48,7 +53,9 @@ fn browse(review: &mut Review<'_>, code: KeyCode) {
         KeyCode::Char('S') => review.skip(&review.remaining()),
         KeyCode::Char('u') => review.undo(),
         KeyCode::Char('j') | KeyCode::Down | KeyCode::Right => review.go_to(review.cursor + 1),
-        KeyCode::Char('k') | KeyCode::Up | KeyCode::Left => review.go_to(review.cursor.saturating_sub(1)),
+        KeyCode::Char('k') | KeyCode::Up | KeyCode::Left => {
+            review.go_to(review.cursor.saturating_sub(1))
+        }
         KeyCode::Home => review.go_to(0),
         KeyCode::End => review.go_to(usize::MAX),
         KeyCode::Char(' ') | KeyCode::PageDown => review.scroll += page,

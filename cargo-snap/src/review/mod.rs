@@ -23,7 +23,9 @@ use state::{Review, Verdict};
 
 pub(crate) fn need_terminal() -> Result<()> {
     if !std::io::stdin().is_terminal() || !std::io::stdout().is_terminal() {
-        bail!("the review needs a terminal\n  help: without one, use `cargo snap diff`, then `accept` or `reject`");
+        bail!(
+            "the review needs a terminal\n  help: without one, use `cargo snap diff`, then `accept` or `reject`"
+        );
     }
     Ok(())
 }
@@ -52,8 +54,14 @@ pub(crate) fn run(
         while !review.is_closed && !console.cancelled() {
             terminal.draw(|frame| screen.draw(frame, &mut review))?;
             // Waking now and then shows a large diff once it is ready, and notices a signal.
-            match events.recv_timeout(Duration::from_millis(100)).ok().transpose()? {
-                Some(Event::Key(key)) if key.kind != KeyEventKind::Release => keys::press(&mut review, key),
+            match events
+                .recv_timeout(Duration::from_millis(100))
+                .ok()
+                .transpose()?
+            {
+                Some(Event::Key(key)) if key.kind != KeyEventKind::Release => {
+                    keys::press(&mut review, key)
+                }
                 _ => {}
             }
         }
@@ -61,9 +69,12 @@ pub(crate) fn run(
     });
     _ = ratatui::try_restore();
     shown?;
-    let [accepted, rejected] = [Verdict::Accepted, Verdict::Rejected].map(|verdict| review.count(verdict));
+    let [accepted, rejected] =
+        [Verdict::Accepted, Verdict::Rejected].map(|verdict| review.count(verdict));
     let pending = review.count(Verdict::Open) + review.count(Verdict::Skipped);
-    console.print(&format!("{accepted} accepted, {rejected} rejected, {pending} still pending\n"))?;
+    console.print(&format!(
+        "{accepted} accepted, {rejected} rejected, {pending} still pending\n"
+    ))?;
     Ok(accepted)
 }
 

@@ -7,7 +7,11 @@ use super::*;
 
 /// Each one's name, old text and new text.
 const PENDING: [(&str, Option<&str>, &str); 4] = [
-    ("breakfast", Some("Bread 3.20 EUR\nJam 4.10 EUR"), "Bread 3.20 GBP\nJam 4.10 GBP"),
+    (
+        "breakfast",
+        Some("Bread 3.20 EUR\nJam 4.10 EUR"),
+        "Bread 3.20 GBP\nJam 4.10 GBP",
+    ),
     ("hidden", Some("a\nb\nend"), "a \nb\x1b[2J\nend"),
     ("kettle", Some("Kettle 30.00 EUR"), "Kettle 30.00 GBP"),
     ("welcome", None, "Hello"),
@@ -16,31 +20,59 @@ const PENDING: [(&str, Option<&str>, &str); 4] = [
 /// The screen after some keys, and what is then still pending on disk.
 fn after(keys: &str, (width, height): (u16, u16)) -> (String, Vec<String>) {
     let folder = tempfile::tempdir().unwrap();
-    let write = |path: &str, text: &str| covsnap::write_file(&folder.path().join(path), text.as_bytes()).unwrap();
-    write("Cargo.toml", "[package]\nname = 'demo'\nedition = '2021'\n[workspace]\n");
-    write("src/lib.rs", "#[test]\nfn prints() {\n    assert_snapshot!(receipt());\n}\n");
+    let write = |path: &str, text: &str| {
+        covsnap::write_file(&folder.path().join(path), text.as_bytes()).unwrap()
+    };
+    write(
+        "Cargo.toml",
+        "[package]\nname = 'demo'\nedition = '2021'\n[workspace]\n",
+    );
+    write(
+        "src/lib.rs",
+        "#[test]\nfn prints() {\n    assert_snapshot!(receipt());\n}\n",
+    );
     for (name, old, new) in PENDING {
         let file = |body| format!("---\nsource: src/lib.rs\nassertion_line: 3\n---\n{body}\n");
-        old.into_iter().for_each(|old| write(&format!("src/snapshots/{name}.snap"), &file(old)));
+        old.into_iter()
+            .for_each(|old| write(&format!("src/snapshots/{name}.snap"), &file(old)));
         write(&format!("src/snapshots/{name}.snap.new"), &file(new));
     }
     let mut options = CargoOptions::default();
-    (options.manifest_path, options.target_dir) =
-        (Some(folder.path().join("Cargo.toml")), Some(folder.path().join("target")));
+    (options.manifest_path, options.target_dir) = (
+        Some(folder.path().join("Cargo.toml")),
+        Some(folder.path().join("target")),
+    );
     let (workspace, console) = (Workspace::load(&options).unwrap(), Console::default());
     let snapshots = Snapshots::open(&workspace, &console).unwrap();
     let mut review = Review::new(&snapshots, snapshots.pending(false).snapshots);
-    let (mut terminal, mut screen) =
-        (Terminal::new(TestBackend::new(width, height)).unwrap(), Screen::new(theme::Theme::new(true)));
-    for key in
-        keys.chars().map(|key| if key == '\n' { KeyCode::Enter } else { KeyCode::Char(key) }).chain([KeyCode::Null])
+    let (mut terminal, mut screen) = (
+        Terminal::new(TestBackend::new(width, height)).unwrap(),
+        Screen::new(theme::Theme::new(true)),
+    );
+    for key in keys
+        .chars()
+        .map(|key| {
+            if key == '\n' {
+                KeyCode::Enter
+            } else {
+                KeyCode::Char(key)
+            }
+        })
+        .chain([KeyCode::Null])
     {
-        terminal.draw(|frame| screen.draw(frame, &mut review)).unwrap();
+        terminal
+            .draw(|frame| screen.draw(frame, &mut review))
+            .unwrap();
         keys::press(&mut review, key.into());
     }
     (
         terminal.backend().to_string(),
-        snapshots.pending(false).snapshots.into_iter().map(|snapshot| snapshot.name).collect(),
+        snapshots
+            .pending(false)
+            .snapshots
+            .into_iter()
+            .map(|snapshot| snapshot.name)
+            .collect(),
     )
 }
 

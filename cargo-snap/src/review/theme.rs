@@ -14,7 +14,13 @@ pub(super) struct Theme {
 impl Theme {
     /// Without colours, signs and reversed text still carry every meaning.
     pub(super) fn new(colours: bool) -> Self {
-        let in_colour = |colour| if colours { Style::new().fg(colour) } else { Style::new() };
+        let in_colour = |colour| {
+            if colours {
+                Style::new().fg(colour)
+            } else {
+                Style::new()
+            }
+        };
         Self {
             dim: Style::new().dim(),
             accent: in_colour(Color::Cyan),

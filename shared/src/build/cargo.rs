@@ -36,9 +36,16 @@ impl Builder<'_> {
         let mut command = workspace::cargo();
         command.args(words);
         match self.instrumented {
-            Some(instrumented) => _ = command.envs(instrumented.cargo_env(self.workspace, self.toolchain)),
+            Some(instrumented) => {
+                _ = command.envs(instrumented.cargo_env(self.workspace, self.toolchain))
+            }
             None => {
-                _ = command.args(self.options.target_dir.iter().flat_map(|dir| ["--target-dir".into(), dir.clone()]))
+                _ = command.args(
+                    self.options
+                        .target_dir
+                        .iter()
+                        .flat_map(|dir| ["--target-dir".into(), dir.clone()]),
+                )
             }
         }
         command
@@ -48,40 +55,79 @@ impl Builder<'_> {
     pub(crate) fn nextest(&self) -> Command {
         let mut command = self.command(&["nextest", "run"]);
         // To nextest, `--profile` is one of its own.
-        command.args(CargoOptions { profile: None, ..self.options.clone() }.args());
-        command.args(self.options.profile.iter().map(|profile| format!("--cargo-profile={profile}")));
+        command.args(
+            CargoOptions {
+                profile: None,
+                ..self.options.clone()
+            }
+            .args(),
+        );
+        command.args(
+            self.options
+                .profile
+                .iter()
+                .map(|profile| format!("--cargo-profile={profile}")),
+        );
         command
     }
 
     fn capturing(&self, subcommand: &str) -> Result<Build> {
         let tools = self.scratch.work("tools")?;
         let mut command = self.command(&[subcommand, "--message-format=json-render-diagnostics"]);
-        command.args(self.options.args()).arg(if self.host.uses_color() { "--color=always" } else { "--color=never" });
+        command
+            .args(self.options.args())
+            .arg(if self.host.uses_color() {
+                "--color=always"
+            } else {
+                "--color=never"
+            });
         let runner = Role::Runner.install(&tools)?;
         for triple in self.toolchain.targets() {
             // A variable replaces a configured runner, where `--config` would be merged with it.
-            command.env(format!("CARGO_TARGET_{}_RUNNER", triple.to_uppercase().replace(['-', '.'], "_")), &runner);
+            command.env(
+                format!(
+                    "CARGO_TARGET_{}_RUNNER",
+                    triple.to_uppercase().replace(['-', '.'], "_")
+                ),
+                &runner,
+            );
         }
         if subcommand == "test" && self.options.includes_doctests() {
             command.env("RUSTDOC", Role::Rustdoc.install(&tools)?);
         }
-        if let (Some(instrumented), None) = (self.instrumented, std::env::var_os("LLVM_PROFILE_FILE")) {
+        if let (Some(instrumented), None) =
+            (self.instrumented, std::env::var_os("LLVM_PROFILE_FILE"))
+        {
             // A build script that uses a member would leave a profile among the sources.
-            command.env("LLVM_PROFILE_FILE", instrumented.pattern_in(&self.scratch.work("build-scripts")?));
+            command.env(
+                "LLVM_PROFILE_FILE",
+                instrumented.pattern_in(&self.scratch.work("build-scripts")?),
+            );
         }
-        if let (Some(width), None) = (self.host.terminal_width(), std::env::var_os("CARGO_TERM_PROGRESS_WHEN")) {
-            command.env("CARGO_TERM_PROGRESS_WHEN", "always").env("CARGO_TERM_PROGRESS_WIDTH", width.to_string());
+        if let (Some(width), None) = (
+            self.host.terminal_width(),
+            std::env::var_os("CARGO_TERM_PROGRESS_WHEN"),
+        ) {
+            command
+                .env("CARGO_TERM_PROGRESS_WHEN", "always")
+                .env("CARGO_TERM_PROGRESS_WIDTH", width.to_string());
         }
 
         let mut build = self.run(&mut command)?;
-        let ours: Vec<OsString> = command.get_envs().map(|(name, _)| name.to_owned()).collect();
+        let ours: Vec<OsString> = command
+            .get_envs()
+            .map(|(name, _)| name.to_owned())
+            .collect();
         build.suites = self.suites(&build.artifacts, Call::take_all(&tools)?, &ours)?;
         Ok(build)
     }
 
     fn run(&self, command: &mut Command) -> Result<Build> {
         let (mut json, mut chatter) = (Vec::new(), Chatter::default());
-        command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        command
+            .stdin(Stdio::null())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped());
         let status = process::run(command, self.host, |stream, bytes| match stream {
             0 => json.extend_from_slice(bytes),
             _ => chatter.pass_on(bytes, self.host),
@@ -99,7 +145,10 @@ impl Builder<'_> {
         }
         match status.code() {
             Some(0) => Ok(build),
-            Some(1) if !began => Err(Error::input(format!("cargo refused `{}`", process::describe(command)))),
+            Some(1) if !began => Err(Error::input(format!(
+                "cargo refused `{}`",
+                process::describe(command)
+            ))),
             _ => Err(Error::Build),
         }
     }
@@ -120,7 +169,8 @@ impl Chatter {
                 let line = std::mem::take(&mut self.unfinished);
                 let plain = strip_ansi_escapes::strip(&line);
                 let runs_us = plain.starts_with(b"     Running ")
-                    && (plain.ends_with(b")\n") || memchr::memmem::find(&plain, b"covsnap-runner").is_some());
+                    && (plain.ends_with(b")\n")
+                        || memchr::memmem::find(&plain, b"covsnap-runner").is_some());
                 if !runs_us && !plain.starts_with(b"   Doc-tests ") {
                     host.say(Message::Cargo(&line));
                 }

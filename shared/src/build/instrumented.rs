@@ -80,16 +80,20 @@ impl Instrumented {
         wanted: Instrumentation,
     ) -> Result<Self> {
         if toolchain.minor < 78 {
-            return Err(Error::input(format!("measuring needs Rust 1.78 or later, not 1.{}", toolchain.minor)));
+            return Err(Error::input(format!(
+                "measuring needs Rust 1.78 or later, not 1.{}",
+                toolchain.minor
+            )));
         }
         let state = workspace.state_dir("cov");
         let triples = || toolchain.targets().iter().chain([&toolchain.host]);
         let linux = triples().all(|triple| triple.contains("linux"));
         let names_by_build_id = toolchain.minor >= 91;
-        let wants_records =
-            std::env::var_os(WANTS_RECORDS).is_some_and(|value| value == "1") || state.join(STRIPPED).exists();
+        let wants_records = std::env::var_os(WANTS_RECORDS).is_some_and(|value| value == "1")
+            || state.join(STRIPPED).exists();
         let counters_only = linux && names_by_build_id && !wants_records;
-        let nightly = toolchain.description.contains("-nightly") || toolchain.description.contains("-dev");
+        let nightly =
+            toolchain.description.contains("-nightly") || toolchain.description.contains("-dev");
         let traits = [
             (wanted.external, "-exec"),
             (wanted.branches, "-branch"),
@@ -97,9 +101,16 @@ impl Instrumented {
             (!counters_only, "-records"),
             (nightly, "-nightly"),
         ];
-        let name: String = traits.iter().filter_map(|&(has, word)| has.then_some(word)).collect();
+        let name: String = traits
+            .iter()
+            .filter_map(|&(has, word)| has.then_some(word))
+            .collect();
         let folder = state.join(format!("build{name}"));
-        let mut members: Vec<_> = workspace.packages.iter().map(|package| package.folder.clone()).collect();
+        let mut members: Vec<_> = workspace
+            .packages
+            .iter()
+            .map(|package| package.folder.clone())
+            .collect();
         members.sort();
         let plan = Plan {
             members,
@@ -117,7 +128,11 @@ impl Instrumented {
         // Cargo puts a target's files in a folder named after it, and the host's at the top.
         for triple in toolchain.triples.iter().map(String::as_str).chain([""]) {
             let part = Path::new(triple).join(options.profile_folder());
-            seed::copy_dependencies(workspace, &workspace.build_dir.join(&part), &this.folder.join(&part));
+            seed::copy_dependencies(
+                workspace,
+                &workspace.build_dir.join(&part),
+                &this.folder.join(&part),
+            );
         }
         Ok(this)
     }
@@ -135,12 +150,19 @@ impl Instrumented {
         }
         let profiles = folder.join("profiles");
         files::create_folder(&profiles)?;
-        if plan.profiles != profiles && std::fs::read_link(&plan.profiles).ok().as_ref() != Some(&profiles) {
+        if plan.profiles != profiles
+            && std::fs::read_link(&plan.profiles).ok().as_ref() != Some(&profiles)
+        {
             os::alias(&profiles, &plan.profiles).during("create", &plan.profiles)?;
         }
         for triple in triples.filter(|triple| !Plan::startup_path(folder, triple).exists()) {
-            let object = llvm::startup_object(triple, &self.pattern_in(&self.loose_profiles()).to_string_lossy());
-            object.map(|bytes| files::write_file(&Plan::startup_path(folder, triple), &bytes)).transpose()?;
+            let object = llvm::startup_object(
+                triple,
+                &self.pattern_in(&self.loose_profiles()).to_string_lossy(),
+            );
+            object
+                .map(|bytes| files::write_file(&Plan::startup_path(folder, triple), &bytes))
+                .transpose()?;
         }
         Role::Compiler.install(folder).map(drop)
     }
@@ -152,10 +174,17 @@ impl Instrumented {
     }
 
     /// What has any cargo build here, through the wrapper.
-    pub(crate) fn cargo_env(&self, workspace: &Workspace, toolchain: &Toolchain) -> Vec<(&'static str, OsString)> {
+    pub(crate) fn cargo_env(
+        &self,
+        workspace: &Workspace,
+        toolchain: &Toolchain,
+    ) -> Vec<(&'static str, OsString)> {
         let mut env = vec![
             ("RUSTC_WRAPPER", Role::Compiler.path(&self.folder).into()),
-            (wrapper::USER_WRAPPER, toolchain.wrapper.clone().unwrap_or_default().into()),
+            (
+                wrapper::USER_WRAPPER,
+                toolchain.wrapper.clone().unwrap_or_default().into(),
+            ),
             ("CARGO_TARGET_DIR", self.folder.clone().into()),
         ];
         if workspace.build_dir != workspace.target_dir {
@@ -176,13 +205,20 @@ impl Instrumented {
     }
 
     /// The folders of what proc macros ran while these files were compiled.
-    pub(crate) fn compile_time_profiles(&self, made: impl Iterator<Item = PathBuf>) -> Vec<PathBuf> {
+    pub(crate) fn compile_time_profiles(
+        &self,
+        made: impl Iterator<Item = PathBuf>,
+    ) -> Vec<PathBuf> {
         ledger::profiles_of(&self.plan.profiles, made)
     }
 
     /// Takes away the link that stands in for a path with a `%`.
     pub(crate) fn remove_link(&self) -> Result<()> {
-        if self.plan.profiles.is_symlink() { files::remove(&self.plan.profiles) } else { Ok(()) }
+        if self.plan.profiles.is_symlink() {
+            files::remove(&self.plan.profiles)
+        } else {
+            Ok(())
+        }
     }
 }
 

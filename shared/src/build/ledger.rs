@@ -41,7 +41,13 @@ impl Entry {
         if !self.0.exists() {
             return Ok(());
         }
-        Outputs(outputs().iter().filter_map(|path| Stamp::of(path)).collect()).store(&self.0.join(OUTPUTS))
+        Outputs(
+            outputs()
+                .iter()
+                .filter_map(|path| Stamp::of(path))
+                .collect(),
+        )
+        .store(&self.0.join(OUTPUTS))
     }
 }
 

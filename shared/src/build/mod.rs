@@ -33,12 +33,19 @@ pub(crate) struct Build {
 impl Build {
     /// The programs and shared libraries of the workspace's members, less their build scripts.
     pub(crate) fn binaries(&self, workspace: &crate::Workspace) -> Vec<PathBuf> {
-        let members = self.artifacts.iter().filter(|artifact| workspace.package(&artifact.package_id).is_some());
-        let linked = members.filter(|artifact| !artifact.target.is_custom_build()).flat_map(|artifact| {
-            let libraries =
-                artifact.filenames.iter().filter(|file| matches!(file.extension(), Some("so" | "dylib" | "dll")));
-            artifact.executable.iter().chain(libraries)
-        });
+        let members = self
+            .artifacts
+            .iter()
+            .filter(|artifact| workspace.package(&artifact.package_id).is_some());
+        let linked = members
+            .filter(|artifact| !artifact.target.is_custom_build())
+            .flat_map(|artifact| {
+                let libraries = artifact
+                    .filenames
+                    .iter()
+                    .filter(|file| matches!(file.extension(), Some("so" | "dylib" | "dll")));
+                artifact.executable.iter().chain(libraries)
+            });
         let mut paths: Vec<_> = linked.map(PathBuf::from).collect();
         paths.sort();
         paths.dedup();

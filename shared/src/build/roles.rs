@@ -41,16 +41,23 @@ impl Role {
 
     pub(super) fn of(program: &Path) -> Option<Self> {
         let roles = [Self::Compiler, Self::Runner, Self::Rustdoc, Self::Doctest];
-        roles.into_iter().find(|role| program.file_stem().is_some_and(|stem| stem == role.name()))
+        roles
+            .into_iter()
+            .find(|role| program.file_stem().is_some_and(|stem| stem == role.name()))
     }
 
     pub(super) fn path(self, folder: &Path) -> PathBuf {
-        folder.join(self.name()).with_extension(std::env::consts::EXE_EXTENSION)
+        folder
+            .join(self.name())
+            .with_extension(std::env::consts::EXE_EXTENSION)
     }
 
     /// Puts our executable in a folder under this role's name.
     pub(super) fn install(self, folder: &Path) -> Result<PathBuf> {
-        let (ourselves, path) = (std::env::current_exe().during("find", "our own executable")?, self.path(folder));
+        let (ourselves, path) = (
+            std::env::current_exe().during("find", "our own executable")?,
+            self.path(folder),
+        );
         if std::fs::read_link(&path).ok().as_ref() != Some(&ourselves) {
             files::remove(&path)?;
             os::alias(&ourselves, &path).during("create", &path)?;
@@ -65,7 +72,11 @@ impl Role {
 pub fn play_role() -> Option<Result<u8>> {
     let mut args = std::env::args_os();
     let program = PathBuf::from(args.next()?);
-    let (role, folder, args) = (Role::of(&program)?, program.parent()?, args.collect::<Vec<_>>());
+    let (role, folder, args) = (
+        Role::of(&program)?,
+        program.parent()?,
+        args.collect::<Vec<_>>(),
+    );
     Some(match role {
         Role::Compiler => super::wrapper::compile(folder, args).map(exit_code),
         Role::Runner | Role::Rustdoc => Call::note(folder, role, args).map(|()| 0),
@@ -74,17 +85,30 @@ pub fn play_role() -> Option<Result<u8>> {
 }
 
 fn exit_code(status: ExitStatus) -> u8 {
-    status.code().and_then(|code| u8::try_from(code).ok()).unwrap_or(101)
+    status
+        .code()
+        .and_then(|code| u8::try_from(code).ok())
+        .unwrap_or(101)
 }
 
 fn keep_and_run(args: &[OsString]) -> Result<ExitStatus> {
-    let runner_words = std::env::var(RUNNER_WORDS).ok().and_then(|count| count.parse().ok()).unwrap_or(0usize);
-    let (Some(binary), Some(folder)) = (args.get(runner_words), std::env::var_os(KEEP_DOCTESTS)) else {
+    let runner_words = std::env::var(RUNNER_WORDS)
+        .ok()
+        .and_then(|count| count.parse().ok())
+        .unwrap_or(0usize);
+    let (Some(binary), Some(folder)) = (args.get(runner_words), std::env::var_os(KEEP_DOCTESTS))
+    else {
         return Err(Error::input("only rustdoc may start this program"));
     };
-    let kept = Path::new(&folder).join(crate::digest::Digest::of(binary.as_encoded_bytes()).to_string());
-    std::fs::hard_link(binary, &kept).or_else(|_| std::fs::copy(binary, &kept).map(drop)).during("keep", binary)?;
-    Command::new(&args[0]).args(&args[1..]).status().during("start", &args[0])
+    let kept =
+        Path::new(&folder).join(crate::digest::Digest::of(binary.as_encoded_bytes()).to_string());
+    std::fs::hard_link(binary, &kept)
+        .or_else(|_| std::fs::copy(binary, &kept).map(drop))
+        .during("keep", binary)?;
+    Command::new(&args[0])
+        .args(&args[1..])
+        .status()
+        .during("start", &args[0])
 }
 
 /// How cargo would have started a test binary, or rustdoc.
@@ -99,7 +123,12 @@ pub(super) struct Call {
 impl Call {
     fn note(folder: &Path, role: Role, args: Vec<OsString>) -> Result<()> {
         let here = std::env::current_dir().during("find", ".")?;
-        let call = Self { role, args, folder: here.into(), env: std::env::vars_os().collect() };
+        let call = Self {
+            role,
+            args,
+            folder: here.into(),
+            env: std::env::vars_os().collect(),
+        };
         let bytes = postcard::to_stdvec(&call).map_err(|error| Error::input(error.to_string()))?;
         let path = folder.join(CALLS);
         File::options()
@@ -117,7 +146,9 @@ impl Call {
         files::remove(&path)?;
         let (mut calls, mut rest) = (Vec::new(), bytes.as_slice());
         while !rest.is_empty() {
-            let (call, after) = postcard::take_from_bytes(rest).map_err(std::io::Error::other).during("read", &path)?;
+            let (call, after) = postcard::take_from_bytes(rest)
+                .map_err(std::io::Error::other)
+                .during("read", &path)?;
             calls.push(call);
             rest = after;
         }

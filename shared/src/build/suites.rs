@@ -14,10 +14,20 @@ use crate::{Error, Result, files};
 
 impl Builder<'_> {
     /// `ours` are the variables that we set for cargo, which tests get back as the user had them.
-    pub(super) fn suites(&self, artifacts: &[Artifact], calls: Vec<Call>, ours: &[OsString]) -> Result<Vec<Suite>> {
+    pub(super) fn suites(
+        &self,
+        artifacts: &[Artifact],
+        calls: Vec<Call>,
+        ours: &[OsString],
+    ) -> Result<Vec<Suite>> {
         let by_executable: HashMap<PathBuf, &Artifact> = artifacts
             .iter()
-            .filter_map(|artifact| Some((files::normalize(artifact.executable.as_ref()?.as_ref()), artifact)))
+            .filter_map(|artifact| {
+                Some((
+                    files::normalize(artifact.executable.as_ref()?.as_ref()),
+                    artifact,
+                ))
+            })
             .collect();
         if calls.is_empty() && artifacts.iter().any(|artifact| artifact.profile.test) {
             let help = "set the runner in .cargo/config.toml or in CARGO_TARGET_<TRIPLE>_RUNNER, not with --config";
@@ -26,9 +36,17 @@ impl Builder<'_> {
         let mut suites = Vec::new();
         for mut call in calls {
             let mut env = std::mem::take(&mut call.env);
-            env.retain(|(name, value)| !ours.contains(name) && std::env::var_os(name).as_ref() != Some(value));
-            let variable = |wanted: &str| env.iter().find(|(name, _)| name == wanted).map(|(_, value)| value.clone());
-            let package = variable("CARGO_PKG_NAME").or_else(|| std::env::var_os("CARGO_PKG_NAME")).unwrap_or_default();
+            env.retain(|(name, value)| {
+                !ours.contains(name) && std::env::var_os(name).as_ref() != Some(value)
+            });
+            let variable = |wanted: &str| {
+                env.iter()
+                    .find(|(name, _)| name == wanted)
+                    .map(|(_, value)| value.clone())
+            };
+            let package = variable("CARGO_PKG_NAME")
+                .or_else(|| std::env::var_os("CARGO_PKG_NAME"))
+                .unwrap_or_default();
             let suite = Suite {
                 id: String::new(),
                 package: package.to_string_lossy().into_owned(),
@@ -47,10 +65,22 @@ impl Builder<'_> {
         Ok(suites)
     }
 
-    fn binary(&self, mut suite: Suite, args: &[OsString], artifacts: &HashMap<PathBuf, &Artifact>) -> Result<Suite> {
-        let executable = files::normalize(&suite.folder.join(args.first().map_or(Path::new(""), Path::new)));
+    fn binary(
+        &self,
+        mut suite: Suite,
+        args: &[OsString],
+        artifacts: &HashMap<PathBuf, &Artifact>,
+    ) -> Result<Suite> {
+        let executable = files::normalize(
+            &suite
+                .folder
+                .join(args.first().map_or(Path::new(""), Path::new)),
+        );
         let Some(artifact) = artifacts.get(&executable) else {
-            return Err(Error::input(format!("cargo would run {}, which it did not build", executable.display())));
+            return Err(Error::input(format!(
+                "cargo would run {}, which it did not build",
+                executable.display()
+            )));
         };
         let (kind, name) = (kind_of(&artifact.target), &artifact.target.name);
         suite.selector = selector(&artifact.target);
@@ -59,12 +89,16 @@ impl Builder<'_> {
             "test" => format!("{}::{name}", suite.package),
             _ => format!("{}::{kind}/{name}", suite.package),
         };
-        if manifest::read::<manifest::Targets>(artifact.manifest_path.as_ref())?.has_own_harness(kind, name) {
+        if manifest::read::<manifest::Targets>(artifact.manifest_path.as_ref())?
+            .has_own_harness(kind, name)
+        {
             suite.protocol = Protocol::ExitCode;
         }
         let targets = self.toolchain.targets();
-        let triple =
-            targets.iter().find(|triple| executable.iter().any(|part| part == triple.as_str())).unwrap_or(&targets[0]);
+        let triple = targets
+            .iter()
+            .find(|triple| executable.iter().any(|part| part == triple.as_str()))
+            .unwrap_or(&targets[0]);
         if targets.len() > 1 {
             suite.id = format!("{}@{triple}", suite.id);
         }
@@ -75,17 +109,35 @@ impl Builder<'_> {
     }
 
     fn doctests(&self, mut suite: Suite, args: Vec<OsString>) -> Result<Suite> {
-        (suite.id, suite.selector) = (format!("{}::doctests", suite.package), vec!["--doc".to_owned()]);
+        (suite.id, suite.selector) = (
+            format!("{}::doctests", suite.package),
+            vec!["--doc".to_owned()],
+        );
         suite.protocol = Protocol::Rustdoc;
         suite.command.push(self.toolchain.rustdoc.clone().into());
-        let target = args.iter().skip_while(|arg| *arg != "--target").nth(1).and_then(|triple| triple.to_str());
-        let mut runner = self.toolchain.runner(target.unwrap_or(&self.toolchain.host));
+        let target = args
+            .iter()
+            .skip_while(|arg| *arg != "--target")
+            .nth(1)
+            .and_then(|triple| triple.to_str());
+        let mut runner = self
+            .toolchain
+            .runner(target.unwrap_or(&self.toolchain.host));
         if let Some(instrumented) = self.instrumented {
+            suite.command.extend(
+                instrumented
+                    .plan
+                    .flags(&instrumented.folder, target, false)
+                    .into_iter()
+                    .map(OsString::from),
+            );
             suite
-                .command
-                .extend(instrumented.plan.flags(&instrumented.folder, target, false).into_iter().map(OsString::from));
-            suite.env.push((RUNNER_WORDS.into(), runner.len().to_string().into()));
-            runner.insert(0, Role::Doctest.install(&self.scratch.work("tools")?)?.into());
+                .env
+                .push((RUNNER_WORDS.into(), runner.len().to_string().into()));
+            runner.insert(
+                0,
+                Role::Doctest.install(&self.scratch.work("tools")?)?.into(),
+            );
         }
         // Cargo passes on the runner, which is us. Before 1.89 it passes none, and rustdoc takes none.
         let mut args = args.into_iter();
@@ -96,9 +148,14 @@ impl Builder<'_> {
                 suite.command.push(arg);
             }
         }
-        let flags = std::iter::once("--test-runtool").chain(std::iter::repeat("--test-runtool-arg"));
+        let flags =
+            std::iter::once("--test-runtool").chain(std::iter::repeat("--test-runtool-arg"));
         if self.toolchain.takes_doctest_runner() {
-            suite.command.extend(flags.zip(runner).flat_map(|(flag, word)| [flag.into(), word]));
+            suite.command.extend(
+                flags
+                    .zip(runner)
+                    .flat_map(|(flag, word)| [flag.into(), word]),
+            );
         }
         Ok(suite)
     }
@@ -107,7 +164,9 @@ impl Builder<'_> {
 /// The arguments that make cargo choose a target within its package.
 pub(crate) fn selector(target: &Target) -> Vec<String> {
     let kind = kind_of(target);
-    std::iter::once(format!("--{kind}")).chain((kind != "lib").then(|| target.name.clone())).collect()
+    std::iter::once(format!("--{kind}"))
+        .chain((kind != "lib").then(|| target.name.clone()))
+        .collect()
 }
 
 fn kind_of(target: &Target) -> &'static str {
@@ -117,5 +176,8 @@ fn kind_of(target: &Target) -> &'static str {
         ("bench", target.is_bench()),
         ("example", target.is_example()),
     ];
-    kinds.into_iter().find_map(|(kind, is)| is.then_some(kind)).unwrap_or("lib")
+    kinds
+        .into_iter()
+        .find_map(|(kind, is)| is.then_some(kind))
+        .unwrap_or("lib")
 }

@@ -26,14 +26,28 @@ pub(crate) struct Toolchain {
 impl Toolchain {
     pub(crate) fn find(workspace: &Workspace, options: &CargoOptions) -> Result<Self> {
         let config = compiler::config()?;
-        let description = workspace.compiler.clone().map_or_else(compiler::description, Ok)?;
+        let description = workspace
+            .compiler
+            .clone()
+            .map_or_else(compiler::description, Ok)?;
         let field = |name| description.lines().find_map(|line| line.strip_prefix(name));
         let minor = field("release: 1.").and_then(|rest| rest.split('.').next()?.parse().ok());
         let (Some(minor), Some(host)) = (minor, field("host: ").map(str::to_owned)) else {
-            return Err(Error::input(format!("cannot read the compiler's version: {description}")));
+            return Err(Error::input(format!(
+                "cannot read the compiler's version: {description}"
+            )));
         };
-        let configured = config.build.target.iter().flatten().map(|target| target.triple().to_owned());
-        let triples = if options.triples.is_empty() { configured.collect() } else { options.triples.clone() };
+        let configured = config
+            .build
+            .target
+            .iter()
+            .flatten()
+            .map(|target| target.triple().to_owned());
+        let triples = if options.triples.is_empty() {
+            configured.collect()
+        } else {
+            options.triples.clone()
+        };
         let folder_name = |triple: String| match triple.strip_suffix(".json") {
             Some(spec) => crate::files::file_name(Path::new(spec)).to_owned(),
             None if triple == "host-tuple" => host.clone(),
@@ -43,15 +57,36 @@ impl Toolchain {
         let mut runners = HashMap::new();
         for triple in triples.iter().chain([&host]) {
             let runner = config.runner(triple.as_str()).map_err(unreadable)?;
-            runners.extend(runner.map(|runner| (triple.clone(), [vec![runner.path.into()], runner.args].concat())));
+            runners.extend(runner.map(|runner| {
+                (
+                    triple.clone(),
+                    [vec![runner.path.into()], runner.args].concat(),
+                )
+            }));
         }
-        let rustdoc = config.build.rustdoc.clone().unwrap_or_else(|| "rustdoc".into());
-        Ok(Self { wrapper: users_wrapper(&config), description, minor, host, triples, rustdoc, runners })
+        let rustdoc = config
+            .build
+            .rustdoc
+            .clone()
+            .unwrap_or_else(|| "rustdoc".into());
+        Ok(Self {
+            wrapper: users_wrapper(&config),
+            description,
+            minor,
+            host,
+            triples,
+            rustdoc,
+            runners,
+        })
     }
 
     /// The targets that tests are built for.
     pub(super) fn targets(&self) -> &[String] {
-        if self.triples.is_empty() { std::slice::from_ref(&self.host) } else { &self.triples }
+        if self.triples.is_empty() {
+            std::slice::from_ref(&self.host)
+        } else {
+            &self.triples
+        }
     }
 
     /// Whether rustdoc lets us see each doctest's binary, as measuring them needs.
@@ -69,6 +104,10 @@ impl Toolchain {
 fn users_wrapper(config: &Config) -> Option<PathBuf> {
     let configured = config.build.rustc_wrapper.clone();
     let inherited = || std::env::var_os(super::wrapper::USER_WRAPPER).map(PathBuf::from);
-    let users = if configured.as_deref().and_then(Role::of) == Some(Role::Compiler) { inherited() } else { configured };
+    let users = if configured.as_deref().and_then(Role::of) == Some(Role::Compiler) {
+        inherited()
+    } else {
+        configured
+    };
     users.filter(|path| !path.as_os_str().is_empty())
 }

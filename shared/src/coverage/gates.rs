@@ -23,15 +23,36 @@ pub(super) enum Measure {
 impl Measure {
     /// Its key in the settings, and the end of its flag.
     pub(super) fn key(self) -> &'static str {
-        ["lines", "functions", "regions", "branches", "file-lines", "diff"][self as usize]
+        [
+            "lines",
+            "functions",
+            "regions",
+            "branches",
+            "file-lines",
+            "diff",
+        ][self as usize]
     }
 
     fn things(self) -> &'static str {
-        ["lines", "functions", "regions", "branches", "lines", "changed lines"][self as usize]
+        [
+            "lines",
+            "functions",
+            "regions",
+            "branches",
+            "lines",
+            "changed lines",
+        ][self as usize]
     }
 
     pub(super) fn of(self, totals: Totals) -> Share {
-        [totals.lines, totals.functions, totals.regions, totals.branches, totals.lines, totals.changed][self as usize]
+        [
+            totals.lines,
+            totals.functions,
+            totals.regions,
+            totals.branches,
+            totals.lines,
+            totals.changed,
+        ][self as usize]
     }
 }
 
@@ -51,39 +72,82 @@ pub(super) struct Gate {
 impl Gate {
     fn all(floors: Floors, caps: Caps, package: Option<&String>) -> impl Iterator<Item = Self> {
         use Measure::{Branches, Diff, FileLines, Functions, Lines, Regions};
-        let floors = [floors.lines, floors.functions, floors.regions, floors.branches, floors.file_lines, floors.diff];
+        let floors = [
+            floors.lines,
+            floors.functions,
+            floors.regions,
+            floors.branches,
+            floors.file_lines,
+            floors.diff,
+        ];
         let floors = [Lines, Functions, Regions, Branches, FileLines, Diff]
             .into_iter()
             .zip(floors.map(|floor| floor.map(Bound::Floor)));
         let caps = [Lines, Functions, Regions]
             .into_iter()
             .zip([caps.lines, caps.functions, caps.regions].map(|cap| cap.map(Bound::Cap)));
-        floors
-            .chain(caps)
-            .filter_map(move |(measure, bound)| Some(Self { measure, bound: bound?, package: package.cloned() }))
+        floors.chain(caps).filter_map(move |(measure, bound)| {
+            Some(Self {
+                measure,
+                bound: bound?,
+                package: package.cloned(),
+            })
+        })
     }
 
     /// Those of a table, unless it is for a package that was not measured.
     pub(super) fn of_scope(scope: &Scope, report: &Report<'_>) -> impl Iterator<Item = Self> {
-        let applies = scope.package.as_ref().is_none_or(|package| report.run.packages.contains(package));
-        Self::all(scope.table.fail_under, scope.table.fail_uncovered, scope.package.as_ref()).filter(move |_| applies)
+        let applies = scope
+            .package
+            .as_ref()
+            .is_none_or(|package| report.run.packages.contains(package));
+        Self::all(
+            scope.table.fail_under,
+            scope.table.fail_uncovered,
+            scope.package.as_ref(),
+        )
+        .filter(move |_| applies)
     }
 
     pub(super) fn files<'a>(&self, report: &'a Report<'a>) -> Vec<&'a FileReport<'a>> {
-        report.files.iter().filter(|file| self.package.is_none() || file.package == self.package.as_deref()).collect()
+        report
+            .files
+            .iter()
+            .filter(|file| self.package.is_none() || file.package == self.package.as_deref())
+            .collect()
     }
 
     fn name(&self) -> String {
-        let kind = if matches!(self.bound, Bound::Floor(_)) { "fail-under" } else { "fail-uncovered" };
-        let package = self.package.as_ref().map(|package| format!(" of package {package}"));
-        format!("{kind}-{}{}", self.measure.key(), package.unwrap_or_default())
+        let kind = if matches!(self.bound, Bound::Floor(_)) {
+            "fail-under"
+        } else {
+            "fail-uncovered"
+        };
+        let package = self
+            .package
+            .as_ref()
+            .map(|package| format!(" of package {package}"));
+        format!(
+            "{kind}-{}{}",
+            self.measure.key(),
+            package.unwrap_or_default()
+        )
     }
 
     fn check(&self, report: &Report<'_>) -> Option<Failure> {
         let (files, things) = (self.files(report), self.measure.things());
-        let mut shares: Vec<_> = files.iter().map(|file| (&*file.path, self.measure.of(file.totals()))).collect();
+        let mut shares: Vec<_> = files
+            .iter()
+            .map(|file| (&*file.path, self.measure.of(file.totals())))
+            .collect();
         let whole: Share = shares.iter().map(|&(_, share)| share).sum();
-        let fail = |figures: String, files: Vec<String>| Some(Failure { gate: self.name(), figures, files });
+        let fail = |figures: String, files: Vec<String>| {
+            Some(Failure {
+                gate: self.name(),
+                figures,
+                files,
+            })
+        };
         if files.is_empty() || whole.total == 0 && self.measure != Measure::Diff {
             let hint = if self.measure == Measure::Branches && !report.run.branches {
                 "; measure them with --branch"
@@ -97,22 +161,48 @@ impl Gate {
                 shares.retain(|(_, share)| share.short_of(floor) > 0);
                 shares.sort_by_key(|(_, share)| share.hundredths());
                 let line = |&(path, share): &(&str, Share)| {
-                    format!("{path}: {}; cover {} more", rounded_down(share, things), share.short_of(floor))
+                    format!(
+                        "{path}: {}; cover {} more",
+                        rounded_down(share, things),
+                        share.short_of(floor)
+                    )
                 };
-                let figures = format!("{} below {floor}", crate::text::counted(shares.len(), "file"));
-                return if shares.is_empty() { None } else { fail(figures, shares.iter().map(line).collect()) };
+                let figures = format!(
+                    "{} below {floor}",
+                    crate::text::counted(shares.len(), "file")
+                );
+                return if shares.is_empty() {
+                    None
+                } else {
+                    fail(figures, shares.iter().map(line).collect())
+                };
             }
-            Bound::Floor(floor) => (format!("{} is below {floor}", rounded_down(whole, things)), whole.short_of(floor)),
+            Bound::Floor(floor) => (
+                format!("{} is below {floor}", rounded_down(whole, things)),
+                whole.short_of(floor),
+            ),
             Bound::Cap(cap) => (
-                format!("{} {things} are missed, and at most {cap} may be", whole.missed()),
+                format!(
+                    "{} {things} are missed, and at most {cap} may be",
+                    whole.missed()
+                ),
                 whole.missed().saturating_sub(cap),
             ),
         };
         shares.retain(|(_, share)| share.missed() > 0);
         shares.sort_by_key(|(_, share)| std::cmp::Reverse(share.missed()));
-        let lines =
-            shares.iter().map(|(path, share)| format!("{path}: {} of {} {things} missed", share.missed(), share.total));
-        if gap == 0 { None } else { fail(format!("{figures}; cover {gap} more"), lines.collect()) }
+        let lines = shares.iter().map(|(path, share)| {
+            format!(
+                "{path}: {} of {} {things} missed",
+                share.missed(),
+                share.total
+            )
+        });
+        if gap == 0 {
+            None
+        } else {
+            fail(format!("{figures}; cover {gap} more"), lines.collect())
+        }
     }
 }
 
@@ -137,7 +227,10 @@ pub struct Failure {
 impl fmt::Display for Failure {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}: {}", self.gate, self.figures)?;
-        self.files.iter().take(NAMED_FILES).try_for_each(|file| write!(f, "\n  {}", one_line(file)))?;
+        self.files
+            .iter()
+            .take(NAMED_FILES)
+            .try_for_each(|file| write!(f, "\n  {}", one_line(file)))?;
         match self.files.len().saturating_sub(NAMED_FILES) {
             0 => Ok(()),
             more => write!(f, "\n  and {more} more"),
@@ -147,9 +240,19 @@ impl fmt::Display for Failure {
 
 impl Report<'_> {
     /// Judges the gates given as flags, which replace the workspace's of the same name, and the configured ones.
-    pub fn failed_gates(&self, floors: Floors, caps: Caps, settings: &Settings, host: &dyn Host) -> Vec<Failure> {
+    pub fn failed_gates(
+        &self,
+        floors: Floors,
+        caps: Caps,
+        settings: &Settings,
+        host: &dyn Host,
+    ) -> Vec<Failure> {
         let mut gates: Vec<_> = Gate::all(floors, caps, None).collect();
-        let mut configured: Vec<_> = settings.scopes.iter().flat_map(|scope| Gate::of_scope(scope, self)).collect();
+        let mut configured: Vec<_> = settings
+            .scopes
+            .iter()
+            .flat_map(|scope| Gate::of_scope(scope, self))
+            .collect();
         configured.retain(|gate| gates.iter().all(|flag| flag.name() != gate.name()));
         configured.retain(|gate| gate.measure != Measure::Diff || self.diff_base.is_some());
         if self.run.partial && !configured.is_empty() {

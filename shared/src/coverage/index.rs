@@ -84,18 +84,32 @@ impl Hit {
 impl IndexedFile {
     /// `hits` are as [`Hit::append_to`] wrote them.
     pub(crate) fn new(source: String, bodies: Vec<Body>, hits: &[u8]) -> Self {
-        let mut packer = flate2::write::DeflateEncoder::new(Vec::new(), flate2::Compression::fast());
-        Self { source, bodies, hits: packer.write_all(hits).and_then(|()| packer.finish()).unwrap_or_default() }
+        let mut packer =
+            flate2::write::DeflateEncoder::new(Vec::new(), flate2::Compression::fast());
+        Self {
+            source,
+            bodies,
+            hits: packer
+                .write_all(hits)
+                .and_then(|()| packer.finish())
+                .unwrap_or_default(),
+        }
     }
 
     /// `None` if they are damaged.
     pub(crate) fn visit_hits(&self, mut visit: impl FnMut(Hit, &Body)) -> Option<()> {
         let mut bytes = Vec::new();
-        flate2::bufread::DeflateDecoder::new(&*self.hits).take(files::SIZE_LIMIT).read_to_end(&mut bytes).ok()?;
+        flate2::bufread::DeflateDecoder::new(&*self.hits)
+            .take(files::SIZE_LIMIT)
+            .read_to_end(&mut bytes)
+            .ok()?;
         let mut rest = bytes.as_slice();
         while !rest.is_empty() {
             let (hit, after) = postcard::take_from_bytes::<Hit>(rest).ok()?;
-            let body = self.bodies.get(hit.body as usize).filter(|body| body.counts.len() == hit.counts.len())?;
+            let body = self
+                .bodies
+                .get(hit.body as usize)
+                .filter(|body| body.counts.len() == hit.counts.len())?;
             visit(hit, body);
             rest = after;
         }
@@ -107,7 +121,10 @@ impl IndexedFile {
         let mut lines: BTreeMap<u32, Vec<u32>> = BTreeMap::new();
         self.visit_hits(|hit, body| {
             if wanted(body) {
-                lines.entry(hit.test).or_default().extend(lines_run(body, &hit.counts));
+                lines
+                    .entry(hit.test)
+                    .or_default()
+                    .extend(lines_run(body, &hit.counts));
             }
         });
         lines
@@ -140,7 +157,13 @@ impl Index {
     }
 
     pub(crate) fn from_bytes(bytes: &[u8]) -> Result<Self, String> {
-        let is_valid = |index: &Self| index.files.values().flat_map(|file| &file.bodies).all(Body::is_valid);
+        let is_valid = |index: &Self| {
+            index
+                .files
+                .values()
+                .flat_map(|file| &file.bodies)
+                .all(Body::is_valid)
+        };
         Some(Self::decode(bytes)?)
             .filter(is_valid)
             .ok_or_else(|| "it holds a region that no source can have".to_owned())
@@ -149,7 +172,9 @@ impl Index {
     /// `None` before any run that recorded each test.
     pub fn load(workspace: &Workspace) -> Result<Option<Self>> {
         let path = Self::path(workspace);
-        let index = files::read_if_present(&path)?.map(|bytes| Self::from_bytes(&bytes)).transpose();
+        let index = files::read_if_present(&path)?
+            .map(|bytes| Self::from_bytes(&bytes))
+            .transpose();
         index.map_err(|cause| {
             Error::with_help(
                 format!("cannot read {}: {cause}", path.display()),
@@ -160,34 +185,57 @@ impl Index {
 
     /// `path` is taken from where the user is, else from the repository, else as the end of a path.
     pub fn who(&self, workspace: &Workspace, path: &Path, line: u32) -> Result<Who<'_>> {
-        let bases = [std::env::current_dir().unwrap_or_default(), workspace.repository.clone(), workspace.root.clone()];
-        let exact = bases
+        let bases = [
+            std::env::current_dir().unwrap_or_default(),
+            workspace.repository.clone(),
+            workspace.root.clone(),
+        ];
+        let exact = bases.iter().find_map(|base| {
+            self.files
+                .get_key_value(&workspace.relative(&files::normalize(&base.join(path))))
+        });
+        let ending: Vec<_> = self
+            .files
             .iter()
-            .find_map(|base| self.files.get_key_value(&workspace.relative(&files::normalize(&base.join(path)))));
-        let ending: Vec<_> = self.files.iter().filter(|(key, _)| Path::new(key).ends_with(path)).collect();
-        let Some((key, file)) = exact.or(ending.first().copied().filter(|_| ending.len() == 1)) else {
-            let help =
-                "give the path of a source file of the workspace; if it is new, run `cargo cov --per-test` again";
+            .filter(|(key, _)| Path::new(key).ends_with(path))
+            .collect();
+        let Some((key, file)) = exact.or(ending.first().copied().filter(|_| ending.len() == 1))
+        else {
+            let help = "give the path of a source file of the workspace; if it is new, run `cargo cov --per-test` again";
             return Err(Error::with_help(
-                format!("{} is not among the files that were measured", path.display()),
+                format!(
+                    "{} is not among the files that were measured",
+                    path.display()
+                ),
                 help,
             ));
         };
-        let has_changed = files::read_source(&workspace.repository.join(key)).ok().as_ref() != Some(&file.source);
+        let has_changed = files::read_source(&workspace.repository.join(key))
+            .ok()
+            .as_ref()
+            != Some(&file.source);
         let spans = || file.bodies.iter().flat_map(|body| &body.regions);
         if !spans().any(|span| span.lines().contains(&line)) {
-            let nearest =
-                spans().flat_map(|span| [span.start.line, span.end.line]).min_by_key(|other| other.abs_diff(line));
+            let nearest = spans()
+                .flat_map(|span| [span.start.line, span.end.line])
+                .min_by_key(|other| other.abs_diff(line));
             let help = match nearest {
                 _ if has_changed => {
-                    "the file has changed since the run; run `cargo cov --affected` and ask again".to_owned()
+                    "the file has changed since the run; run `cargo cov --affected` and ask again"
+                        .to_owned()
                 }
-                Some(nearest) => format!("try a line inside a function; the nearest is {key}:{nearest}"),
+                Some(nearest) => {
+                    format!("try a line inside a function; the nearest is {key}:{nearest}")
+                }
                 None => "try a file that has functions".to_owned(),
             };
-            return Err(Error::with_help(format!("{key}:{line} has no code that is measured"), help));
+            return Err(Error::with_help(
+                format!("{key}:{line} has no code that is measured"),
+                help,
+            ));
         }
-        let mut lines = file.lines_by_test(|body| body.regions.iter().any(|span| span.lines().contains(&line)));
+        let mut lines =
+            file.lines_by_test(|body| body.regions.iter().any(|span| span.lines().contains(&line)));
         lines.retain(|_, lines| lines.contains(&line));
         let mut tests: Vec<_> = lines
             .keys()
@@ -195,18 +243,35 @@ impl Index {
             .map(|test| (&*test.id.binary, &*test.id.name))
             .collect();
         tests.sort_unstable();
-        Ok(Who { file: key, tests, ran_in_compiler: lines.contains_key(&COMPILER), has_changed })
+        Ok(Who {
+            file: key,
+            tests,
+            ran_in_compiler: lines.contains_key(&COMPILER),
+            has_changed,
+        })
     }
 
     /// The tests of each line of a file, unless the index is of another text than the run's.
-    pub(crate) fn line_tests(&self, path: &str, source: Option<&str>) -> BTreeMap<u32, Vec<&TestId>> {
+    pub(crate) fn line_tests(
+        &self,
+        path: &str,
+        source: Option<&str>,
+    ) -> BTreeMap<u32, Vec<&TestId>> {
         let mut tests: BTreeMap<u32, Vec<&TestId>> = BTreeMap::new();
-        let file = self.files.get(path).filter(|file| Some(&*file.source) == source);
-        for (test, mut lines) in file.map(|file| file.lines_by_test(|_| true)).unwrap_or_default() {
+        let file = self
+            .files
+            .get(path)
+            .filter(|file| Some(&*file.source) == source);
+        for (test, mut lines) in file
+            .map(|file| file.lines_by_test(|_| true))
+            .unwrap_or_default()
+        {
             lines.sort_unstable();
             lines.dedup();
             let id = self.tests.get(test as usize).map(|test| &test.id);
-            lines.into_iter().for_each(|line| tests.entry(line).or_default().extend(id));
+            lines
+                .into_iter()
+                .for_each(|line| tests.entry(line).or_default().extend(id));
         }
         tests.retain(|_, ids| !ids.is_empty());
         tests

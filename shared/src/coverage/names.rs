@@ -11,7 +11,11 @@ pub(crate) fn function_name(symbol: &str) -> String {
     for c in full.chars() {
         match c {
             // A `<` anywhere else opens `<Type as Trait>`.
-            '<' if depth > 0 || previous == ':' || previous == '_' || previous.is_alphanumeric() => {
+            '<' if depth > 0
+                || previous == ':'
+                || previous == '_'
+                || previous.is_alphanumeric() =>
+            {
                 name.truncate(name.trim_end_matches("::").len());
                 depth += 1;
             }
@@ -32,7 +36,9 @@ pub(crate) fn is_of_doctest(symbol: &str) -> bool {
         Regex::new("^_R(?:I|N[a-zA-Z]|[MX](?:s[0-9a-zA-Z]*_)?)*C(?:s[0-9a-zA-Z]*_)?(?:8rust_out|[0-9]+doctest_(?:bundle|runner)_)").ok()
     });
     (symbol.contains("8rust_out") || symbol.contains("doctest_"))
-        && (DEFINED.as_ref().is_some_and(|pattern| pattern.is_match(symbol))
+        && (DEFINED
+            .as_ref()
+            .is_some_and(|pattern| pattern.is_match(symbol))
             || [" as rust_out::", " as doctest_bundle_"]
                 .iter()
                 .any(|of_trait| function_name(symbol).contains(of_trait)))
@@ -45,8 +51,17 @@ mod tests {
     #[test]
     fn generic_arguments_go_and_trait_paths_stay() {
         assert_eq!(function_name("_RNvCs6xxl1lAjzDf_1a1f"), "a::f");
-        assert_eq!(function_name("a::pair::<u8, fn() -> char>::{closure#0}"), "a::pair::{closure#0}");
-        assert_eq!(function_name("<a::Map<u8, u8> as b::From<(u8, u8)>>::from"), "<a::Map as b::From>::from");
-        assert_eq!(function_name("<(u8, u8) as a::T>::f"), "<(u8; u8) as a::T>::f");
+        assert_eq!(
+            function_name("a::pair::<u8, fn() -> char>::{closure#0}"),
+            "a::pair::{closure#0}"
+        );
+        assert_eq!(
+            function_name("<a::Map<u8, u8> as b::From<(u8, u8)>>::from"),
+            "<a::Map as b::From>::from"
+        );
+        assert_eq!(
+            function_name("<(u8, u8) as a::T>::f"),
+            "<(u8; u8) as a::T>::f"
+        );
     }
 }

@@ -55,16 +55,30 @@ impl Body {
     }
 
     pub(crate) fn add(&mut self, counts: &[i64]) {
-        self.counts.iter_mut().zip(counts).for_each(|(sum, &count)| *sum = sum.saturating_add(count));
+        self.counts
+            .iter_mut()
+            .zip(counts)
+            .for_each(|(sum, &count)| *sum = sum.saturating_add(count));
     }
 
     /// Its regions with some counts, its own or one test's.
-    pub(crate) fn regions_with<'a>(&'a self, counts: &'a [i64]) -> impl Iterator<Item = (Span, u64)> + 'a {
-        self.regions.iter().zip(counts).map(|(&span, &count)| (span, count.max(0) as u64))
+    pub(crate) fn regions_with<'a>(
+        &'a self,
+        counts: &'a [i64],
+    ) -> impl Iterator<Item = (Span, u64)> + 'a {
+        self.regions
+            .iter()
+            .zip(counts)
+            .map(|(&span, &count)| (span, count.max(0) as u64))
     }
 
     pub(crate) fn counted_branches(&self) -> impl Iterator<Item = (Span, [u64; 2])> {
-        let ways = self.counts.get(self.regions.len()..).unwrap_or_default().as_chunks().0;
+        let ways = self
+            .counts
+            .get(self.regions.len()..)
+            .unwrap_or_default()
+            .as_chunks()
+            .0;
         self.branches
             .iter()
             .zip(ways)
@@ -72,8 +86,14 @@ impl Body {
     }
 
     pub(crate) fn is_valid(&self) -> bool {
-        let spans_are_valid = self.regions.iter().chain(&self.branches).all(|span| span.is_valid());
-        spans_are_valid && !self.regions.is_empty() && self.counts.len() == self.regions.len() + 2 * self.branches.len()
+        let spans_are_valid = self
+            .regions
+            .iter()
+            .chain(&self.branches)
+            .all(|span| span.is_valid());
+        spans_are_valid
+            && !self.regions.is_empty()
+            && self.counts.len() == self.regions.len() + 2 * self.branches.len()
     }
 }
 
@@ -104,8 +124,10 @@ impl Run {
         for path in paths {
             let added = sum.add(Self::read(path, workspace)?);
             added.map_err(|file| {
-                let message =
-                    format!("cannot merge {}: it was measured on different source text for {file}", path.display());
+                let message = format!(
+                    "cannot merge {}: it was measured on different source text for {file}",
+                    path.display()
+                );
                 Error::with_help(message, "merge only runs of the same commit")
             })?;
         }
@@ -122,14 +144,19 @@ impl Run {
         if !bytes.starts_with(b"covsnap ") {
             return lcov_import::read(path, &bytes, workspace);
         }
-        Self::from_bytes(&bytes).map_err(|cause| Error::input(format!("cannot read {}: {cause}", path.display())))
+        Self::from_bytes(&bytes)
+            .map_err(|cause| Error::input(format!("cannot read {}: {cause}", path.display())))
     }
 
     pub(crate) fn from_bytes(bytes: &[u8]) -> Result<Self, String> {
         let run = Self::decode(bytes)?;
         let is_valid = |file: &FileRun| {
-            let fits = file.source.as_ref().is_none_or(|text| text.len() as u64 <= files::SOURCE_LIMIT);
-            fits && file.bodies.iter().all(Body::is_valid) && file.imported.lines.keys().all(|&line| line <= LINE_LIMIT)
+            let fits = file
+                .source
+                .as_ref()
+                .is_none_or(|text| text.len() as u64 <= files::SOURCE_LIMIT);
+            fits && file.bodies.iter().all(Body::is_valid)
+                && file.imported.lines.keys().all(|&line| line <= LINE_LIMIT)
         };
         if run.files.values().all(is_valid) {
             Ok(run)
@@ -142,7 +169,9 @@ impl Run {
     pub(crate) fn add(&mut self, other: Self) -> Result<(), String> {
         let text = |file: &'_ FileRun| file.source.is_some();
         let differs = |(path, file): &(&String, &FileRun)| {
-            self.files.get(*path).is_some_and(|ours| text(ours) && text(file) && ours.source != file.source)
+            self.files
+                .get(*path)
+                .is_some_and(|ours| text(ours) && text(file) && ours.source != file.source)
         };
         if let Some((path, _)) = other.files.iter().find(differs) {
             return Err(path.clone());
@@ -170,10 +199,27 @@ impl FileRun {
         self.source = self.source.take().or(other.source);
         self.package = self.package.take().or(other.package);
         self.bodies.extend(other.bodies);
-        self.bodies.sort_by(|a, b| (a.shape(), &a.name).cmp(&(b.shape(), &b.name)));
-        self.bodies.dedup_by(|next, kept| (next.shape() == kept.shape()).then(|| kept.add(&next.counts)).is_some());
-        other.imported.lines.into_iter().for_each(|(key, count)| add_to(&mut self.imported.lines, key, count));
-        other.imported.functions.into_iter().for_each(|(key, count)| add_to(&mut self.imported.functions, key, count));
-        other.imported.branches.into_iter().for_each(|(key, count)| add_to(&mut self.imported.branches, key, count));
+        self.bodies
+            .sort_by(|a, b| (a.shape(), &a.name).cmp(&(b.shape(), &b.name)));
+        self.bodies.dedup_by(|next, kept| {
+            (next.shape() == kept.shape())
+                .then(|| kept.add(&next.counts))
+                .is_some()
+        });
+        other
+            .imported
+            .lines
+            .into_iter()
+            .for_each(|(key, count)| add_to(&mut self.imported.lines, key, count));
+        other
+            .imported
+            .functions
+            .into_iter()
+            .for_each(|(key, count)| add_to(&mut self.imported.functions, key, count));
+        other
+            .imported
+            .branches
+            .into_iter()
+            .for_each(|(key, count)| add_to(&mut self.imported.branches, key, count));
     }
 }

@@ -51,9 +51,11 @@ struct Pattern(GlobMatcher);
 impl<'de> Deserialize<'de> for Pattern {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let text = String::deserialize(deserializer)?;
-        let glob =
-            GlobBuilder::new(text.trim_start_matches("./").trim_end_matches('/')).literal_separator(true).build();
-        glob.map(|glob| Self(glob.compile_matcher())).map_err(serde::de::Error::custom)
+        let glob = GlobBuilder::new(text.trim_start_matches("./").trim_end_matches('/'))
+            .literal_separator(true)
+            .build();
+        glob.map(|glob| Self(glob.compile_matcher()))
+            .map_err(serde::de::Error::custom)
     }
 }
 
@@ -76,31 +78,64 @@ impl Settings {
     pub fn load(workspace: &Workspace) -> Result<Self> {
         let mut scopes = Vec::new();
         for (manifest, package) in workspace.manifests_with("cov") {
-            let [of_workspace, of_package] = manifest::read::<Tables<Metadata>>(&manifest)?.into_parts();
-            for (metadata, package) in [(of_workspace, None), (of_package, package.map(str::to_owned))] {
+            let [of_workspace, of_package] =
+                manifest::read::<Tables<Metadata>>(&manifest)?.into_parts();
+            for (metadata, package) in [
+                (of_workspace, None),
+                (of_package, package.map(str::to_owned)),
+            ] {
                 let table = metadata.and_then(|metadata| metadata.cov);
-                scopes.extend(table.map(|table| Scope { manifest: manifest.clone(), package, table }));
+                scopes.extend(table.map(|table| Scope {
+                    manifest: manifest.clone(),
+                    package,
+                    table,
+                }));
             }
         }
-        let by_default = workspace.packages.iter().filter(|package| package.by_default);
+        let by_default = workspace
+            .packages
+            .iter()
+            .filter(|package| package.by_default);
         let default_packages = by_default.map(|package| package.name.clone()).collect();
-        Ok(Self { scopes, default_packages, default_macros: ["unreachable".to_owned()] })
+        Ok(Self {
+            scopes,
+            default_packages,
+            default_macros: ["unreachable".to_owned()],
+        })
     }
 
     /// A pattern names a file, or a folder above it.
     pub(super) fn excludes(&self, path: &Path) -> bool {
         self.scopes.iter().any(|scope| {
-            let below = scope.manifest.parent().and_then(|folder| path.strip_prefix(folder).ok());
-            let mut candidates =
-                below.into_iter().flat_map(Path::ancestors).filter(|part| !part.as_os_str().is_empty());
-            candidates.any(|part| scope.table.exclude.iter().any(|pattern| pattern.0.is_match(part)))
+            let below = scope
+                .manifest
+                .parent()
+                .and_then(|folder| path.strip_prefix(folder).ok());
+            let mut candidates = below
+                .into_iter()
+                .flat_map(Path::ancestors)
+                .filter(|part| !part.as_os_str().is_empty());
+            candidates.any(|part| {
+                scope
+                    .table
+                    .exclude
+                    .iter()
+                    .any(|pattern| pattern.0.is_match(part))
+            })
         })
     }
 
     pub(super) fn excluded_macros(&self, package: Option<&str>) -> &[String] {
         let list = |wanted: Option<&str>| {
-            self.scopes.iter().find(|scope| scope.package.as_deref() == wanted)?.table.exclude_macros.as_deref()
+            self.scopes
+                .iter()
+                .find(|scope| scope.package.as_deref() == wanted)?
+                .table
+                .exclude_macros
+                .as_deref()
         };
-        list(package).or_else(|| list(None)).unwrap_or(&self.default_macros)
+        list(package)
+            .or_else(|| list(None))
+            .unwrap_or(&self.default_macros)
     }
 }

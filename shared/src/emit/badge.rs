@@ -11,13 +11,20 @@ const LABEL: &str = "coverage";
 fn message(lines: Share) -> (String, &'static str) {
     match lines.total {
         0 => ("none".to_owned(), "6e7781"),
-        _ => (format!("{}%", lines.hundredths() / 100), ["cf222e", "9a6700", "1a7f37"][Grade::of(lines) as usize]),
+        _ => (
+            format!("{}%", lines.hundredths() / 100),
+            ["cf222e", "9a6700", "1a7f37"][Grade::of(lines) as usize],
+        ),
     }
 }
 
 pub(super) fn endpoint(lines: Share, out: &mut dyn Write) -> io::Result<()> {
     let (message, color) = message(lines);
-    writeln!(out, "{}", serde_json::json!({ "schemaVersion": 1, "label": LABEL, "message": message, "color": color }))
+    writeln!(
+        out,
+        "{}",
+        serde_json::json!({ "schemaVersion": 1, "label": LABEL, "message": message, "color": color })
+    )
 }
 
 pub(super) fn svg(lines: Share, out: &mut dyn Write) -> io::Result<()> {

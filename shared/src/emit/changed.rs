@@ -7,16 +7,28 @@ use crate::style::{BAD, BOLD};
 use crate::text::{one_line, printable};
 
 pub(super) fn write(report: &Report<'_>, out: &mut dyn Write) -> io::Result<()> {
-    let Some(summary) = summary(report) else { return Ok(()) };
+    let Some(summary) = summary(report) else {
+        return Ok(());
+    };
     for file in &report.files {
         let missed = missed(file);
         if let Some((first, _)) = missed.first() {
-            writeln!(out, "{BOLD}{}:{first}{BOLD:#} has changed lines that did not run", one_line(&file.path))?;
-            missed.iter().try_for_each(|(line, text)| writeln!(out, "{BAD}{line:>6} │{BAD:#} {}", printable(text)))?;
+            writeln!(
+                out,
+                "{BOLD}{}:{first}{BOLD:#} has changed lines that did not run",
+                one_line(&file.path)
+            )?;
+            missed.iter().try_for_each(|(line, text)| {
+                writeln!(out, "{BAD}{line:>6} │{BAD:#} {}", printable(text))
+            })?;
             writeln!(out)?;
         }
     }
-    writeln!(out, "changed since {}: {summary}", one_line(report.diff_base.as_deref().unwrap_or_default()))
+    writeln!(
+        out,
+        "changed since {}: {summary}",
+        one_line(report.diff_base.as_deref().unwrap_or_default())
+    )
 }
 
 /// `None` without `--diff`.
@@ -30,6 +42,13 @@ pub(super) fn summary(report: &Report<'_>) -> Option<String> {
 }
 
 pub(super) fn missed<'a>(file: &FileReport<'a>) -> Vec<(u32, &'a str)> {
-    let lines = (1..).zip(file.source.filter(|_| !file.changed.is_empty()).unwrap_or_default().lines());
-    lines.filter(|&(line, _)| file.changed.contains(&line) && file.count(line) == Some(0)).collect()
+    let lines = (1..).zip(
+        file.source
+            .filter(|_| !file.changed.is_empty())
+            .unwrap_or_default()
+            .lines(),
+    );
+    lines
+        .filter(|&(line, _)| file.changed.contains(&line) && file.count(line) == Some(0))
+        .collect()
 }

@@ -17,7 +17,10 @@ type Xml<'a> = Writer<&'a mut dyn Write>;
 pub(super) fn write(report: &Report<'_>, out: &mut dyn Write) -> io::Result<()> {
     let mut folders: BTreeMap<&str, Vec<&FileReport<'_>>> = BTreeMap::new();
     for file in &report.files {
-        folders.entry(file.key.rsplit_once('/').map_or(".", |(folder, _)| folder)).or_default().push(file);
+        folders
+            .entry(file.key.rsplit_once('/').map_or(".", |(folder, _)| folder))
+            .or_default()
+            .push(file);
     }
     let totals = report.totals();
     let mut attributes = rates(totals);
@@ -26,7 +29,12 @@ pub(super) fn write(report: &Report<'_>, out: &mut dyn Write) -> io::Result<()> 
         ("lines-valid", totals.lines.total),
         ("branches-covered", totals.branches.covered),
         ("branches-valid", totals.branches.total),
-        ("timestamp", std::time::UNIX_EPOCH.elapsed().map_or(0, |time| time.as_secs())),
+        (
+            "timestamp",
+            std::time::UNIX_EPOCH
+                .elapsed()
+                .map_or(0, |time| time.as_secs()),
+        ),
     ];
     attributes.extend(counts.map(|(name, count)| (name, count.to_string())));
     attributes.push(("version", env!("CARGO_PKG_VERSION").to_owned()));
@@ -35,33 +43,62 @@ pub(super) fn write(report: &Report<'_>, out: &mut dyn Write) -> io::Result<()> 
     xml.write_event(Event::Decl(BytesDecl::new("1.0", Some("UTF-8"), None)))?;
     element(&mut xml, "coverage", &attributes, |xml| {
         element(xml, "sources", &[], |xml| {
-            xml.create_element("source").write_text_content(BytesText::new(".")).map(drop)
+            xml.create_element("source")
+                .write_text_content(BytesText::new("."))
+                .map(drop)
         })?;
-        element(xml, "packages", &[], |xml| folders.iter().try_for_each(|(folder, files)| package(xml, folder, files)))
+        element(xml, "packages", &[], |xml| {
+            folders
+                .iter()
+                .try_for_each(|(folder, files)| package(xml, folder, files))
+        })
     })?;
     writeln!(xml.get_mut())
 }
 
 fn package(xml: &mut Xml<'_>, folder: &str, files: &[&FileReport<'_>]) -> io::Result<()> {
-    let attributes =
-        [vec![("name", safe(&folder.replace('/', ".")))], rates(Totals::of(files.iter().copied()))].concat();
+    let attributes = [
+        vec![("name", safe(&folder.replace('/', ".")))],
+        rates(Totals::of(files.iter().copied())),
+    ]
+    .concat();
     element(xml, "package", &attributes, |xml| {
-        element(xml, "classes", &[], |xml| files.iter().try_for_each(|file| class(xml, file)))
+        element(xml, "classes", &[], |xml| {
+            files.iter().try_for_each(|file| class(xml, file))
+        })
     })
 }
 
 fn class(xml: &mut Xml<'_>, file: &FileReport<'_>) -> io::Result<()> {
-    let attributes = [vec![("name", safe(file.key)), ("filename", safe(&file.path))], rates(file.totals())].concat();
+    let attributes = [
+        vec![("name", safe(file.key)), ("filename", safe(&file.path))],
+        rates(file.totals()),
+    ]
+    .concat();
     element(xml, "class", &attributes, |xml| {
         xml.create_element("methods").write_empty()?;
         element(xml, "lines", &[], |xml| {
             file.lines.iter().try_for_each(|&(line, count)| {
-                let mut attributes = vec![("number", line.to_string()), ("hits", capped(count).to_string())];
-                if let ways @ Share { covered, total: 1.. } = file.ways_on(line) {
-                    let conditions = format!("{}% ({covered}/{})", ways.hundredths() / 100, ways.total);
-                    attributes.extend([("branch", "true".to_owned()), ("condition-coverage", conditions)]);
+                let mut attributes = vec![
+                    ("number", line.to_string()),
+                    ("hits", capped(count).to_string()),
+                ];
+                if let ways @ Share {
+                    covered,
+                    total: 1..,
+                } = file.ways_on(line)
+                {
+                    let conditions =
+                        format!("{}% ({covered}/{})", ways.hundredths() / 100, ways.total);
+                    attributes.extend([
+                        ("branch", "true".to_owned()),
+                        ("condition-coverage", conditions),
+                    ]);
                 }
-                xml.create_element("line").with_attributes(borrowed(&attributes)).write_empty().map(drop)
+                xml.create_element("line")
+                    .with_attributes(borrowed(&attributes))
+                    .write_empty()
+                    .map(drop)
             })
         })
     })
@@ -73,11 +110,18 @@ fn element<'w>(
     attributes: &[(&'static str, String)],
     inside: impl FnOnce(&mut Xml<'w>) -> io::Result<()>,
 ) -> io::Result<()> {
-    xml.create_element(name).with_attributes(borrowed(attributes)).write_inner_content(inside).map(drop)
+    xml.create_element(name)
+        .with_attributes(borrowed(attributes))
+        .write_inner_content(inside)
+        .map(drop)
 }
 
-fn borrowed<'a>(attributes: &'a [(&'static str, String)]) -> impl Iterator<Item = (&'a str, &'a str)> {
-    attributes.iter().map(|(name, value)| (*name, value.as_str()))
+fn borrowed<'a>(
+    attributes: &'a [(&'static str, String)],
+) -> impl Iterator<Item = (&'a str, &'a str)> {
+    attributes
+        .iter()
+        .map(|(name, value)| (*name, value.as_str()))
 }
 
 fn rates(totals: Totals) -> Vec<(&'static str, String)> {

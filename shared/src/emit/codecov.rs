@@ -9,7 +9,11 @@ use super::capped;
 use crate::coverage::{FileReport, Report};
 
 pub(super) fn write(report: &Report<'_>, out: &mut dyn Write) -> io::Result<()> {
-    let files: BTreeMap<_, _> = report.files.iter().map(|file| (&file.path, lines(file))).collect();
+    let files: BTreeMap<_, _> = report
+        .files
+        .iter()
+        .map(|file| (&file.path, lines(file)))
+        .collect();
     serde_json::to_writer(&mut *out, &BTreeMap::from([("coverage", files)]))?;
     writeln!(out)
 }
@@ -19,5 +23,8 @@ fn lines(file: &FileReport<'_>) -> BTreeMap<u32, Value> {
         ways if ways.covered > 0 => format!("{}/{}", ways.covered, ways.total).into(),
         _ => capped(count).into(),
     };
-    file.lines.iter().map(|&(line, count)| (line, value(line, count))).collect()
+    file.lines
+        .iter()
+        .map(|&(line, count)| (line, value(line, count)))
+        .collect()
 }

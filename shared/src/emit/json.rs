@@ -81,22 +81,42 @@ pub(super) fn write(report: &Report<'_>, detail: Detail, out: &mut dyn Write) ->
             name: &function.name,
             count: function.count,
             filenames: [&file.path],
-            regions: function.regions.iter().map(|(&span, &count)| region(span, &[count], CODE)).collect(),
+            regions: function
+                .regions
+                .iter()
+                .map(|(&span, &count)| region(span, &[count], CODE))
+                .collect(),
             branches: branches(function).collect(),
             mcdc_records: [],
         })
     });
-    let data =
-        Data { files: files.collect(), functions: full.then(|| functions.collect()), totals: summary(report.totals()) };
-    serde_json::to_writer(&mut *out, &Export { data: [data], r#type: "llvm.coverage.json.export", version: "2.0.1" })?;
+    let data = Data {
+        files: files.collect(),
+        functions: full.then(|| functions.collect()),
+        totals: summary(report.totals()),
+    };
+    serde_json::to_writer(
+        &mut *out,
+        &Export {
+            data: [data],
+            r#type: "llvm.coverage.json.export",
+            version: "2.0.1",
+        },
+    )?;
     writeln!(out)
 }
 
 fn file_detail(file: &FileReport<'_>) -> FileDetail {
-    let segments = file
-        .segments
-        .iter()
-        .map(|s| (s.at.line, s.at.column, s.count.unwrap_or(0), s.count.is_some(), s.is_entry, false));
+    let segments = file.segments.iter().map(|s| {
+        (
+            s.at.line,
+            s.at.column,
+            s.count.unwrap_or(0),
+            s.count.is_some(),
+            s.is_entry,
+            false,
+        )
+    });
     FileDetail {
         branches: file.functions.iter().flat_map(branches).collect(),
         expansions: [],
@@ -109,13 +129,26 @@ const CODE: u64 = 0;
 const BRANCH: u64 = 4;
 
 fn branches(function: &Function) -> impl Iterator<Item = Vec<u64>> {
-    function.branches.iter().map(|(&span, counts)| region(span, counts, BRANCH))
+    function
+        .branches
+        .iter()
+        .map(|(&span, counts)| region(span, counts, BRANCH))
 }
 
 /// The two zeros are the file and the expanded file.
 fn region(span: Span, counts: &[u64], kind: u64) -> Vec<u64> {
-    [&[span.start.line, span.start.column, span.end.line, span.end.column].map(u64::from), counts, &[0, 0, kind]]
-        .concat()
+    [
+        &[
+            span.start.line,
+            span.start.column,
+            span.end.line,
+            span.end.column,
+        ]
+        .map(u64::from),
+        counts,
+        &[0, 0, kind],
+    ]
+    .concat()
 }
 
 fn summary(totals: Totals) -> Summary {
@@ -125,7 +158,10 @@ fn summary(totals: Totals) -> Summary {
         notcovered: None,
         percent: (share.covered * 100) as f64 / share.total.max(1) as f64,
     };
-    let with_missed = |share: Share| Count { notcovered: Some(share.missed()), ..plain(share) };
+    let with_missed = |share: Share| Count {
+        notcovered: Some(share.missed()),
+        ..plain(share)
+    };
     Summary {
         branches: with_missed(totals.branches),
         functions: plain(totals.functions),

@@ -85,7 +85,11 @@ pub fn line_ranges(ranges: &[RangeInclusive<u32>], room: usize) -> String {
             format!("{}-{}", range.start(), range.end())
         };
         let more = format!(" +{} more", ranges.len() - index);
-        let reserved = if index + 1 == ranges.len() { 0 } else { more.len() };
+        let reserved = if index + 1 == ranges.len() {
+            0
+        } else {
+            more.len()
+        };
         if index > 0 && text.len() + ", ".len() + next.len() + reserved > room {
             return text + &more;
         }
@@ -102,7 +106,11 @@ fn short_count(count: u64) -> String {
     }
     let power = count.ilog10() / 3;
     let scaled = count as f64 / 1000f64.powi(power as i32);
-    format!("{scaled:.*}{}", usize::from(scaled < 99.9), char::from(b" kMGTPE"[power as usize]))
+    format!(
+        "{scaled:.*}{}",
+        usize::from(scaled < 99.9),
+        char::from(b" kMGTPE"[power as usize])
+    )
 }
 
 #[derive(Clone, Copy)]

@@ -3,14 +3,20 @@ use crate::coverage::{Body, FileReport, FileRun, Run};
 use crate::source::Exclusions;
 use crate::span::{Position, Span};
 
-const SOURCE: &str = "fn sign(n: i8) -> i8 {\n    if n < 0 { -1 } else { 1 }\n}\nfn idle() {} // <b>&``` \x1b[2J\n";
+const SOURCE: &str =
+    "fn sign(n: i8) -> i8 {\n    if n < 0 { -1 } else { 1 }\n}\nfn idle() {} // <b>&``` \x1b[2J\n";
 /// Every format has something to escape here.
 const PATH: &str = "src/<a>&|_b_,\x1b\".rs";
 
 fn run() -> Run {
     let position = |line, column| Position { line, column };
     let spans = |all: &[[u32; 4]]| {
-        all.iter().map(|&[a, b, c, d]| Span { start: position(a, b), end: position(c, d) }).collect()
+        all.iter()
+            .map(|&[a, b, c, d]| Span {
+                start: position(a, b),
+                end: position(c, d),
+            })
+            .collect()
     };
     let sign = Body {
         name: "demo::sign".to_owned(),
@@ -18,16 +24,37 @@ fn run() -> Run {
         branches: spans(&[[2, 8, 2, 13]]),
         counts: vec![1 << 40, 0, 1 << 40, 1 << 40, 0, 1 << 40],
     };
-    let idle =
-        Body { name: "demo::idle".to_owned(), regions: spans(&[[4, 1, 4, 13]]), branches: Vec::new(), counts: vec![0] };
-    let file = FileRun { source: Some(SOURCE.to_owned()), bodies: vec![sign, idle], ..FileRun::default() };
-    Run { files: [(PATH.to_owned(), file)].into(), branches: true, ..Run::default() }
+    let idle = Body {
+        name: "demo::idle".to_owned(),
+        regions: spans(&[[4, 1, 4, 13]]),
+        branches: Vec::new(),
+        counts: vec![0],
+    };
+    let file = FileRun {
+        source: Some(SOURCE.to_owned()),
+        bodies: vec![sign, idle],
+        ..FileRun::default()
+    };
+    Run {
+        files: [(PATH.to_owned(), file)].into(),
+        branches: true,
+        ..Run::default()
+    }
 }
 
 fn report(run: &Run) -> Report<'_> {
     let file = FileReport::new(&run.files[PATH], &Exclusions::default());
-    let file = FileReport { key: PATH, path: PATH.to_owned(), changed: [2, 4].into(), ..file };
-    Report { run, files: vec![file], diff_base: Some("main".to_owned()) }
+    let file = FileReport {
+        key: PATH,
+        path: PATH.to_owned(),
+        changed: [2, 4].into(),
+        ..file
+    };
+    Report {
+        run,
+        files: vec![file],
+        diff_base: Some("main".to_owned()),
+    }
 }
 
 #[test]
@@ -55,11 +82,20 @@ fn every_format() {
 #[test]
 fn source_and_names_stay_text_in_html() {
     let site = html(&report(&run()), None);
-    assert!(site[0].1.contains("&lt;b&gt;&amp;") && site[0].1.contains("<mark>-</mark>"), "{}", site[0].1);
-    assert!(site.iter().all(|(name, text)| !name.contains('<') && !text.contains("<a>") && !text.contains('\x1b')));
+    assert!(
+        site[0].1.contains("&lt;b&gt;&amp;") && site[0].1.contains("<mark>-</mark>"),
+        "{}",
+        site[0].1
+    );
+    assert!(site.iter().all(|(name, text)| !name.contains('<')
+        && !text.contains("<a>")
+        && !text.contains('\x1b')));
 }
 
 #[test]
 fn ranges_that_do_not_fit_are_counted() {
-    assert_eq!(line_ranges(&[1..=1, 3..=9, 20..=30, 40..=50], 15), "1, 3-9 +2 more");
+    assert_eq!(
+        line_ranges(&[1..=1, 3..=9, 20..=30, 40..=50], 15),
+        "1, 3-9 +2 more"
+    );
 }

@@ -91,7 +91,9 @@ pub(crate) fn real_path(path: &Path, process: Option<u32>) -> PathBuf {
     let (mut real, mut rest) = (PathBuf::new(), path.to_owned());
     loop {
         let mut parts = rest.components();
-        let Some(part) = parts.next() else { return real };
+        let Some(part) = parts.next() else {
+            return real;
+        };
         let mut after = parts.as_path().to_owned();
         match (part, process) {
             (Component::CurDir, _) => {}

@@ -53,23 +53,34 @@ impl Stream {
         let mut complete = Vec::new();
         while !bytes.is_empty() && !self.is_opaque {
             let taken = match &mut self.open {
-                Some(open) if matches!(open.expected, Expected::Bytes(_) | Expected::Chunk(_)) => open.take(bytes),
+                Some(open) if matches!(open.expected, Expected::Bytes(_) | Expected::Chunk(_)) => {
+                    open.take(bytes)
+                }
                 _ => {
-                    let line = memchr::memchr(b'\n', bytes).map_or(bytes.len(), |at| at + 1).min(HEAD_LIMIT + 1);
+                    let line = memchr::memchr(b'\n', bytes)
+                        .map_or(bytes.len(), |at| at + 1)
+                        .min(HEAD_LIMIT + 1);
                     self.held.extend_from_slice(&bytes[..line]);
                     self.is_opaque = self.held.len() > HEAD_LIMIT || self.read_held().is_none();
                     line
                 }
             };
             bytes = &bytes[taken..];
-            complete.extend(self.open.take_if(|open| matches!(open.expected, Expected::Bytes(0))).map(Open::close));
+            complete.extend(
+                self.open
+                    .take_if(|open| matches!(open.expected, Expected::Bytes(0)))
+                    .map(Open::close),
+            );
         }
         complete
     }
 
     /// A request that was never finished.
     pub(super) fn finish(self) -> Option<Request> {
-        self.open.map(Open::close).map(|request| Request { body: request.body + " (unfinished)", ..request })
+        self.open.map(Open::close).map(|request| Request {
+            body: request.body + " (unfinished)",
+            ..request
+        })
     }
 
     /// `None` if it is not HTTP.
@@ -104,15 +115,18 @@ fn read_head(bytes: &[u8]) -> Option<Option<Open>> {
         return Some(None);
     }
     let header = |name: &str| {
-        let found = head.headers.iter().find(|header| header.name.eq_ignore_ascii_case(name));
+        let found = head
+            .headers
+            .iter()
+            .find(|header| header.name.eq_ignore_ascii_case(name));
         found.map(|header| String::from_utf8_lossy(header.value).trim().to_owned())
     };
     let expected = match (header("transfer-encoding"), header("content-length")) {
         (Some(_), _) => Expected::ChunkSize,
         (None, length) => Expected::Bytes(length.map_or(Some(0), |length| length.parse().ok())?),
     };
-    let boundary =
-        header("content-type").and_then(|kind| Some(kind.split_once("boundary=")?.1.trim_matches('"').to_owned()));
+    let boundary = header("content-type")
+        .and_then(|kind| Some(kind.split_once("boundary=")?.1.trim_matches('"').to_owned()));
     let request = Request {
         method: head.method?.to_owned(),
         host: header("host"),
@@ -120,18 +134,30 @@ fn read_head(bytes: &[u8]) -> Option<Option<Open>> {
         body: String::new(),
     };
     let boundary = boundary.filter(|boundary| !boundary.is_empty());
-    Some(Some(Open { request, boundary, expected, start: Vec::new(), size: 0, digest: Digester::default() }))
+    Some(Some(Open {
+        request,
+        boundary,
+        expected,
+        start: Vec::new(),
+        size: 0,
+        digest: Digester::default(),
+    }))
 }
 
 impl Open {
     /// Gives how many of the bytes belong to the body.
     fn take(&mut self, bytes: &[u8]) -> usize {
-        let (Expected::Bytes(left) | Expected::Chunk(left)) = &mut self.expected else { return 0 };
-        let own = &bytes[..bytes.len().min(usize::try_from(*left).unwrap_or(usize::MAX))];
+        let (Expected::Bytes(left) | Expected::Chunk(left)) = &mut self.expected else {
+            return 0;
+        };
+        let own = &bytes[..bytes
+            .len()
+            .min(usize::try_from(*left).unwrap_or(usize::MAX))];
         *left -= own.len() as u64;
         self.size += own.len() as u64;
         self.digest.add(own);
-        self.start.extend_from_slice(&own[..own.len().min(BODY_LIMIT - self.start.len())]);
+        self.start
+            .extend_from_slice(&own[..own.len().min(BODY_LIMIT - self.start.len())]);
         if matches!(self.expected, Expected::Chunk(0)) {
             self.expected = Expected::ChunkEnd;
         }
@@ -140,12 +166,17 @@ impl Open {
 
     fn close(self) -> Request {
         let body = match (String::from_utf8(self.start), &self.boundary) {
-            (Ok(text), Some(boundary)) if self.size == text.len() as u64 => text.replace(boundary, "BOUNDARY"),
+            (Ok(text), Some(boundary)) if self.size == text.len() as u64 => {
+                text.replace(boundary, "BOUNDARY")
+            }
             (Ok(text), None) if self.size == text.len() as u64 => text,
             // A digest would be that of the boundary too.
             (_, Some(_)) => format!("({} bytes, multipart)", self.size),
             (_, None) => format!("({} bytes, digest {})", self.size, self.digest.finish()),
         };
-        Request { body, ..self.request }
+        Request {
+            body,
+            ..self.request
+        }
     }
 }

@@ -35,12 +35,22 @@ impl<'a> Guard<'a> {
     /// `None` where there is nothing to refuse and nothing to record.
     pub(crate) fn new(session: &'a Session<'a>, options: &crate::HarnessOptions) -> Option<Self> {
         let (rules, workspace) = (options.rules(), session.workspace);
-        let builds = session.instrumented.iter().map(|instrumented| &instrumented.folder);
-        let builds: Vec<_> =
-            builds.chain([&workspace.build_dir, &workspace.target_dir]).map(|path| real(path)).collect();
-        let steady =
-            options.records_effects().then(|| Steady::new(&real(&workspace.root), &builds, options.redactions()));
-        (rules.refuse_anything() || steady.is_some()).then(|| Self { session, rules: Arc::new(rules), steady })
+        let builds = session
+            .instrumented
+            .iter()
+            .map(|instrumented| &instrumented.folder);
+        let builds: Vec<_> = builds
+            .chain([&workspace.build_dir, &workspace.target_dir])
+            .map(|path| real(path))
+            .collect();
+        let steady = options
+            .records_effects()
+            .then(|| Steady::new(&real(&workspace.root), &builds, options.redactions()));
+        (rules.refuse_anything() || steady.is_some()).then(|| Self {
+            session,
+            rules: Arc::new(rules),
+            steady,
+        })
     }
 
     pub(crate) fn refuses_anything(&self) -> bool {
@@ -53,7 +63,11 @@ fn real(path: &Path) -> PathBuf {
 }
 
 impl Check for Guard<'_> {
-    fn prepare<'a>(&'a self, subject: Subject<'a>, launch: &mut Launch) -> Result<Box<dyn Probe + 'a>> {
+    fn prepare<'a>(
+        &'a self,
+        subject: Subject<'a>,
+        launch: &mut Launch,
+    ) -> Result<Box<dyn Probe + 'a>> {
         let steady = self.steady.as_ref().filter(|_| subject.alone.is_some());
         if steady.is_none() && !self.refuses_anything() {
             return Ok(Box::new(()));
@@ -62,19 +76,36 @@ impl Check for Guard<'_> {
         launch.suggest("INSTA_WORKSPACE_ROOT", &self.session.workspace.root);
         let tmpdir = match &launch.tmpdir {
             Some(tmpdir) => tmpdir.clone(),
-            None => {
-                self.session.scratch.work("shared-tmpdir").inspect(|path| _ = launch.command.env("TMPDIR", path))?
-            }
+            None => self
+                .session
+                .scratch
+                .work("shared-tmpdir")
+                .inspect(|path| _ = launch.command.env("TMPDIR", path))?,
         };
         let interest = self.rules.interest(steady.is_some());
         let executable = subject.suite.executable.as_deref().map(real);
         let ours = launch.ours.iter().map(|path| real(path)).collect();
-        let warden = Warden::new(self.rules.clone(), real(&tmpdir), ours, executable, steady.is_some());
+        let warden = Warden::new(
+            self.rules.clone(),
+            real(&tmpdir),
+            ours,
+            executable,
+            steady.is_some(),
+        );
         let warden = Arc::new(Mutex::new(warden));
         let observer = warden.clone();
         launch.spawn = Box::new(move |command| os::spawn_observed(command, interest, observer));
-        let own_name = subject.suite.executable.as_deref().map_or("", files::file_name);
-        Ok(Box::new(Guarded { warden, steady, tmpdir, own_name }))
+        let own_name = subject
+            .suite
+            .executable
+            .as_deref()
+            .map_or("", files::file_name);
+        Ok(Box::new(Guarded {
+            warden,
+            steady,
+            tmpdir,
+            own_name,
+        }))
     }
 }
 
@@ -87,10 +118,18 @@ struct Guarded<'a> {
 
 impl Probe for Guarded<'_> {
     fn judge(&mut self, outcome: &mut Outcome) {
-        let (violations, effects) = self.warden.lock().unwrap_or_else(PoisonError::into_inner).finish();
-        violations.into_iter().for_each(|violation| outcome.violate(violation));
-        outcome.effects =
-            self.steady.zip(effects).map(|(steady, effects)| effects.lines(steady, &self.tmpdir, self.own_name));
+        let (violations, effects) = self
+            .warden
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .finish();
+        violations
+            .into_iter()
+            .for_each(|violation| outcome.violate(violation));
+        outcome.effects = self
+            .steady
+            .zip(effects)
+            .map(|(steady, effects)| effects.lines(steady, &self.tmpdir, self.own_name));
     }
 }
 
@@ -107,8 +146,21 @@ pub(crate) struct Interest {
 #[cfg(any(test, fuzzing))]
 pub(crate) fn fuzz_http(bytes: &[u8]) -> Option<()> {
     let mut effects = effects::Effects::default();
-    effects.add(Call::Connect { socket: 1, transport: Transport::Stream, to: Address::Other(0) });
-    bytes.chunks(1 + bytes.len() % 61).for_each(|piece| effects.sent(1, piece));
-    let lines = effects.lines(&Steady::new(Path::new("/app"), &[], Vec::new()), Path::new("/t"), "own");
-    lines.first().filter(|line| line.starts_with("http")).map(drop)
+    effects.add(Call::Connect {
+        socket: 1,
+        transport: Transport::Stream,
+        to: Address::Other(0),
+    });
+    bytes
+        .chunks(1 + bytes.len() % 61)
+        .for_each(|piece| effects.sent(1, piece));
+    let lines = effects.lines(
+        &Steady::new(Path::new("/app"), &[], Vec::new()),
+        Path::new("/t"),
+        "own",
+    );
+    lines
+        .first()
+        .filter(|line| line.starts_with("http"))
+        .map(drop)
 }

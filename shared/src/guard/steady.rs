@@ -16,19 +16,35 @@ const REDACTED: &str = "[redacted]";
 static ALWAYS: LazyLock<Vec<(Regex, &str)>> = LazyLock::new(|| {
     let patterns = [
         // A header in a program's arguments.
-        (r#"((?i-u:authorization|cookie|token|secret|api[_-]?key): *)[^'"\r\n]+"#, "${1}[redacted]"),
-        (r#"((?i-u:authorization|password|passwd|secret|token|api[_-]?key)(?:=|" *: *"))[^&"\r\n]+"#, "${1}[redacted]"),
+        (
+            r#"((?i-u:authorization|cookie|token|secret|api[_-]?key): *)[^'"\r\n]+"#,
+            "${1}[redacted]",
+        ),
+        (
+            r#"((?i-u:authorization|password|passwd|secret|token|api[_-]?key)(?:=|" *: *"))[^&"\r\n]+"#,
+            "${1}[redacted]",
+        ),
         (r"(://[[:word:].%-]+:)[^@/ ]+@", "${1}[redacted]@"),
-        (r"(?-u)(localhost|127\.\d+\.\d+\.\d+|0\.0\.0\.0|\[::1?\])(:|%3[Aa])\d+", "${1}${2}PORT"),
+        (
+            r"(?-u)(localhost|127\.\d+\.\d+\.\d+|0\.0\.0\.0|\[::1?\])(:|%3[Aa])\d+",
+            "${1}${2}PORT",
+        ),
         // As the `tempfile` crate and `mktemp` name files.
-        (r"(?-u)(\.tmp)[[:alnum:]]{6}\b|\b(tmp\.)[[:alnum:]]{10}\b", "${1}${2}*"),
+        (
+            r"(?-u)(\.tmp)[[:alnum:]]{6}\b|\b(tmp\.)[[:alnum:]]{10}\b",
+            "${1}${2}*",
+        ),
     ];
-    patterns.into_iter().map(|(pattern, replacement)| (compiled(pattern), replacement)).collect()
+    patterns
+        .into_iter()
+        .map(|(pattern, replacement)| (compiled(pattern), replacement))
+        .collect()
 });
 static NUMBER: LazyLock<Regex> = LazyLock::new(|| compiled("[0-9]+"));
 static TEMPORARY_PATH: LazyLock<Regex> = LazyLock::new(|| compiled(r#"\$TMPDIR/[^"'&\r\n ]*"#));
 /// A UUID, a hash, a time or a counter.
-static GENERATED: LazyLock<Regex> = LazyLock::new(|| compiled("[0-9a-f]{8}-[0-9a-f-]{27}|[0-9a-f]{16,}|[0-9]{4,}"));
+static GENERATED: LazyLock<Regex> =
+    LazyLock::new(|| compiled("[0-9a-f]{8}-[0-9a-f-]{27}|[0-9a-f]{16,}|[0-9]{4,}"));
 
 fn compiled(pattern: &str) -> Regex {
     Regex::new(pattern).expect("the patterns here are constants")
@@ -69,7 +85,8 @@ impl<'a> Particulars<'a> {
             FileChange::CreateFolder => path.parent() == Some(&self.tmpdir[0]),
             _ => false,
         };
-        self.random_names.extend(may_be_random.then(|| file_name(path)));
+        self.random_names
+            .extend(may_be_random.then(|| file_name(path)));
     }
 
     pub(super) fn saw_address(&mut self, to: &Address) {
@@ -85,7 +102,10 @@ impl Steady {
     /// `builds` are the folders that cargo builds in.
     pub(super) fn new(root: &Path, builds: &[PathBuf], redactions: Vec<Regex>) -> Self {
         let text = |path: &Path| path.to_string_lossy().into_owned();
-        let mut places: Vec<_> = builds.iter().map(|folder| (text(folder), "$TARGET")).collect();
+        let mut places: Vec<_> = builds
+            .iter()
+            .map(|folder| (text(folder), "$TARGET"))
+            .collect();
         places.extend([(text(root) + "/", ""), (text(root), ".")]);
         places.extend(std::env::home_dir().map(|home| (text(&home) + "/", "$HOME/")));
         places.retain(|(path, _)| !path.trim_matches('/').is_empty());
@@ -99,15 +119,26 @@ impl Steady {
         for redaction in &self.redactions {
             text = redaction.replace_all(&text, redacted).into_owned();
         }
-        let tmpdir = test.tmpdir.iter().map(|path| (path.to_string_lossy().into_owned(), "$TMPDIR"));
+        let tmpdir = test
+            .tmpdir
+            .iter()
+            .map(|path| (path.to_string_lossy().into_owned(), "$TMPDIR"));
         let own = (!test.own_name.is_empty()).then(|| (test.own_name.to_owned(), "$TEST"));
         for (path, stand_in) in tmpdir.chain(own).chain(self.places.iter().cloned()) {
             text = replace_whole(&text, &path, stand_in);
         }
         text = TEMPORARY_PATH
             .replace_all(&text, |found: &Captures<'_>| {
-                let parts = found[0].split('/').map(|part| if test.random_names.contains(part) { "*" } else { part });
-                GENERATED.replace_all(&numbers(&parts.collect::<Vec<_>>().join("/"), test), "*").into_owned()
+                let parts = found[0].split('/').map(|part| {
+                    if test.random_names.contains(part) {
+                        "*"
+                    } else {
+                        part
+                    }
+                });
+                GENERATED
+                    .replace_all(&numbers(&parts.collect::<Vec<_>>().join("/"), test), "*")
+                    .into_owned()
             })
             .into_owned();
         for (pattern, replacement) in ALWAYS.iter() {
@@ -124,7 +155,10 @@ fn replace_whole(text: &str, path: &str, stand_in: &str) -> String {
     for piece in pieces {
         let is_within = path.starts_with('/')
             && whole.ends_with(char::is_alphanumeric)
-            && !whole.rsplit(' ').next().is_some_and(|word| word.starts_with('-'));
+            && !whole
+                .rsplit(' ')
+                .next()
+                .is_some_and(|word| word.starts_with('-'));
         let goes_on = !path.ends_with('/') && piece.starts_with(char::is_alphanumeric);
         whole.extend([if is_within || goes_on { path } else { stand_in }, piece]);
     }
@@ -133,8 +167,15 @@ fn replace_whole(text: &str, path: &str, stand_in: &str) -> String {
 
 /// Of a pattern with a group, only that.
 fn redacted(found: &Captures<'_>) -> String {
-    let (Some(whole), Some(group)) = (found.get(0), found.get(1)) else { return REDACTED.to_owned() };
-    [&found[0][..group.start() - whole.start()], REDACTED, &found[0][group.end() - whole.start()..]].concat()
+    let (Some(whole), Some(group)) = (found.get(0), found.get(1)) else {
+        return REDACTED.to_owned();
+    };
+    [
+        &found[0][..group.start() - whole.start()],
+        REDACTED,
+        &found[0][group.end() - whole.start()..],
+    ]
+    .concat()
 }
 
 fn numbers(text: &str, test: &Particulars<'_>) -> String {

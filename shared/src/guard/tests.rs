@@ -12,14 +12,21 @@ fn address(text: &str) -> Address {
 }
 
 fn lines(effects: Effects, redactions: &[&str]) -> Vec<String> {
-    let redactions = redactions.iter().map(|pattern| regex::Regex::new(pattern).unwrap()).collect();
+    let redactions = redactions
+        .iter()
+        .map(|pattern| regex::Regex::new(pattern).unwrap())
+        .collect();
     let steady = Steady::new(Path::new("/app"), &["/app/target".into()], redactions);
     effects.lines(&steady, Path::new("/scratch/7"), "t-0123abcd")
 }
 
 fn sending(bytes: &[u8]) -> Effects {
     let mut effects = Effects::default();
-    effects.add(Call::Connect { socket: 1, transport: Transport::Stream, to: address("127.0.0.1:40123") });
+    effects.add(Call::Connect {
+        socket: 1,
+        transport: Transport::Stream,
+        to: address("127.0.0.1:40123"),
+    });
     effects.sent(1, bytes);
     effects
 }
@@ -38,11 +45,25 @@ fn rules_for_addresses_mean_what_the_manual_says() {
         ("none", "127.0.0.1:80", false),
     ];
     for (rule, to, allowed) in cases {
-        assert_eq!(Rules::new(vec![rule.parse().unwrap()], &[], &[]).allow_net(&address(to)), allowed, "{rule} {to}");
+        assert_eq!(
+            Rules::new(vec![rule.parse().unwrap()], &[], &[]).allow_net(&address(to)),
+            allowed,
+            "{rule} {to}"
+        );
     }
-    for rule in
-        ["", "localhost", ":80", "a:0", "a:65536", "::1:80", "[x]:80", "1.2.3:80", "http://a:80", "*.a:80", "unix:a"]
-    {
+    for rule in [
+        "",
+        "localhost",
+        ":80",
+        "a:0",
+        "a:65536",
+        "::1:80",
+        "[x]:80",
+        "1.2.3:80",
+        "http://a:80",
+        "*.a:80",
+        "unix:a",
+    ] {
         assert!(rule.parse::<NetRule>().is_err(), "{rule}");
     }
 }
@@ -53,11 +74,19 @@ fn a_path_is_followed_through_links_and_dots_even_where_it_does_not_exist() {
     let folder = tempfile::tempdir().unwrap();
     let top = folder.path().canonicalize().unwrap();
     std::fs::create_dir_all(top.join("a/b")).unwrap();
-    for (target, name) in [("a/b", "down"), ("../missing", "a/dangling"), ("loop", "loop")] {
+    for (target, name) in [
+        ("a/b", "down"),
+        ("../missing", "a/dangling"),
+        ("loop", "loop"),
+    ] {
         std::os::unix::fs::symlink(target, top.join(name)).unwrap();
     }
-    for (given, expected) in [("down/../x", "a/x"), ("a/dangling", "missing"), ("./a/b/../../y", "y"), ("loop", "loop")]
-    {
+    for (given, expected) in [
+        ("down/../x", "a/x"),
+        ("a/dangling", "missing"),
+        ("./a/b/../../y", "y"),
+        ("loop", "loop"),
+    ] {
         assert_eq!(real_path(&top.join(given), None), top.join(expected));
     }
 }
@@ -71,8 +100,14 @@ fn nothing_that_varies_is_in_the_lines() {
         file(FileChange::CreateFolder, "/app/out"),
         file(FileChange::Create, "/app/out/4321.log"),
         file(FileChange::CreateFolder, "/scratch/7/jobqwerty"),
-        file(FileChange::Create, "/scratch/7/jobqwerty/receipt-1766000000.txt"),
-        Call::Rename { from: "/app/.tmpAb3dE9".into(), to: "/app/target/tmp/x".into() },
+        file(
+            FileChange::Create,
+            "/scratch/7/jobqwerty/receipt-1766000000.txt",
+        ),
+        Call::Rename {
+            from: "/app/.tmpAb3dE9".into(),
+            to: "/app/target/tmp/x".into(),
+        },
         Call::Run {
             program: "/app/target/debug/t-0123abcd".into(),
             args: vec!["--at=localhost:5555".into(), "/v1/app/x".into()],
@@ -97,8 +132,13 @@ fn credentials_and_the_users_patterns_are_redacted() {
         body.len()
     );
     let mut effects = sending(request.as_bytes());
-    let args = ["-H", "Authorization: Bearer s2", "http://me:s4@shop/"].map(String::from).to_vec();
-    effects.add(Call::Run { program: "/bin/curl".into(), args });
+    let args = ["-H", "Authorization: Bearer s2", "http://me:s4@shop/"]
+        .map(String::from)
+        .to_vec();
+    effects.add(Call::Run {
+        program: "/bin/curl".into(),
+        args,
+    });
     let expected = [
         r#"http 127.0.0.1:PORT PUT /me?token=[redacted]&v=1 {"password": "[redacted]", "card": "[redacted]"}"#,
         r#"run curl -H "Authorization: [redacted]" http://me:[redacted]@shop/"#,
@@ -109,12 +149,27 @@ fn credentials_and_the_users_patterns_are_redacted() {
 #[test]
 fn a_long_body_is_its_length_and_digest_and_other_traffic_its_destination() {
     let post = |body: String| {
-        lines(sending(format!("POST / HTTP/1.1\r\nContent-Length: {}\r\n\r\n{body}", body.len()).as_bytes()), &[])
+        lines(
+            sending(
+                format!(
+                    "POST / HTTP/1.1\r\nContent-Length: {}\r\n\r\n{body}",
+                    body.len()
+                )
+                .as_bytes(),
+            ),
+            &[],
+        )
     };
     assert!(post("a".repeat(BODY_LIMIT))[0].ends_with("aaaa"));
     let [one, other] = ["a", "b"].map(|last| post("a".repeat(BODY_LIMIT) + last));
-    assert!(one[0].starts_with("http 127.0.0.1:PORT POST / (8193 bytes, digest ") && one != other, "{one:?}");
-    assert_eq!(lines(sending(b"\x16\x03\x01"), &[]), ["send 127.0.0.1:PORT"]);
+    assert!(
+        one[0].starts_with("http 127.0.0.1:PORT POST / (8193 bytes, digest ") && one != other,
+        "{one:?}"
+    );
+    assert_eq!(
+        lines(sending(b"\x16\x03\x01"), &[]),
+        ["send 127.0.0.1:PORT"]
+    );
     assert_eq!(lines(sending(b""), &[]), ["connect 127.0.0.1:PORT"]);
 }
 

@@ -20,11 +20,16 @@ pub(crate) struct TestArgs {
 impl TestArgs {
     pub(crate) fn parse(args: &[String]) -> Self {
         let no_capture = std::env::var_os("RUST_TEST_NOCAPTURE").is_some_and(|value| value != "0");
-        let mut parsed = Self { all: args.to_vec(), no_capture, ..Self::default() };
+        let mut parsed = Self {
+            all: args.to_vec(),
+            no_capture,
+            ..Self::default()
+        };
         let mut args = args.iter().cloned();
         while let Some(arg) = args.next() {
-            let (flag, joined) =
-                arg.split_once('=').map_or((&*arg, None), |(flag, value)| (flag, Some(value.to_owned())));
+            let (flag, joined) = arg.split_once('=').map_or((&*arg, None), |(flag, value)| {
+                (flag, Some(value.to_owned()))
+            });
             let value = || joined.or_else(|| args.next()).unwrap_or_default();
             match flag {
                 "--skip" => parsed.filters.push(format!("--skip={}", value())),
@@ -48,8 +53,15 @@ impl TestArgs {
 
     /// The same, but one test at a time.
     pub(crate) fn serial(&self) -> Self {
-        let flags = self.flags.iter().filter(|flag| !flag.starts_with("--test-threads")).cloned();
-        Self { flags: flags.chain(["--test-threads=1".to_owned()]).collect(), ..Self::default() }
+        let flags = self
+            .flags
+            .iter()
+            .filter(|flag| !flag.starts_with("--test-threads"))
+            .cloned();
+        Self {
+            flags: flags.chain(["--test-threads=1".to_owned()]).collect(),
+            ..Self::default()
+        }
     }
 
     /// Whether some tests are asked for by name.
@@ -60,7 +72,9 @@ impl TestArgs {
     /// Whether a test that a plain run has may be left out.
     pub(crate) fn leaves_tests_out(&self) -> bool {
         let narrows = |flag: &String| flag == "--ignored" || flag == "--exclude-should-panic";
-        self.only_asks || self.filters.iter().any(|filter| filter != "--exact") || self.flags.iter().any(narrows)
+        self.only_asks
+            || self.filters.iter().any(|filter| filter != "--exact")
+            || self.flags.iter().any(narrows)
     }
 
     /// What can change how a test runs, as opposed to whether it does.
@@ -71,6 +85,9 @@ impl TestArgs {
     /// How many tests run at once, as libtest would decide.
     pub(super) fn threads(&self) -> usize {
         let from_env = || std::env::var("RUST_TEST_THREADS").ok()?.parse().ok();
-        self.threads.or_else(from_env).or_else(|| std::thread::available_parallelism().ok()).map_or(1, NonZero::get)
+        self.threads
+            .or_else(from_env)
+            .or_else(|| std::thread::available_parallelism().ok())
+            .map_or(1, NonZero::get)
     }
 }

@@ -56,7 +56,9 @@ impl Ended {
     }
 
     pub(super) fn how(&self) -> String {
-        self.status.as_ref().map_or_else(ToString::to_string, ToString::to_string)
+        self.status
+            .as_ref()
+            .map_or_else(ToString::to_string, ToString::to_string)
     }
 }
 
@@ -83,67 +85,125 @@ pub(super) trait Observer {
 }
 
 impl Harness<'_> {
-    pub(super) fn start<'a>(&'a self, subject: Subject<'a>, mut request: Request) -> Result<Attempt<'a>> {
+    pub(super) fn start<'a>(
+        &'a self,
+        subject: Subject<'a>,
+        mut request: Request,
+    ) -> Result<Attempt<'a>> {
         let (suite, number) = (subject.suite, PROCESSES.fetch_add(1, Ordering::Relaxed));
         let mut command = Command::new(&suite.command[0]);
         command
             .args(&suite.command[1..])
             .current_dir(&suite.folder)
             .envs(suite.env.iter().map(|(name, value)| (name, value)));
-        let log =
-            request.log.then(|| self.scratch.quick("logs")).transpose()?.map(|logs| logs.join(number.to_string()));
+        let log = request
+            .log
+            .then(|| self.scratch.quick("logs"))
+            .transpose()?
+            .map(|logs| logs.join(number.to_string()));
         if let Some(log) = &log {
-            request.args.splice(..0, [format!("--logfile={}", log.display())]);
+            request
+                .args
+                .splice(..0, [format!("--logfile={}", log.display())]);
         }
         if request.events {
-            request.args.splice(..0, libtest::JSON_FLAGS.into_iter().chain(["--report-time"]).map(str::to_owned));
+            request.args.splice(
+                ..0,
+                libtest::JSON_FLAGS
+                    .into_iter()
+                    .chain(["--report-time"])
+                    .map(str::to_owned),
+            );
         }
-        if suite.protocol != Protocol::ExitCode && std::env::var_os(libtest::UNLOCK.0).is_none_or(|value| value == "-1")
+        if suite.protocol != Protocol::ExitCode
+            && std::env::var_os(libtest::UNLOCK.0).is_none_or(|value| value == "-1")
         {
             command.envs([libtest::UNLOCK]);
         }
         match suite.protocol {
-            Protocol::Rustdoc => command.args(request.args.iter().flat_map(|arg| ["--test-args", arg])),
+            Protocol::Rustdoc => {
+                command.args(request.args.iter().flat_map(|arg| ["--test-args", arg]))
+            }
             _ => command.args(&request.args),
         };
-        let tmpdir = subject.alone.map(|_| self.scratch.evidence().join(number.to_string()));
+        let tmpdir = subject
+            .alone
+            .map(|_| self.scratch.evidence().join(number.to_string()));
         if let Some(tmpdir) = &tmpdir {
             files::create_folder(tmpdir)?;
             command.envs(os::TEMPORARY_VARIABLES.iter().map(|name| (name, tmpdir)));
         }
 
         let spawn = Box::new(|mut command: Command| command.spawn());
-        let mut launch = Launch { command, number, tmpdir, ours: log.iter().cloned().collect(), spawn };
-        let probes = self.checks.iter().map(|check| check.prepare(subject, &mut launch)).collect::<Result<_>>()?;
-        let Launch { mut command, tmpdir, spawn, .. } = launch;
+        let mut launch = Launch {
+            command,
+            number,
+            tmpdir,
+            ours: log.iter().cloned().collect(),
+            spawn,
+        };
+        let probes = self
+            .checks
+            .iter()
+            .map(|check| check.prepare(subject, &mut launch))
+            .collect::<Result<_>>()?;
+        let Launch {
+            mut command,
+            tmpdir,
+            spawn,
+            ..
+        } = launch;
         // One pipe for both streams keeps them in order.
         let spawned = io::pipe().and_then(|(reader, writer)| {
-            os::lead_own_group(command.stdin(Stdio::null()).stdout(writer.try_clone()?).stderr(writer));
+            os::lead_own_group(
+                command
+                    .stdin(Stdio::null())
+                    .stdout(writer.try_clone()?)
+                    .stderr(writer),
+            );
             Ok((Instant::now(), spawn(command)?, reader))
         });
         let (started, child, reader) = spawned.during("start", &suite.command[0])?;
         let decoder = request.events.then(|| Decoder::new(log));
-        let process =
-            Process { pid: child.id(), signals: process::follow(child, vec![Box::new(reader)]), decoder, started };
-        Ok(Attempt { probes, tmpdir, output_path: self.scratch.evidence().join(format!("{number}.output")), process })
+        let process = Process {
+            pid: child.id(),
+            signals: process::follow(child, vec![Box::new(reader)]),
+            decoder,
+            started,
+        };
+        Ok(Attempt {
+            probes,
+            tmpdir,
+            output_path: self.scratch.evidence().join(format!("{number}.output")),
+            process,
+        })
     }
 }
 
 impl Process {
     pub(super) fn follow(mut self, observer: &mut impl Observer) -> Ended {
         let status = Err(io::ErrorKind::UnexpectedEof.into());
-        let mut ended = Ended { status, duration: Duration::ZERO, peak_memory: None, stop: None };
+        let mut ended = Ended {
+            status,
+            duration: Duration::ZERO,
+            peak_memory: None,
+            stop: None,
+        };
         let (mut running, mut deadline) = (true, self.started + TICK);
         // All that the process wrote is in the pipe by its end, so reading that much more is reading it all.
         let mut left_to_read = 2usize << 20;
         loop {
-            match self.signals.recv_timeout(deadline.saturating_duration_since(Instant::now())) {
+            match self
+                .signals
+                .recv_timeout(deadline.saturating_duration_since(Instant::now()))
+            {
                 Ok(Signal::Output(_, bytes)) => {
                     match &mut self.decoder {
                         Some(decoder) => decoder.feed(&bytes, &mut |item| observer.take(item)),
                         None => observer.take(Item::Output(&bytes)),
                     }
-                    left_to_read = left_to_read.saturating_sub(if running { 0 } else { bytes.len() });
+                    left_to_read =
+                        left_to_read.saturating_sub(if running { 0 } else { bytes.len() });
                 }
                 Ok(Signal::Exited(exit)) => {
                     ended.duration = self.started.elapsed();
@@ -176,7 +236,13 @@ impl Process {
 pub(super) fn check_time(since: Instant, limit: Option<Duration>, pid: u32) -> Option<Stop> {
     let (elapsed, limit) = (since.elapsed(), limit?);
     let reason = || {
-        format!("timeout: still running after {elapsed:.2?}, and the limit is {}", humantime::format_duration(limit))
+        format!(
+            "timeout: still running after {elapsed:.2?}, and the limit is {}",
+            humantime::format_duration(limit)
+        )
     };
-    (elapsed > limit).then(|| Stop::Violated { violation: Violation::aborted(reason()), stacks: os::stacks(pid) })
+    (elapsed > limit).then(|| Stop::Violated {
+        violation: Violation::aborted(reason()),
+        stacks: os::stacks(pid),
+    })
 }

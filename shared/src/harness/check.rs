@@ -9,7 +9,11 @@ use crate::Result;
 
 pub(crate) trait Check: Sync {
     /// Prepares a process that is about to start.
-    fn prepare<'a>(&'a self, subject: Subject<'a>, launch: &mut Launch) -> Result<Box<dyn Probe + 'a>>;
+    fn prepare<'a>(
+        &'a self,
+        subject: Subject<'a>,
+        launch: &mut Launch,
+    ) -> Result<Box<dyn Probe + 'a>>;
 }
 
 /// A check's view of one process.
@@ -52,7 +56,9 @@ pub(crate) struct Launch {
 impl Launch {
     /// Sets a variable that neither the user nor cargo has.
     pub(crate) fn suggest(&mut self, variable: &str, value: &Path) {
-        if std::env::var_os(variable).is_none() && self.command.get_envs().all(|(name, _)| name != variable) {
+        if std::env::var_os(variable).is_none()
+            && self.command.get_envs().all(|(name, _)| name != variable)
+        {
             self.command.env(variable, value);
         }
     }
@@ -71,6 +77,9 @@ pub(crate) struct Violation {
 
 impl Violation {
     pub(crate) fn aborted(reason: String) -> Self {
-        Self { status: Status::Aborted, reason }
+        Self {
+            status: Status::Aborted,
+            reason,
+        }
     }
 }

@@ -81,7 +81,9 @@ impl Status {
     }
 
     pub(crate) fn word(self) -> &'static str {
-        ["passed", "failed", "ignored", "flaky", "aborted", "blocked", "invalid", "error"][self as usize]
+        [
+            "passed", "failed", "ignored", "flaky", "aborted", "blocked", "invalid", "error",
+        ][self as usize]
     }
 }
 
@@ -120,9 +122,15 @@ impl Outcome {
     /// Of several violations, the gravest names the verdict: a refused call or a limit explains the failure it causes.
     pub(crate) fn violate(&mut self, violation: Violation) {
         let gravity = |status| {
-            [Status::Invalid, Status::Failed, Status::Error, Status::Aborted, Status::Blocked]
-                .iter()
-                .position(|&s| s == status)
+            [
+                Status::Invalid,
+                Status::Failed,
+                Status::Error,
+                Status::Aborted,
+                Status::Blocked,
+            ]
+            .iter()
+            .position(|&s| s == status)
         };
         if gravity(violation.status) > gravity(self.status) {
             self.status = violation.status;
@@ -152,15 +160,24 @@ impl Totals {
     }
 
     pub(crate) fn failures(&self) -> usize {
-        Status::ALL.into_iter().filter(|status| status.fails_run()).map(|status| self.count(status)).sum()
+        Status::ALL
+            .into_iter()
+            .filter(|status| status.fails_run())
+            .map(|status| self.count(status))
+            .sum()
     }
 }
 
 impl Serialize for Totals {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let counts = Status::ALL.map(|status| (status.word(), self.count(status).into()));
-        let others =
-            [("tests", self.tests().into()), ("duration", serde_json::Value::from(self.duration.as_secs_f64()))];
+        let others = [
+            ("tests", self.tests().into()),
+            (
+                "duration",
+                serde_json::Value::from(self.duration.as_secs_f64()),
+            ),
+        ];
         serializer.collect_map(others.into_iter().chain(counts))
     }
 }

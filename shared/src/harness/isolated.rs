@@ -15,15 +15,32 @@ impl Run<'_> {
     pub(super) fn run_alone(&self, listing: &Listing<'_>, test: &Test) {
         let mut earlier_reason = None;
         for attempt in 1.. {
-            self.emit(&Event::TestStarted { binary: &listing.suite.id, name: &test.name, attempt });
-            let base = Outcome { attempts: attempt, ..outcome(listing, &test.name) };
+            self.emit(&Event::TestStarted {
+                binary: &listing.suite.id,
+                name: &test.name,
+                attempt,
+            });
+            let base = Outcome {
+                attempts: attempt,
+                ..outcome(listing, &test.name)
+            };
             let (mut outcome, probes) = match self.attempt(listing, test, base.clone()) {
                 Ok(Some(judged)) => judged,
                 Ok(None) => return,
-                Err(error) => (Outcome { status: Status::Error, reason: Some(error.to_string()), ..base }, Vec::new()),
+                Err(error) => (
+                    Outcome {
+                        status: Status::Error,
+                        reason: Some(error.to_string()),
+                        ..base
+                    },
+                    Vec::new(),
+                ),
             };
             // A refused call or a missing assertion would be the same again.
-            let may_pass = matches!(outcome.status, Status::Failed | Status::Aborted | Status::Error);
+            let may_pass = matches!(
+                outcome.status,
+                Status::Failed | Status::Aborted | Status::Error
+            );
             if may_pass && attempt <= self.harness.settings.retries && !self.is_over() {
                 self.emit(&Event::TestRetried(&outcome));
                 earlier_reason = outcome.reason;
@@ -48,18 +65,32 @@ impl Run<'_> {
         let request = match listing.protocol {
             Protocol::Libtest => {
                 let own = ["--nocapture", "--exact", &test.name].map(str::to_owned);
-                Request { args: [&args.flags[..], &own].concat(), events: true, log: listing.writes_log }
+                Request {
+                    args: [&args.flags[..], &own].concat(),
+                    events: true,
+                    log: listing.writes_log,
+                }
             }
-            _ => Request { args: args.all.clone(), ..Request::default() },
+            _ => Request {
+                args: args.all.clone(),
+                ..Request::default()
+            },
         };
-        let subject = Subject { suite: listing.suite, alone: settings.isolate.then_some(test) };
+        let subject = Subject {
+            suite: listing.suite,
+            alone: settings.isolate.then_some(test),
+        };
         let attempt = self.harness.start(subject, request)?;
         let mut alone = Alone {
             run: self,
             listing,
             test,
             probes: attempt.probes,
-            live: settings.live_output || args.no_capture || args.show_output || args.only_asks || !settings.isolate,
+            live: settings.live_output
+                || args.no_capture
+                || args.show_output
+                || args.only_asks
+                || !settings.isolate,
             transcript: Transcript::new(attempt.output_path),
             search: settings.fail_on_output.as_ref().map(Search::new),
             verdict: None,
@@ -69,7 +100,10 @@ impl Run<'_> {
         let ended = attempt.process.follow(&mut alone);
         if self.harness.host.cancelled() {
             alone.transcript.discard();
-            return attempt.tmpdir.map_or(Ok(()), |tmpdir| files::remove(&tmpdir)).map(|()| None);
+            return attempt
+                .tmpdir
+                .map_or(Ok(()), |tmpdir| files::remove(&tmpdir))
+                .map(|()| None);
         }
         alone.judge(ended, &mut outcome);
         if outcome.status.fails_run() {
@@ -78,7 +112,9 @@ impl Run<'_> {
         } else {
             outcome.output.clear();
             alone.transcript.discard();
-            _ = attempt.tmpdir.map(|tmpdir| std::fs::remove_dir(&tmpdir).or_else(|_| std::fs::remove_dir_all(&tmpdir)));
+            _ = attempt.tmpdir.map(|tmpdir| {
+                std::fs::remove_dir(&tmpdir).or_else(|_| std::fs::remove_dir_all(&tmpdir))
+            });
         }
         Ok(Some((outcome, alone.probes)))
     }
@@ -107,11 +143,18 @@ impl Alone<'_, '_> {
         outcome.output = self.transcript.excerpt();
         outcome.peak_memory = ended.peak_memory.map(|peak| peak.max(self.sampled_memory));
         outcome.reason = match self.verdict.take() {
-            Some(Verdict { status: Status::Passed, .. }) if ended.succeeded() => None,
+            Some(Verdict {
+                status: Status::Passed,
+                ..
+            }) if ended.succeeded() => None,
             None if ended.succeeded() && self.listing.protocol == Protocol::ExitCode => None,
-            Some(Verdict { status: Status::Failed, message, .. }) => {
-                message.or_else(|| last_panic(&outcome.output)).or_else(|| Some("the test failed".to_owned()))
-            }
+            Some(Verdict {
+                status: Status::Failed,
+                message,
+                ..
+            }) => message
+                .or_else(|| last_panic(&outcome.output))
+                .or_else(|| Some("the test failed".to_owned())),
             None if self.listing.protocol == Protocol::Libtest => {
                 Some(format!("ended with {} before it finished", ended.how()))
             }
@@ -125,12 +168,24 @@ impl Alone<'_, '_> {
             outcome.stacks = stacks;
         } else {
             // It may have gone past a limit and ended between two looks.
-            let peak =
-                ended.peak_memory.filter(|&peak| self.settings().max_memory.is_some() && peak > os::own_peak_memory());
-            let late = self.settings().timeout.filter(|&limit| ended.duration > limit).map(|limit| {
-                format!("timeout: took {:.2?}, and the limit is {}", ended.duration, humantime::format_duration(limit))
+            let peak = ended.peak_memory.filter(|&peak| {
+                self.settings().max_memory.is_some() && peak > os::own_peak_memory()
             });
-            let passed = self.past_a_limit(peak.unwrap_or(0)).into_iter().chain(late.map(Violation::aborted));
+            let late = self
+                .settings()
+                .timeout
+                .filter(|&limit| ended.duration > limit)
+                .map(|limit| {
+                    format!(
+                        "timeout: took {:.2?}, and the limit is {}",
+                        ended.duration,
+                        humantime::format_duration(limit)
+                    )
+                });
+            let passed = self
+                .past_a_limit(peak.unwrap_or(0))
+                .into_iter()
+                .chain(late.map(Violation::aborted));
             passed.for_each(|violation| outcome.violate(violation));
         }
         if let Some(line) = self.search.take().and_then(Search::finish) {
@@ -139,7 +194,9 @@ impl Alone<'_, '_> {
                 reason: format!("its output matches --fail-on-output: {line}"),
             });
         }
-        self.probes.iter_mut().for_each(|probe| probe.judge(outcome));
+        self.probes
+            .iter_mut()
+            .for_each(|probe| probe.judge(outcome));
     }
 
     fn past_a_limit(&self, memory: u64) -> Option<Violation> {
@@ -165,10 +222,13 @@ impl Observer for Alone<'_, '_> {
                 self.transcript.push(bytes);
                 self.search.iter_mut().for_each(|search| search.push(bytes));
                 if self.live {
-                    self.run.pass_on(self.listing.suite, Some(&self.test.name), bytes);
+                    self.run
+                        .pass_on(self.listing.suite, Some(&self.test.name), bytes);
                 }
             }
-            Item::Finished(verdict) if verdict.name == self.test.name => self.verdict = Some(verdict),
+            Item::Finished(verdict) if verdict.name == self.test.name => {
+                self.verdict = Some(verdict)
+            }
             Item::Started(_) | Item::Finished(_) => {}
         }
     }
@@ -177,14 +237,24 @@ impl Observer for Alone<'_, '_> {
         if self.run.harness.host.cancelled() {
             return Some(Stop::Abandoned);
         }
-        let memory = self.settings().max_memory.map_or(0, |_| os::tree_memory(pid));
+        let memory = self
+            .settings()
+            .max_memory
+            .map_or(0, |_| os::tree_memory(pid));
         self.sampled_memory = self.sampled_memory.max(memory);
-        let violation = self.past_a_limit(memory).or_else(|| self.probes.iter_mut().find_map(|probe| probe.poll()));
-        let stop = violation.map(|violation| Stop::Violated { violation, stacks: Vec::new() });
+        let violation = self
+            .past_a_limit(memory)
+            .or_else(|| self.probes.iter_mut().find_map(|probe| probe.poll()));
+        let stop = violation.map(|violation| Stop::Violated {
+            violation,
+            stacks: Vec::new(),
+        });
         stop.or_else(|| check_time(self.started, self.settings().timeout, pid))
     }
 
     fn is_urgent(&self) -> bool {
-        self.settings().max_output.is_some_and(|limit| self.transcript.size() > limit)
+        self.settings()
+            .max_output
+            .is_some_and(|limit| self.transcript.size() > limit)
     }
 }

@@ -71,13 +71,24 @@ pub(super) struct Decoder {
 
 impl Decoder {
     pub(super) fn new(log: Option<PathBuf>) -> Self {
-        let log = log.map(|path| Log { path, file: None, unfinished: Vec::new(), unclaimed: HashMap::new() });
-        Self { held: Vec::new(), log, at_start: true }
+        let log = log.map(|path| Log {
+            path,
+            file: None,
+            unfinished: Vec::new(),
+            unclaimed: HashMap::new(),
+        });
+        Self {
+            held: Vec::new(),
+            log,
+            at_start: true,
+        }
     }
 
     pub(super) fn feed(&mut self, mut bytes: &[u8], take: &mut dyn FnMut(Item<'_>)) {
         if std::mem::take(&mut self.at_start) {
-            bytes = bytes.strip_prefix(LOG_WARNING).map_or(bytes, |rest| rest.strip_prefix(b"\n").unwrap_or(rest));
+            bytes = bytes
+                .strip_prefix(LOG_WARNING)
+                .map_or(bytes, |rest| rest.strip_prefix(b"\n").unwrap_or(rest));
         }
         if self.held.is_empty() && memchr::memchr(MARK[0], bytes).is_none() {
             return take(Item::Output(bytes));
@@ -90,8 +101,14 @@ impl Decoder {
                 self.line(&line, take);
             } else if !in_event || self.held.len() > EVENT_LIMIT {
                 let may_start = |&at: &usize| self.held[at..].iter().zip(MARK).all(|(a, b)| a == b);
-                let start = memchr::memchr_iter(MARK[0], &self.held).filter(|_| !in_event).find(may_start);
-                take(Item::Output(self.held.drain(..start.unwrap_or(self.held.len())).as_slice()));
+                let start = memchr::memchr_iter(MARK[0], &self.held)
+                    .filter(|_| !in_event)
+                    .find(may_start);
+                take(Item::Output(
+                    self.held
+                        .drain(..start.unwrap_or(self.held.len()))
+                        .as_slice(),
+                ));
             }
         }
     }
@@ -102,21 +119,32 @@ impl Decoder {
         if let Some(log) = &mut self.log {
             log.catch_up();
             for (name, (status, duration)) in log.unclaimed.drain() {
-                take(Item::Finished(Verdict { name, status, duration, output: String::new(), message: None }));
+                take(Item::Finished(Verdict {
+                    name,
+                    status,
+                    duration,
+                    output: String::new(),
+                    message: None,
+                }));
             }
             _ = std::fs::remove_file(&log.path);
         }
     }
 
     fn line(&mut self, line: &[u8], take: &mut dyn FnMut(Item<'_>)) {
-        let Some((before, event)) = Line::find(line) else { return take(Item::Output(line)) };
+        let Some((before, event)) = Line::find(line) else {
+            return take(Item::Output(line));
+        };
         let status = match (event.kind.as_str(), event.event.as_str()) {
             ("test", "ok") => Some(Status::Passed),
             ("test", "failed") => Some(Status::Failed),
             ("test", "ignored") if self.log.is_none() => Some(Status::Ignored),
             _ => None,
         };
-        if status.zip(self.log.as_mut()).is_some_and(|(status, log)| !log.claim(&event.name, status)) {
+        if status
+            .zip(self.log.as_mut())
+            .is_some_and(|(status, log)| !log.claim(&event.name, status))
+        {
             return take(Item::Output(line));
         }
         take(Item::Output(before));
@@ -124,11 +152,16 @@ impl Decoder {
             Some(status) => take(Item::Finished(Verdict {
                 name: event.name,
                 status,
-                duration: event.exec_time.and_then(|time| Duration::try_from_secs_f64(time).ok()).unwrap_or_default(),
+                duration: event
+                    .exec_time
+                    .and_then(|time| Duration::try_from_secs_f64(time).ok())
+                    .unwrap_or_default(),
                 output: event.stdout.unwrap_or_default(),
                 message: event.message,
             })),
-            None if event.kind == "test" && event.event == "started" => take(Item::Started(event.name)),
+            None if event.kind == "test" && event.event == "started" => {
+                take(Item::Started(event.name))
+            }
             None => {}
         }
     }
@@ -147,21 +180,40 @@ impl Log {
         if !self.unclaimed.contains_key(name) {
             self.catch_up();
         }
-        self.unclaimed.get(name).is_some_and(|logged| logged.0 == status) && self.unclaimed.remove(name).is_some()
+        self.unclaimed
+            .get(name)
+            .is_some_and(|logged| logged.0 == status)
+            && self.unclaimed.remove(name).is_some()
     }
 
     fn catch_up(&mut self) {
         self.file = self.file.take().or_else(|| File::open(&self.path).ok());
-        _ = self.file.as_mut().map(|file| file.read_to_end(&mut self.unfinished));
+        _ = self
+            .file
+            .as_mut()
+            .map(|file| file.read_to_end(&mut self.unfinished));
         let whole = memchr::memrchr(b'\n', &self.unfinished).map_or(0, |at| at + 1);
         for line in String::from_utf8_lossy(self.unfinished.drain(..whole).as_slice()).lines() {
-            let Some((rest, seconds)) = line.strip_suffix("s>").and_then(|rest| rest.rsplit_once(" <")) else {
+            let Some((rest, seconds)) = line
+                .strip_suffix("s>")
+                .and_then(|rest| rest.rsplit_once(" <"))
+            else {
                 continue;
             };
-            let Some((verdict, name)) = rest.rsplit_once(' ') else { continue };
-            let duration = seconds.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
-            let status = if verdict == "ok" { Status::Passed } else { Status::Failed };
-            self.unclaimed.insert(name.to_owned(), (status, duration.unwrap_or_default()));
+            let Some((verdict, name)) = rest.rsplit_once(' ') else {
+                continue;
+            };
+            let duration = seconds
+                .parse()
+                .ok()
+                .and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+            let status = if verdict == "ok" {
+                Status::Passed
+            } else {
+                Status::Failed
+            };
+            self.unclaimed
+                .insert(name.to_owned(), (status, duration.unwrap_or_default()));
         }
     }
 }

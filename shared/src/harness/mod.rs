@@ -51,7 +51,9 @@ pub(crate) struct Suite {
 impl Suite {
     /// What it is called where its tests cannot be told apart.
     pub(crate) fn name_as_one_test(&self) -> &str {
-        self.selector.last().map_or("", |word| word.trim_start_matches('-'))
+        self.selector
+            .last()
+            .map_or("", |word| word.trim_start_matches('-'))
     }
 }
 

@@ -22,14 +22,25 @@ impl Run<'_> {
     /// A process that dies takes its running tests with it, so those are tried again alone, and then the rest.
     pub(super) fn run_together(&self, listing: &Listing<'_>) {
         let started = Instant::now();
-        let wanted: Names =
-            listing.tests.iter().filter(|test| test.ignored.is_none()).map(|test| test.name.clone()).collect();
+        let wanted: Names = listing
+            .tests
+            .iter()
+            .filter(|test| test.ignored.is_none())
+            .map(|test| test.name.clone())
+            .collect();
         let mut by_filter = listing.whole;
-        let mut queue: VecDeque<_> =
-            if by_filter && !wanted.is_empty() { [wanted].into() } else { batches(wanted).collect() };
+        let mut queue: VecDeque<_> = if by_filter && !wanted.is_empty() {
+            [wanted].into()
+        } else {
+            batches(wanted).collect()
+        };
         let mut unexplained = None;
         while let Some(batch) = queue.pop_front().filter(|_| !self.is_over()) {
-            let Some(Left { running, waiting, blame }) = self.run_batch(listing, batch, std::mem::take(&mut by_filter))
+            let Some(Left {
+                running,
+                waiting,
+                blame,
+            }) = self.run_batch(listing, batch, std::mem::take(&mut by_filter))
             else {
                 continue;
             };
@@ -39,9 +50,21 @@ impl Run<'_> {
                 unexplained = Some(blame);
                 continue;
             }
-            let (blamed, rest) = if running.is_empty() { (waiting, Names::new()) } else { (running, waiting) };
+            let (blamed, rest) = if running.is_empty() {
+                (waiting, Names::new())
+            } else {
+                (running, waiting)
+            };
             unexplained = blamed.is_empty().then(|| blame.clone());
-            blamed.into_iter().for_each(|name| self.finish(listing, Outcome { name, ..blame.clone() }));
+            blamed.into_iter().for_each(|name| {
+                self.finish(
+                    listing,
+                    Outcome {
+                        name,
+                        ..blame.clone()
+                    },
+                )
+            });
             queue.extend(batches(rest));
         }
         if let Some(blame) = unexplained.filter(|_| !self.is_over()) {
@@ -51,28 +74,62 @@ impl Run<'_> {
     }
 
     /// `None` when all went as it should, failed tests or not.
-    fn run_batch(&self, listing: &Listing<'_>, mut waiting: Names, by_filter: bool) -> Option<Left> {
+    fn run_batch(
+        &self,
+        listing: &Listing<'_>,
+        mut waiting: Names,
+        by_filter: bool,
+    ) -> Option<Left> {
         let (harness, args) = (self.harness, self.harness.args);
-        let mut request = Request { args: args.flags.clone(), events: true, log: listing.writes_log };
+        let mut request = Request {
+            args: args.flags.clone(),
+            events: true,
+            log: listing.writes_log,
+        };
         let switches = [
-            (args.no_capture || harness.settings.live_output && listing.protocol == Protocol::Libtest, "--nocapture"),
+            (
+                args.no_capture
+                    || harness.settings.live_output && listing.protocol == Protocol::Libtest,
+                "--nocapture",
+            ),
             (args.show_output, "--show-output"),
             (listing.fails_fast, "--fail-fast"),
             (!by_filter, "--exact"),
         ];
-        request.args.extend(switches.iter().filter(|(on, _)| *on).map(|(_, flag)| (*flag).to_owned()));
-        request.args.extend(if by_filter { args.filters.clone() } else { waiting.iter().cloned().collect() });
+        request.args.extend(
+            switches
+                .iter()
+                .filter(|(on, _)| *on)
+                .map(|(_, flag)| (*flag).to_owned()),
+        );
+        request.args.extend(if by_filter {
+            args.filters.clone()
+        } else {
+            waiting.iter().cloned().collect()
+        });
         if listing.protocol == Protocol::Rustdoc {
             waiting.clear();
         }
-        let mut blame = Outcome { status: Status::Error, ..outcome(listing, PROCESS) };
-        let attempt = match harness.start(Subject { suite: listing.suite, alone: None }, request) {
+        let mut blame = Outcome {
+            status: Status::Error,
+            ..outcome(listing, PROCESS)
+        };
+        let attempt = match harness.start(
+            Subject {
+                suite: listing.suite,
+                alone: None,
+            },
+            request,
+        ) {
             Ok(attempt) => attempt,
             Err(error) => {
                 return Some(Left {
                     running: Names::new(),
                     waiting,
-                    blame: Outcome { reason: Some(error.to_string()), ..blame },
+                    blame: Outcome {
+                        reason: Some(error.to_string()),
+                        ..blame
+                    },
                 });
             }
         };
@@ -88,14 +145,27 @@ impl Run<'_> {
             last_news: Instant::now(),
         };
         let ended = attempt.process.follow(&mut batch);
-        let Batch { probes, waiting, running, failures, stray, .. } = batch;
+        let Batch {
+            probes,
+            waiting,
+            running,
+            failures,
+            stray,
+            ..
+        } = batch;
         probes.into_iter().for_each(|probe| probe.keep());
-        if self.is_over() || running.is_empty() && waiting.is_empty() && (ended.succeeded() || failures > 0) {
+        if self.is_over()
+            || running.is_empty() && waiting.is_empty() && (ended.succeeded() || failures > 0)
+        {
             stray.discard();
             return None;
         }
         explain(&mut blame, ended, stray);
-        Some(Left { running, waiting, blame })
+        Some(Left {
+            running,
+            waiting,
+            blame,
+        })
     }
 }
 
@@ -118,7 +188,8 @@ fn batches(names: Names) -> impl Iterator<Item = Names> {
             size += name.len() + 1;
             before < NAMES_LIMIT
         };
-        Some(std::iter::from_fn(|| names.next_if(&mut fits)).collect()).filter(|batch: &Names| !batch.is_empty())
+        Some(std::iter::from_fn(|| names.next_if(&mut fits)).collect())
+            .filter(|batch: &Names| !batch.is_empty())
     })
 }
 
@@ -145,20 +216,39 @@ struct Batch<'a, 'r> {
 
 impl Batch<'_, '_> {
     fn conclude(&mut self, verdict: Verdict) {
-        let Verdict { name, status, duration, output, message } = verdict;
-        let mut outcome = Outcome { status, duration, reason: message, ..outcome(self.listing, &name) };
+        let Verdict {
+            name,
+            status,
+            duration,
+            output,
+            message,
+        } = verdict;
+        let mut outcome = Outcome {
+            status,
+            duration,
+            reason: message,
+            ..outcome(self.listing, &name)
+        };
         if status == Status::Failed {
             self.failures += 1;
-            let mut transcript = Transcript::new(files::with_suffix(&self.output_path, &format!(".{}", self.failures)));
+            let mut transcript = Transcript::new(files::with_suffix(
+                &self.output_path,
+                &format!(".{}", self.failures),
+            ));
             transcript.push(output.as_bytes());
-            outcome.reason =
-                outcome.reason.or_else(|| last_panic(&output)).or_else(|| Some("the test failed".to_owned()));
+            outcome.reason = outcome
+                .reason
+                .or_else(|| last_panic(&output))
+                .or_else(|| Some("the test failed".to_owned()));
             outcome.output = transcript.excerpt();
             outcome.output_file = transcript.keep();
         } else {
-            self.run.pass_on(self.listing.suite, Some(&name), output.as_bytes());
+            self.run
+                .pass_on(self.listing.suite, Some(&name), output.as_bytes());
         }
-        self.probes.iter_mut().for_each(|probe| probe.judge(&mut outcome));
+        self.probes
+            .iter_mut()
+            .for_each(|probe| probe.judge(&mut outcome));
         self.run.finish(self.listing, outcome);
     }
 }
@@ -170,8 +260,14 @@ impl Observer for Batch<'_, '_> {
                 self.stray.push(bytes);
                 self.run.pass_on(self.listing.suite, None, bytes);
             }
-            Item::Started(name) if self.waiting.remove(&name) || self.listing.protocol == Protocol::Rustdoc => {
-                self.run.emit(&Event::TestStarted { binary: &self.listing.suite.id, name: &name, attempt: 1 });
+            Item::Started(name)
+                if self.waiting.remove(&name) || self.listing.protocol == Protocol::Rustdoc =>
+            {
+                self.run.emit(&Event::TestStarted {
+                    binary: &self.listing.suite.id,
+                    name: &name,
+                    attempt: 1,
+                });
                 self.running.insert(name);
                 self.last_news = Instant::now();
             }
@@ -193,7 +289,15 @@ impl Observer for Batch<'_, '_> {
             return Some(Stop::Abandoned);
         }
         // Only doctests come here with a limit. Until the first starts, rustdoc is compiling.
-        check_time(self.last_news, self.run.harness.settings.timeout.filter(|_| !self.running.is_empty()), pid)
+        check_time(
+            self.last_news,
+            self.run
+                .harness
+                .settings
+                .timeout
+                .filter(|_| !self.running.is_empty()),
+            pid,
+        )
     }
 
     fn is_urgent(&self) -> bool {

@@ -20,7 +20,13 @@ pub(super) struct Transcript {
 
 impl Transcript {
     pub(super) fn new(path: PathBuf) -> Self {
-        Self { head: Vec::new(), tail: Vec::new(), size: 0, path, file: None }
+        Self {
+            head: Vec::new(),
+            tail: Vec::new(),
+            size: 0,
+            path,
+            file: None,
+        }
     }
 
     pub(super) fn size(&self) -> u64 {
@@ -34,7 +40,8 @@ impl Transcript {
         self.size += bytes.len() as u64;
         let (start, rest) = bytes.split_at(bytes.len().min(SHOWN - self.head.len()));
         self.head.extend_from_slice(start);
-        self.tail.extend_from_slice(&rest[rest.len().saturating_sub(SHOWN)..]);
+        self.tail
+            .extend_from_slice(&rest[rest.len().saturating_sub(SHOWN)..]);
         if self.tail.len() > 2 * SHOWN {
             self.tail.drain(..self.tail.len() - SHOWN);
         }
@@ -43,7 +50,8 @@ impl Transcript {
     fn open(&mut self) -> Option<&mut File> {
         if self.file.is_none() {
             let mut file = File::create(&self.path).ok()?;
-            file.write_all(&[self.head.as_slice(), &self.tail].concat()).ok()?;
+            file.write_all(&[self.head.as_slice(), &self.tail].concat())
+                .ok()?;
             self.file = Some(file);
         }
         self.file.as_mut()
@@ -72,11 +80,24 @@ impl Transcript {
 
 /// The last panic in some output, which is what says what was expected and what happened.
 pub(super) fn last_panic(output: &str) -> Option<String> {
-    let at = output.rfind(" panicked at ").map(|at| at + 1).or_else(|| output.rfind("\nError: ").map(|at| at + 1));
+    let at = output
+        .rfind(" panicked at ")
+        .map(|at| at + 1)
+        .or_else(|| output.rfind("\nError: ").map(|at| at + 1));
     let from = &output[at.or_else(|| output.starts_with("Error: ").then_some(0))?..];
-    let is_message = |line: &&str| !line.starts_with("note: ") && !line.starts_with("stack backtrace:");
-    let message = from.lines().take_while(is_message).take(12).collect::<Vec<_>>().join("\n");
-    Some(message[..message.floor_char_boundary(2000)].trim_end().to_owned())
+    let is_message =
+        |line: &&str| !line.starts_with("note: ") && !line.starts_with("stack backtrace:");
+    let message = from
+        .lines()
+        .take_while(is_message)
+        .take(12)
+        .collect::<Vec<_>>()
+        .join("\n");
+    Some(
+        message[..message.floor_char_boundary(2000)]
+            .trim_end()
+            .to_owned(),
+    )
 }
 
 /// Looks for a pattern in a stream, a line at a time.
@@ -91,7 +112,11 @@ impl<'a> Search<'a> {
     const LINE_LIMIT: usize = 1 << 20;
 
     pub(super) fn new(pattern: &'a regex::bytes::Regex) -> Self {
-        Self { pattern, line: Vec::new(), found: None }
+        Self {
+            pattern,
+            line: Vec::new(),
+            found: None,
+        }
     }
 
     pub(super) fn push(&mut self, bytes: &[u8]) {
@@ -99,7 +124,13 @@ impl<'a> Search<'a> {
             self.line.extend_from_slice(piece);
             if piece.ends_with(b"\n") || self.line.len() > Self::LINE_LIMIT {
                 self.look();
-                self.line.drain(..if piece.ends_with(b"\n") { self.line.len() } else { Self::LINE_LIMIT / 2 });
+                self.line.drain(
+                    ..if piece.ends_with(b"\n") {
+                        self.line.len()
+                    } else {
+                        Self::LINE_LIMIT / 2
+                    },
+                );
             }
         }
     }
@@ -109,7 +140,9 @@ impl<'a> Search<'a> {
         let line = line.strip_suffix(b"\r").unwrap_or(line);
         if let (None, Some(found)) = (&self.found, self.pattern.find(line)) {
             let start = found.start().saturating_sub(100);
-            self.found = Some(String::from_utf8_lossy(&line[start..line.len().min(start + 300)]).into_owned());
+            self.found = Some(
+                String::from_utf8_lossy(&line[start..line.len().min(start + 300)]).into_owned(),
+            );
         }
     }
 

@@ -15,7 +15,9 @@ use super::{Malformed, Result};
 use crate::digest::Digest;
 
 /// What ties a profile to the binary that wrote it.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, serde::Deserialize)]
+#[derive(
+    Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, serde::Deserialize,
+)]
 pub(crate) struct BuildId(Vec<u8>);
 
 impl From<&[u8]> for BuildId {
@@ -44,7 +46,9 @@ pub(crate) struct Binary<'a> {
 
 impl<'a> Binary<'a> {
     pub(crate) fn parse(bytes: &'a [u8]) -> Result<Self> {
-        Ok(Self { file: object::File::parse(bytes).map_err(Malformed::other)? })
+        Ok(Self {
+            file: object::File::parse(bytes).map_err(Malformed::other)?,
+        })
     }
 
     pub(crate) fn build_id(&self) -> Option<BuildId> {
@@ -52,20 +56,28 @@ impl<'a> Binary<'a> {
     }
 
     fn section(&self, names: Names) -> Option<object::Section<'a, '_>> {
-        names.iter().find_map(|name| self.file.section_by_name(name))
+        names
+            .iter()
+            .find_map(|name| self.file.section_by_name(name))
     }
 
     fn data(&self, names: Names) -> Result<&'a [u8]> {
-        self.section(names).map_or(Ok(&[]), |section| section.data().map_err(Malformed::other))
+        self.section(names)
+            .map_or(Ok(&[]), |section| section.data().map_err(Malformed::other))
     }
 
     pub(crate) fn is_instrumented(&self) -> bool {
-        self.section(FUNCTIONS).or_else(|| self.section(COUNTERS)).is_some()
+        self.section(FUNCTIONS)
+            .or_else(|| self.section(COUNTERS))
+            .is_some()
     }
 
     /// Whether its profiles hold counters only, and need its DWARF to be read.
     fn needs_dwarf(&self) -> bool {
-        let has = |names| self.section(names).is_some_and(|section| section.size() > 0);
+        let has = |names| {
+            self.section(names)
+                .is_some_and(|section| section.size() > 0)
+        };
         has(COUNTERS) && !has(RECORDS)
     }
 
@@ -81,20 +93,37 @@ impl<'a> Binary<'a> {
         };
         let sections = gimli::DwarfSections::load(|id| self.dwarf_section(id))?;
         let dwarf = sections.borrow(|bytes| gimli::EndianSlice::new(bytes, gimli::LittleEndian));
-        counter_table::read(&dwarf, &(counters.address()..counters.address().saturating_add(counters.size())), wanted)
+        counter_table::read(
+            &dwarf,
+            &(counters.address()..counters.address().saturating_add(counters.size())),
+            wanted,
+        )
     }
 
     fn dwarf_section(&self, id: SectionId) -> Result<Cow<'a, [u8]>> {
-        use SectionId::{DebugAbbrev, DebugAddr, DebugInfo, DebugLine, DebugLineStr, DebugStr, DebugStrOffsets};
-        let wanted =
-            matches!(id, DebugAbbrev | DebugAddr | DebugInfo | DebugLine | DebugLineStr | DebugStr | DebugStrOffsets);
+        use SectionId::{
+            DebugAbbrev, DebugAddr, DebugInfo, DebugLine, DebugLineStr, DebugStr, DebugStrOffsets,
+        };
+        let wanted = matches!(
+            id,
+            DebugAbbrev
+                | DebugAddr
+                | DebugInfo
+                | DebugLine
+                | DebugLineStr
+                | DebugStr
+                | DebugStrOffsets
+        );
         let Some(section) = self.file.section_by_name(id.name()).filter(|_| wanted) else {
             return Ok(Cow::Borrowed(&[]));
         };
         let packed = section.compressed_data().map_err(Malformed::other)?;
         // DWARF packs about fivefold; a claim of more than zlib can do is damage.
         if packed.uncompressed_size / 1024 > packed.data.len() as u64 {
-            return Err(Malformed::Other(format!("{} claims an impossible size", id.name())));
+            return Err(Malformed::Other(format!(
+                "{} claims an impossible size",
+                id.name()
+            )));
         }
         packed.decompress().map_err(Malformed::other)
     }
@@ -111,7 +140,10 @@ impl<'a> Binary<'a> {
         let mut cursor = Cursor::new(self.data(SYMBOLS)?);
         cursor.skip_zeros();
         while !cursor.is_empty() {
-            cursor.packed()?.split(|&byte| byte == 1).for_each(|name| visit(Digest::of(name).short(), name));
+            cursor
+                .packed()?
+                .split(|&byte| byte == 1)
+                .for_each(|name| visit(Digest::of(name).short(), name));
             cursor.skip_zeros();
         }
         Ok(())
@@ -126,8 +158,14 @@ pub(crate) struct Functions<'a> {
 impl Functions<'_> {
     pub(crate) fn decode(&self, record: &Record<'_>) -> Result<(&Path, Mapping)> {
         let (index, mapping) = Mapping::decode(record.encoded)?;
-        let path = self.files.get(&record.file_table).and_then(|table| table.get(index));
-        Ok((path.ok_or_else(|| Malformed::other("a function names a file that is not listed"))?, mapping))
+        let path = self
+            .files
+            .get(&record.file_table)
+            .and_then(|table| table.get(index));
+        Ok((
+            path.ok_or_else(|| Malformed::other("a function names a file that is not listed"))?,
+            mapping,
+        ))
     }
 
     pub(crate) fn paths(&self) -> impl Iterator<Item = &PathBuf> {

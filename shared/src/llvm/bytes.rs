@@ -14,7 +14,10 @@ pub(super) struct Cursor<'a> {
 
 impl<'a> Cursor<'a> {
     pub(super) fn new(bytes: &'a [u8]) -> Self {
-        Self { rest: bytes, offset: 0 }
+        Self {
+            rest: bytes,
+            offset: 0,
+        }
     }
 
     pub(super) fn is_empty(&self) -> bool {
@@ -26,7 +29,9 @@ impl<'a> Cursor<'a> {
     }
 
     pub(super) fn take(&mut self, size: u64) -> Result<&'a [u8]> {
-        let split = usize::try_from(size).ok().and_then(|size| self.rest.split_at_checked(size));
+        let split = usize::try_from(size)
+            .ok()
+            .and_then(|size| self.rest.split_at_checked(size));
         let (taken, rest) = split.ok_or_else(|| self.cut_short())?;
         self.offset += taken.len();
         self.rest = rest;
@@ -39,7 +44,11 @@ impl<'a> Cursor<'a> {
 
     /// An integer of up to eight bytes.
     pub(super) fn integer(&mut self, size: u64) -> Result<u64> {
-        Ok(self.take(size)?.iter().rev().fold(0, |value, &byte| value << 8 | u64::from(byte)))
+        Ok(self
+            .take(size)?
+            .iter()
+            .rev()
+            .fold(0, |value, &byte| value << 8 | u64::from(byte)))
     }
 
     pub(super) fn leb128(&mut self) -> Result<u64> {
@@ -51,7 +60,10 @@ impl<'a> Cursor<'a> {
 
     /// A number of items, each of which takes at least a byte, so it is safe to allocate by.
     pub(super) fn count(&mut self) -> Result<usize> {
-        usize::try_from(self.leb128()?).ok().filter(|&count| count <= self.rest.len()).ok_or_else(|| self.cut_short())
+        usize::try_from(self.leb128()?)
+            .ok()
+            .filter(|&count| count <= self.rest.len())
+            .ok_or_else(|| self.cut_short())
     }
 
     /// The last record of a section may lack its padding.
@@ -71,7 +83,14 @@ impl<'a> Cursor<'a> {
         }
         let mut bytes = Vec::new();
         let decoder = flate2::bufread::ZlibDecoder::new(self.take(compressed)?);
-        decoder.take(size.min(SIZE_LIMIT)).read_to_end(&mut bytes).map_err(Malformed::other)?;
-        if bytes.len() as u64 == size { Ok(Cow::Owned(bytes)) } else { Err(self.cut_short()) }
+        decoder
+            .take(size.min(SIZE_LIMIT))
+            .read_to_end(&mut bytes)
+            .map_err(Malformed::other)?;
+        if bytes.len() as u64 == size {
+            Ok(Cow::Owned(bytes))
+        } else {
+            Err(self.cut_short())
+        }
     }
 }

@@ -13,14 +13,24 @@ pub(super) fn file_tables(section: &[u8]) -> Result<HashMap<u64, Vec<PathBuf>>> 
     let mut cursor = Cursor::new(section);
     let mut tables = HashMap::new();
     while !cursor.is_empty() {
-        let [_, size, _, version] = [cursor.integer(4)?, cursor.integer(4)?, cursor.integer(4)?, cursor.integer(4)?];
+        let [_, size, _, version] = [
+            cursor.integer(4)?,
+            cursor.integer(4)?,
+            cursor.integer(4)?,
+            cursor.integer(4)?,
+        ];
         // Stored less one.
         if !(5..=6).contains(&version) {
-            let message = format!("it has coverage mapping version {}, and this release reads 6 and 7", version + 1);
+            let message = format!(
+                "it has coverage mapping version {}, and this release reads 6 and 7",
+                version + 1
+            );
             return Err(Malformed::Other(message));
         }
         let encoded = cursor.take(size)?;
-        if let std::collections::hash_map::Entry::Vacant(entry) = tables.entry(Digest::of(encoded).short()) {
+        if let std::collections::hash_map::Entry::Vacant(entry) =
+            tables.entry(Digest::of(encoded).short())
+        {
             entry.insert(file_table(encoded)?);
         }
         cursor.align_to_8();
@@ -38,9 +48,14 @@ fn file_table(encoded: &[u8]) -> Result<Vec<PathBuf>> {
         let size = names.leb128()?;
         let name = String::from_utf8_lossy(names.take(size)?);
         // The first is the compiler's folder, which the others are relative to.
-        let path = paths.first().map_or(Path::new(""), PathBuf::as_path).join(&*name);
+        let path = paths
+            .first()
+            .map_or(Path::new(""), PathBuf::as_path)
+            .join(&*name);
         if path.as_os_str().len() > 1 << 15 {
-            return Err(Malformed::other("a file name is longer than any system allows"));
+            return Err(Malformed::other(
+                "a file name is longer than any system allows",
+            ));
         }
         paths.push(crate::files::normalize(&path));
     }
@@ -60,7 +75,11 @@ pub(super) fn records(section: &[u8]) -> Result<Vec<Record<'_>>> {
     while !cursor.is_empty() {
         let (name, size, hash) = (cursor.integer(8)?, cursor.integer(4)?, cursor.integer(8)?);
         let (file_table, encoded) = (cursor.integer(8)?, cursor.take(size)?);
-        records.push(Record { key: FunctionKey { name, hash }, file_table, encoded });
+        records.push(Record {
+            key: FunctionKey { name, hash },
+            file_table,
+            encoded,
+        });
         cursor.align_to_8();
     }
     Ok(records)
@@ -81,9 +100,9 @@ impl Term {
         match value & 3 {
             0 => Ok(Self::Zero),
             1 => Ok(Self::Counter(index)),
-            _ if index as usize >= expressions => {
-                Err(Malformed::other("a region uses an expression that is not there"))
-            }
+            _ if index as usize >= expressions => Err(Malformed::other(
+                "a region uses an expression that is not there",
+            )),
             2 => Ok(Self::Difference(index)),
             _ => Ok(Self::Sum(index)),
         }
@@ -112,11 +131,16 @@ impl Mapping {
     /// Gives the function's index in its file table too.
     pub(super) fn decode(encoded: &[u8]) -> Result<(usize, Self)> {
         let mut cursor = Cursor::new(encoded);
-        let files = (0..cursor.count()?).map(|_| cursor.leb128()).collect::<Result<Vec<_>>>()?;
+        let files = (0..cursor.count()?)
+            .map(|_| cursor.leb128())
+            .collect::<Result<Vec<_>>>()?;
         let count = cursor.count()?;
         let term = |cursor: &mut Cursor<'_>| Term::decode(cursor.leb128()?, count);
-        let operands = (0..count).map(|_| Ok([term(&mut cursor)?, term(&mut cursor)?])).collect::<Result<Vec<_>>>()?;
-        let (mut regions, mut branches, mut terms, mut branch_terms) = (vec![], vec![], vec![], vec![]);
+        let operands = (0..count)
+            .map(|_| Ok([term(&mut cursor)?, term(&mut cursor)?]))
+            .collect::<Result<Vec<_>>>()?;
+        let (mut regions, mut branches, mut terms, mut branch_terms) =
+            (vec![], vec![], vec![], vec![]);
         let mut line = 0;
         // Only the first file is the function's own; any others are expansions of macros.
         for _ in 0..if files.is_empty() { 0 } else { cursor.count()? } {
@@ -136,12 +160,25 @@ impl Mapping {
                     }
                 }
                 _ if head == SKIPPED || head & EXPANSION != 0 => _ = span(&mut cursor, &mut line)?,
-                _ => return Err(Malformed::Other(format!("it has a region of kind {}, which is not read", head >> 3))),
+                _ => {
+                    return Err(Malformed::Other(format!(
+                        "it has a region of kind {}, which is not read",
+                        head >> 3
+                    )));
+                }
             }
         }
         terms.append(&mut branch_terms);
         let file = files.first().copied().unwrap_or_default() as usize;
-        Ok((file, Self { regions, branches, terms, expressions: in_order(&operands)? }))
+        Ok((
+            file,
+            Self {
+                regions,
+                branches,
+                terms,
+                expressions: in_order(&operands)?,
+            },
+        ))
     }
 
     /// A count for each region, then two for each branch.
@@ -154,15 +191,25 @@ impl Mapping {
             Term::Zero => Ok(0),
             Term::Counter(index) => match counters.get(index as usize) {
                 Some(&count) => Ok(i64::try_from(count).unwrap_or(i64::MAX)),
-                None => Err(Malformed::Other(format!("a region needs counter {index} of {}", counters.len()))),
+                None => Err(Malformed::Other(format!(
+                    "a region needs counter {index} of {}",
+                    counters.len()
+                ))),
             },
-            Term::Difference(index) => Ok(operands[index as usize][0].saturating_sub(operands[index as usize][1])),
-            Term::Sum(index) => Ok(operands[index as usize][0].saturating_add(operands[index as usize][1])),
+            Term::Difference(index) => {
+                Ok(operands[index as usize][0].saturating_sub(operands[index as usize][1]))
+            }
+            Term::Sum(index) => {
+                Ok(operands[index as usize][0].saturating_add(operands[index as usize][1]))
+            }
         };
         for &(index, [left, right]) in &self.expressions {
             operands[index as usize] = [value(left, &operands)?, value(right, &operands)?];
         }
-        self.terms.iter().map(|&term| value(term, &operands)).collect()
+        self.terms
+            .iter()
+            .map(|&term| value(term, &operands))
+            .collect()
     }
 }
 
@@ -178,10 +225,21 @@ fn span(cursor: &mut Cursor<'_>, line: &mut u32) -> Result<Option<Span>> {
     let mut number = || u32::try_from(cursor.leb128()?).map_err(Malformed::other);
     let [delta, start_column, lines, end_column] = [number()?, number()?, number()?, number()?];
     *line = line.saturating_add(delta);
-    let start = Position { line: *line, column: start_column };
-    let span = Span { start, end: Position { line: line.saturating_add(lines), column: end_column } };
+    let start = Position {
+        line: *line,
+        column: start_column,
+    };
+    let span = Span {
+        start,
+        end: Position {
+            line: line.saturating_add(lines),
+            column: end_column,
+        },
+    };
     if !span.is_valid() {
-        return Err(Malformed::other("a region ends before it starts, or is beyond any file"));
+        return Err(Malformed::other(
+            "a region ends before it starts, or is beyond any file",
+        ));
     }
     Ok((end_column & GAP == 0).then_some(span))
 }
@@ -201,9 +259,14 @@ fn in_order(operands: &[[Term; 2]]) -> Result<Vec<(u32, [Term; 2])>> {
         stack.extend((states[root] == State::Unseen).then_some(root));
         while let Some(&index) = stack.last() {
             states[index] = State::Open;
-            match operands[index].iter().filter_map(|term| term.expression()).find(|&next| states[next] != State::Done)
+            match operands[index]
+                .iter()
+                .filter_map(|term| term.expression())
+                .find(|&next| states[next] != State::Done)
             {
-                Some(next) if states[next] == State::Open => return Err(Malformed::other("an expression uses itself")),
+                Some(next) if states[next] == State::Open => {
+                    return Err(Malformed::other("an expression uses itself"));
+                }
                 Some(next) => stack.push(next),
                 None => {
                     states[index] = State::Done;

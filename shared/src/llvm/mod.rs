@@ -48,5 +48,7 @@ type Result<T> = std::result::Result<T, Malformed>;
 /// Tells a program where to write its profiles.
 pub(crate) fn direct_profiles<'a>(command: &'a mut Command, pattern: &Path) -> &'a mut Command {
     // A measured program sets this for its descendants, whose runtime then creates no folder and loses its counts.
-    command.env("LLVM_PROFILE_FILE", pattern).env_remove("__LLVM_PROFILE_RT_INIT_ONCE")
+    command
+        .env("LLVM_PROFILE_FILE", pattern)
+        .env_remove("__LLVM_PROFILE_RT_INIT_ONCE")
 }

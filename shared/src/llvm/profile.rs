@@ -20,16 +20,28 @@ impl<'a> Profile<'a> {
         let mut cursor = Cursor::new(bytes);
         let header = Header::parse(&mut cursor)?;
         let mut ids = Cursor::new(cursor.take(header.build_ids_size)?);
-        let build_id = if ids.is_empty() { None } else { Some(ids.integer(8).and_then(|size| ids.take(size))?) };
+        let build_id = if ids.is_empty() {
+            None
+        } else {
+            Some(ids.integer(8).and_then(|size| ids.take(size))?)
+        };
         let records = cursor.take_items(header.records, header.record_size())?;
         cursor.take(header.padding)?;
         let counters = cursor.take_items(header.counters, 8)?.as_chunks().0;
         let records = records.chunks(header.record_size() as usize).enumerate();
-        let records = records.map(|(index, bytes)| header.record(index as u64, bytes)).collect::<Result<Vec<_>>>()?;
+        let records = records
+            .map(|(index, bytes)| header.record(index as u64, bytes))
+            .collect::<Result<Vec<_>>>()?;
         if records.iter().map(|(_, range)| range.len()).sum::<usize>() > counters.len() {
-            return Err(Malformed::other("its functions claim more counters than it has"));
+            return Err(Malformed::other(
+                "its functions claim more counters than it has",
+            ));
         }
-        Ok(Self { build_id: build_id.map(BuildId::from), records, counters })
+        Ok(Self {
+            build_id: build_id.map(BuildId::from),
+            records,
+            counters,
+        })
     }
 
     pub(crate) fn len(&self) -> usize {
@@ -37,7 +49,9 @@ impl<'a> Profile<'a> {
     }
 
     pub(crate) fn counters(&self, range: Range<usize>) -> impl Iterator<Item = u64> {
-        self.counters[range].iter().map(|&bytes| u64::from_le_bytes(bytes))
+        self.counters[range]
+            .iter()
+            .map(|&bytes| u64::from_le_bytes(bytes))
     }
 }
 
@@ -72,7 +86,15 @@ impl Header {
             *slot = cursor.integer(8)?;
         }
         let [_, _, build_ids_size, records, padding, counters, ..] = word;
-        Ok(Self { pointer_size, version, build_ids_size, records, padding, counters, counters_delta: word[delta_at] })
+        Ok(Self {
+            pointer_size,
+            version,
+            build_ids_size,
+            records,
+            padding,
+            counters,
+            counters_delta: word[delta_at],
+        })
     }
 
     /// To the counters, the bitmap, the function and its values; from version 11, also to uniform counters.
@@ -87,14 +109,22 @@ impl Header {
 
     fn record(&self, index: u64, bytes: &[u8]) -> Result<(FunctionKey, Range<usize>)> {
         let mut cursor = Cursor::new(bytes);
-        let key = FunctionKey { name: cursor.integer(8)?, hash: cursor.integer(8)? };
+        let key = FunctionKey {
+            name: cursor.integer(8)?,
+            hash: cursor.integer(8)?,
+        };
         // The pointer is relative to its own record.
-        let pointer = cursor.integer(self.pointer_size)?.wrapping_add(index * self.record_size());
-        let offset = pointer.wrapping_sub(self.counters_delta) & (u64::MAX >> (64 - 8 * self.pointer_size));
+        let pointer = cursor
+            .integer(self.pointer_size)?
+            .wrapping_add(index * self.record_size());
+        let offset =
+            pointer.wrapping_sub(self.counters_delta) & (u64::MAX >> (64 - 8 * self.pointer_size));
         cursor.take((self.pointers() - 1) * self.pointer_size)?;
         let (start, end) = (offset / 8, offset / 8 + cursor.integer(4)?);
         if !offset.is_multiple_of(8) || end > self.counters {
-            return Err(Malformed::Other(format!("the counters of function {index} are outside the profile")));
+            return Err(Malformed::Other(format!(
+                "the counters of function {index} are outside the profile"
+            )));
         }
         Ok((key, start as usize..end as usize))
     }

@@ -1,7 +1,9 @@
 //! A small object file, linked into measured programs on Linux, that sets two defaults of the profiler runtime.
 
 use object::write::{Object, StandardSection, Symbol, SymbolSection};
-use object::{Architecture, BinaryFormat, Endianness, SectionKind, SymbolFlags, SymbolKind, SymbolScope};
+use object::{
+    Architecture, BinaryFormat, Endianness, SectionKind, SymbolFlags, SymbolKind, SymbolScope,
+};
 
 /// The linker is told to use this for `__llvm_profile_filename`, which rustc has already defined.
 pub(crate) const DEFAULT_PROFILE_SYMBOL: &str = "__covsnap_default_profile";
@@ -21,7 +23,10 @@ pub(crate) fn startup_object(triple: &str, default_profile: &str) -> Option<Vec<
     object.add_section(Vec::new(), b".note.GNU-stack".to_vec(), SectionKind::Other);
     let section = object.section_id(StandardSection::Data);
     let pattern = [default_profile.as_bytes(), b"\0"].concat();
-    for (name, bytes) in [("__llvm_profile_counter_bias", &[0; 8][..]), (DEFAULT_PROFILE_SYMBOL, &pattern)] {
+    for (name, bytes) in [
+        ("__llvm_profile_counter_bias", &[0; 8][..]),
+        (DEFAULT_PROFILE_SYMBOL, &pattern),
+    ] {
         let symbol = object.add_symbol(Symbol {
             name: name.into(),
             value: 0,

@@ -17,20 +17,39 @@ pub(crate) fn changed_lines_run(
 ) -> Result<HashMap<TestId, Vec<String>>> {
     let changes = git::Changes::since(&workspace.repository, base)?;
     let files = code.bodies.files.iter().map(|(path, _)| {
-        let (key, text) = (workspace.relative(path), code.sources.modules.get(path).map_or("", |module| &module.text));
-        (changes.lines_near(&key, text), text.lines().collect::<Vec<_>>(), key)
+        let (key, text) = (
+            workspace.relative(path),
+            code.sources
+                .modules
+                .get(path)
+                .map_or("", |module| &module.text),
+        );
+        (
+            changes.lines_near(&key, text),
+            text.lines().collect::<Vec<_>>(),
+            key,
+        )
     });
     let files: Vec<_> = files.collect();
     let of_test = |(id, tally): (&TestId, &Tally)| {
         let counts = code.catalog.evaluate(tally, &code.bodies)?;
-        let in_changed_files = counts.iter().filter(|((file, _), _)| !files[*file as usize].0.is_empty());
+        let in_changed_files = counts
+            .iter()
+            .filter(|((file, _), _)| !files[*file as usize].0.is_empty());
         let lines = in_changed_files.flat_map(|(&(file, body), counts)| {
-            lines_run(&code.bodies.files[file as usize].1[body as usize], counts).map(move |line| (file as usize, line))
+            lines_run(&code.bodies.files[file as usize].1[body as usize], counts)
+                .map(move |line| (file as usize, line))
         });
-        let lines: BTreeSet<_> = lines.filter(|(file, line)| files[*file].0.contains(line)).collect();
+        let lines: BTreeSet<_> = lines
+            .filter(|(file, line)| files[*file].0.contains(line))
+            .collect();
         let told = lines.into_iter().map(|(file, line)| {
             let (_, text, key) = &files[file];
-            format!("{key}:{line}: {}", text.get(line.saturating_sub(1) as usize).map_or("", |text| text.trim()))
+            format!(
+                "{key}:{line}: {}",
+                text.get(line.saturating_sub(1) as usize)
+                    .map_or("", |text| text.trim())
+            )
         });
         Ok((id.clone(), told.collect()))
     };

@@ -29,7 +29,11 @@ pub(crate) struct Gathered {
 }
 
 impl<'a> Collector<'a> {
-    pub(crate) fn new(built: &'a Built<'a>, options: &HarnessOptions, judge: Option<&'a Judge<'a>>) -> Result<Self> {
+    pub(crate) fn new(
+        built: &'a Built<'a>,
+        options: &HarnessOptions,
+        judge: Option<&'a Judge<'a>>,
+    ) -> Result<Self> {
         crate::files::empty_folder(&built.instrumented.loose_profiles())?;
         Ok(Self {
             built,
@@ -43,23 +47,40 @@ impl<'a> Collector<'a> {
 
     /// Keeps what each test ran, besides the sum.
     pub(crate) fn keeping_each(self) -> Self {
-        Self { keeps_each: true, ..self }
+        Self {
+            keeps_each: true,
+            ..self
+        }
     }
 
     pub(crate) fn finish(&self) -> Result<Gathered> {
-        let mut gathered = std::mem::take(&mut *self.gathered.lock().unwrap_or_else(PoisonError::into_inner));
+        let mut gathered =
+            std::mem::take(&mut *self.gathered.lock().unwrap_or_else(PoisonError::into_inner));
         gathered.error.take().map_or(Ok(gathered), Err)
     }
 }
 
 impl Check for Collector<'_> {
-    fn prepare<'a>(&'a self, subject: Subject<'a>, launch: &mut Launch) -> Result<Box<dyn Probe + 'a>> {
-        let Built { session, instrumented, .. } = self.built;
-        let profiles =
-            if subject.alone.is_some() { session.scratch.quick("profiles") } else { session.scratch.work("profiles") };
+    fn prepare<'a>(
+        &'a self,
+        subject: Subject<'a>,
+        launch: &mut Launch,
+    ) -> Result<Box<dyn Probe + 'a>> {
+        let Built {
+            session,
+            instrumented,
+            ..
+        } = self.built;
+        let profiles = if subject.alone.is_some() {
+            session.scratch.quick("profiles")
+        } else {
+            session.scratch.work("profiles")
+        };
         let folder = profiles?.join(launch.number.to_string());
         crate::llvm::direct_profiles(&mut launch.command, &instrumented.pattern_in(&folder));
-        launch.ours.extend([folder.clone(), instrumented.loose_profiles()]);
+        launch
+            .ours
+            .extend([folder.clone(), instrumented.loose_profiles()]);
         if subject.suite.protocol == Protocol::Rustdoc {
             launch.direct(KEEP_DOCTESTS, &self.doctests, &self.doctests);
         }
@@ -70,9 +91,16 @@ impl Check for Collector<'_> {
             .iter()
             .any(|package| package.name == subject.suite.package && package.depends_on("trybuild"))
         {
-            launch.command.envs(instrumented.cargo_env(session.workspace, &session.toolchain));
+            launch
+                .command
+                .envs(instrumented.cargo_env(session.workspace, &session.toolchain));
         }
-        Ok(Box::new(Profiles { collector: self, subject, folder, read: None }))
+        Ok(Box::new(Profiles {
+            collector: self,
+            subject,
+            folder,
+            read: None,
+        }))
     }
 }
 
@@ -86,7 +114,9 @@ struct Profiles<'a> {
 impl Profiles<'_> {
     fn past_budget(&self, steps: u64) -> Option<Violation> {
         let limit = self.collector.max_steps.filter(|&limit| steps > limit)?;
-        Some(Violation::aborted(format!("steps: reached {steps}, and the limit is {limit}")))
+        Some(Violation::aborted(format!(
+            "steps: reached {steps}, and the limit is {limit}"
+        )))
     }
 }
 
@@ -98,35 +128,59 @@ impl Probe for Profiles<'_> {
     }
 
     fn judge(&mut self, outcome: &mut Outcome) {
-        let Some(Ok(tally)) = self.subject.alone.map(|_| Tally::read(&self.folder)) else { return };
+        let Some(Ok(tally)) = self.subject.alone.map(|_| Tally::read(&self.folder)) else {
+            return;
+        };
         let steps = tally.steps();
         outcome.steps = Some(steps);
         // By the final sum, so that the verdict does not depend on when we looked.
-        if let Some(violation) =
-            self.past_budget(steps).filter(|_| !outcome.violations.iter().any(|seen| seen.starts_with("steps")))
-        {
+        if let Some(violation) = self.past_budget(steps).filter(|_| {
+            !outcome
+                .violations
+                .iter()
+                .any(|seen| seen.starts_with("steps"))
+        }) {
             outcome.violate(violation);
         }
-        let judged = self.collector.judge.zip(self.subject.alone).filter(|_| outcome.status == Status::Passed);
+        let judged = self
+            .collector
+            .judge
+            .zip(self.subject.alone)
+            .filter(|_| outcome.status == Status::Passed);
         if judged.is_some_and(|(judge, test)| judge.asserted_nothing(test, &tally)) {
-            outcome.violate(Violation { status: Status::Invalid, reason: "it executed no assertion".to_owned() });
+            outcome.violate(Violation {
+                status: Status::Invalid,
+                reason: "it executed no assertion".to_owned(),
+            });
         }
         self.read = Some(tally);
     }
 
     fn keep(mut self: Box<Self>) {
-        let read = self.read.take().map_or_else(|| Tally::read(&self.folder), Ok);
-        let mut gathered = self.collector.gathered.lock().unwrap_or_else(PoisonError::into_inner);
+        let read = self
+            .read
+            .take()
+            .map_or_else(|| Tally::read(&self.folder), Ok);
+        let mut gathered = self
+            .collector
+            .gathered
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner);
         match read {
             Ok(mut tally) => {
                 let Subject { suite, alone } = self.subject;
                 if tally.profiles == 0 && suite.protocol != Protocol::Rustdoc {
-                    tally.losses.insert(format!("{} left no profile, so what it ran is not counted", suite.id));
+                    tally.losses.insert(format!(
+                        "{} left no profile, so what it ran is not counted",
+                        suite.id
+                    ));
                 }
                 if self.collector.keeps_each {
                     let id = TestId {
                         binary: suite.id.clone(),
-                        name: alone.map_or(suite.name_as_one_test(), |test| &test.name).to_owned(),
+                        name: alone
+                            .map_or(suite.name_as_one_test(), |test| &test.name)
+                            .to_owned(),
                     };
                     gathered.each.entry(id).or_default().add(tally.clone());
                 }

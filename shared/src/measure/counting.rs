@@ -33,9 +33,18 @@ pub(crate) struct Code<'a> {
 impl<'a> Built<'a> {
     /// `None` for a session that does not instrument.
     pub(crate) fn new(session: &'a Session<'a>, build: &'a Build) -> Option<Self> {
-        let binaries = build.binaries(session.workspace).into_iter().map(|path| (Stamp::of(&path), path));
+        let binaries = build
+            .binaries(session.workspace)
+            .into_iter()
+            .map(|path| (Stamp::of(&path), path));
         let binaries = binaries.map(|(stamp, path)| (path, stamp)).collect();
-        Some(Self { session, instrumented: session.instrumented.as_ref()?, build, began: session.began, binaries })
+        Some(Self {
+            session,
+            instrumented: session.instrumented.as_ref()?,
+            build,
+            began: session.began,
+            binaries,
+        })
     }
 
     pub(crate) fn binaries(&self) -> Vec<PathBuf> {
@@ -48,10 +57,13 @@ impl<'a> Built<'a> {
 
     /// `None` unless assertions are required.
     pub(crate) fn judge<'c>(&self, code: &'c Code<'c>, tests: &TestOptions) -> Option<Judge<'c>> {
-        tests
-            .harness
-            .requires_assertions()
-            .then(|| Judge::new(code, self.session.workspace.root.clone(), &tests.harness.assertion))
+        tests.harness.requires_assertions().then(|| {
+            Judge::new(
+                code,
+                self.session.workspace.root.clone(),
+                &tests.harness.assertion,
+            )
+        })
     }
 
     pub(super) fn was_saved_meanwhile(&self, path: &std::path::Path) -> bool {
@@ -60,7 +72,12 @@ impl<'a> Built<'a> {
 
     /// What proc macros ran while the build was made.
     pub(crate) fn compile_time_tally(&self) -> Result<Tally> {
-        let made = self.build.artifacts.iter().flat_map(|artifact| &artifact.filenames).map(PathBuf::from);
+        let made = self
+            .build
+            .artifacts
+            .iter()
+            .flat_map(|artifact| &artifact.filenames)
+            .map(PathBuf::from);
         read_all(self.instrumented.compile_time_profiles(made))
     }
 
@@ -73,18 +90,31 @@ impl<'a> Built<'a> {
 
     /// Makes the code know every binary that ran: doctests, and what tests built, were not in cargo's messages.
     pub(crate) fn complete(&self, code: &mut Code<'_>, total: &Tally) -> Result<()> {
-        if let Some((path, _)) = self.binaries.iter().find(|(path, stamp)| Stamp::of(path) != *stamp) {
-            let message = format!("{} changed during the run, so its counts cannot be trusted", path.display());
-            return Err(Error::with_help(message, "run again, and keep other builds and tests from writing to it"));
+        if let Some((path, _)) = self
+            .binaries
+            .iter()
+            .find(|(path, stamp)| Stamp::of(path) != *stamp)
+        {
+            let message = format!(
+                "{} changed during the run, so its counts cannot be trusted",
+                path.display()
+            );
+            return Err(Error::with_help(
+                message,
+                "run again, and keep other builds and tests from writing to it",
+            ));
         }
         let doctests = self.session.scratch.work("doctests")?;
         let mut others: Vec<_> = crate::files::entries(&doctests);
         code.catalog.load(&others)?;
         if total.binaries.keys().any(|id| !code.catalog.knows(id)) {
             let ran = |id: &Option<_>| {
-                id.as_ref().is_some_and(|id| total.binaries.contains_key(id) && !code.catalog.knows(id))
+                id.as_ref()
+                    .is_some_and(|id| total.binaries.contains_key(id) && !code.catalog.knows(id))
             };
-            let found = binaries_below(&self.instrumented.folder).into_iter().filter(|(_, id)| ran(id));
+            let found = binaries_below(&self.instrumented.folder)
+                .into_iter()
+                .filter(|(_, id)| ran(id));
             let found: Vec<_> = found.map(|(path, _)| path).collect();
             code.catalog.load(&found)?;
             others.extend(found);
@@ -92,10 +122,14 @@ impl<'a> Built<'a> {
         if !others.is_empty() {
             code.bodies = code.catalog.bodies();
         }
-        for (_, profile) in total.binaries.iter().filter(|(id, _)| !code.catalog.knows(id)) {
-            self.session
-                .host
-                .warn(&format!("skipped the profile {profile}: the program that wrote it is not in the build"));
+        for (_, profile) in total
+            .binaries
+            .iter()
+            .filter(|(id, _)| !code.catalog.knows(id))
+        {
+            self.session.host.warn(&format!(
+                "skipped the profile {profile}: the program that wrote it is not in the build"
+            ));
         }
         Ok(())
     }
@@ -106,8 +140,12 @@ impl<'a> Built<'a> {
     }
 
     pub(crate) fn run_of(&self, code: &Code<'_>, branches: bool) -> Result<Run> {
-        let run =
-            code.sources.run_of(&code.bodies.files, selected(self.session.workspace), self.began, self.session.host)?;
+        let run = code.sources.run_of(
+            &code.bodies.files,
+            selected(self.session.workspace),
+            self.began,
+            self.session.host,
+        )?;
         Ok(Run { branches, ..run })
     }
 }
@@ -115,15 +153,25 @@ impl<'a> Built<'a> {
 impl<'a> Code<'a> {
     pub(super) fn read(workspace: &'a Workspace, binaries: &[PathBuf]) -> Result<Self> {
         let mut catalog = Catalog::default();
-        let (loaded, sources) =
-            rayon::join(|| catalog.load(binaries).map(|()| catalog.bodies()), || Sources::read(workspace));
-        Ok(Self { bodies: loaded?, catalog, sources })
+        let (loaded, sources) = rayon::join(
+            || catalog.load(binaries).map(|()| catalog.bodies()),
+            || Sources::read(workspace),
+        );
+        Ok(Self {
+            bodies: loaded?,
+            catalog,
+            sources,
+        })
     }
 
     pub(super) fn with_sources(sources: Sources<'a>, binaries: &[PathBuf]) -> Result<Self> {
         let mut catalog = Catalog::default();
         catalog.load(binaries)?;
-        Ok(Self { bodies: catalog.bodies(), catalog, sources })
+        Ok(Self {
+            bodies: catalog.bodies(),
+            catalog,
+            sources,
+        })
     }
 
     /// Adds counters to the bodies' counts.
@@ -145,5 +193,10 @@ pub(super) fn read_all(folders: Vec<PathBuf>) -> Result<Tally> {
 }
 
 pub(super) fn selected(workspace: &Workspace) -> BTreeSet<String> {
-    workspace.packages.iter().filter(|package| package.selected).map(|package| package.name.clone()).collect()
+    workspace
+        .packages
+        .iter()
+        .filter(|package| package.selected)
+        .map(|package| package.name.clone())
+        .collect()
 }

@@ -28,7 +28,10 @@ impl<'a> Meter<'a> {
     ) -> Result<Measured> {
         let mut session = self.begin(cargo, options, false)?;
         let build = session.build(|builder| builder.program())?;
-        let program = build.suites.first().ok_or_else(|| Error::input("cargo ran the program without us"))?;
+        let program = build
+            .suites
+            .first()
+            .ok_or_else(|| Error::input("cargo ran the program without us"))?;
         let mut command = Command::new(&program.command[0]);
         command
             .args(&program.command[1..])
@@ -36,22 +39,48 @@ impl<'a> Meter<'a> {
             .current_dir(&program.folder)
             .envs(program.env.clone())
             .stdout(stdout);
-        let (code, run) = self.around(&Built::new(&session, &build).ok_or(Error::Build)?, &mut command, options)?;
-        self.end(run, if code == Some(0) { Verdict::Passed } else { Verdict::Failed }, options)
+        let (code, run) = self.around(
+            &Built::new(&session, &build).ok_or(Error::Build)?,
+            &mut command,
+            options,
+        )?;
+        self.end(
+            run,
+            if code == Some(0) {
+                Verdict::Passed
+            } else {
+                Verdict::Failed
+            },
+            options,
+        )
     }
 
     /// As `cargo nextest run`. `args` are those that cargo does not know.
-    pub fn nextest(&self, cargo: &'a CargoOptions, args: &[OsString], options: &MeasureOptions) -> Result<Measured> {
+    pub fn nextest(
+        &self,
+        cargo: &'a CargoOptions,
+        args: &[OsString],
+        options: &MeasureOptions,
+    ) -> Result<Measured> {
         let mut session = self.begin(cargo, options, false)?;
         let build = session.build(|builder| builder.tests())?;
         let mut command = session.builder().nextest();
         command.args(args);
-        let (code, mut run) = self.around(&Built::new(&session, &build).ok_or(Error::Build)?, &mut command, options)?;
+        let (code, mut run) = self.around(
+            &Built::new(&session, &build).ok_or(Error::Build)?,
+            &mut command,
+            options,
+        )?;
         run.partial = filters_nextest(args);
         self.end(run, Verdict::of_nextest(code)?, options)
     }
 
-    fn around(&self, built: &Built<'_>, command: &mut Command, options: &MeasureOptions) -> Result<(Option<i32>, Run)> {
+    fn around(
+        &self,
+        built: &Built<'_>,
+        command: &mut Command,
+        options: &MeasureOptions,
+    ) -> Result<(Option<i32>, Run)> {
         let loose = built.instrumented.loose_profiles();
         files::empty_folder(&loose)?;
         llvm::direct_profiles(command, &built.instrumented.pattern_in(&loose));
@@ -63,12 +92,25 @@ impl<'a> Meter<'a> {
     }
 
     /// Runs a command that builds with cargo and runs the result.
-    pub fn exec(&self, cargo: &'a CargoOptions, command: &mut Command, options: &MeasureOptions) -> Result<Measured> {
+    pub fn exec(
+        &self,
+        cargo: &'a CargoOptions,
+        command: &mut Command,
+        options: &MeasureOptions,
+    ) -> Result<Measured> {
         let session = self.begin(cargo, options, true)?;
         let (instrumented, env) = environment(&session)?;
         let status = process::run(command.envs(env), self.host, |_, _| {})?;
         let run = self.gather_external(instrumented, selected(self.workspace), options.branches)?;
-        self.end(run, if status.success() { Verdict::Passed } else { Verdict::Failed }, options)
+        self.end(
+            run,
+            if status.success() {
+                Verdict::Passed
+            } else {
+                Verdict::Failed
+            },
+            options,
+        )
     }
 
     /// The variables under which a shell is measured from now on, for [`last_run`](Self::last_run) to gather.
@@ -80,8 +122,12 @@ impl<'a> Meter<'a> {
         let session = self.begin(cargo, options, true)?;
         let (instrumented, env) = environment(&session)?;
         let packages = selected(self.workspace).into_iter().collect();
-        Last::Shell { folder: instrumented.folder.clone(), packages, branches: options.branches }
-            .store(&self.last_path())?;
+        Last::Shell {
+            folder: instrumented.folder.clone(),
+            packages,
+            branches: options.branches,
+        }
+        .store(&self.last_path())?;
         Ok(env)
     }
 
@@ -92,31 +138,59 @@ impl<'a> Meter<'a> {
         packages: BTreeSet<String>,
         branches: bool,
     ) -> Result<Run> {
-        let current =
-            binaries_below(&instrumented.folder).into_iter().map(|(path, _)| path).filter(|path| self.is_current(path));
+        let current = binaries_below(&instrumented.folder)
+            .into_iter()
+            .map(|(path, _)| path)
+            .filter(|path| self.is_current(path));
         let mut code = Code::read(self.workspace, &current.collect::<Vec<_>>())?;
         let mut total = read_all(vec![instrumented.loose_profiles()])?;
-        if let Some((_, profile)) = total.binaries.iter().find(|(id, _)| !code.catalog.knows(id)) {
-            let message = format!("the program that wrote {profile}, or its source, has changed since it ran");
+        if let Some((_, profile)) = total
+            .binaries
+            .iter()
+            .find(|(id, _)| !code.catalog.knows(id))
+        {
+            let message = format!(
+                "the program that wrote {profile}, or its source, has changed since it ran"
+            );
             return Err(Error::with_help(
                 message,
                 "start again with `cargo cov show-env` or `exec`, and report before editing",
             ));
         }
-        let made = ignore::WalkBuilder::new(&instrumented.folder).standard_filters(false).build().flatten();
-        total.add(read_all(instrumented.compile_time_profiles(made.map(ignore::DirEntry::into_path)))?);
+        let made = ignore::WalkBuilder::new(&instrumented.folder)
+            .standard_filters(false)
+            .build()
+            .flatten();
+        total.add(read_all(
+            instrumented.compile_time_profiles(made.map(ignore::DirEntry::into_path)),
+        )?);
         code.add(&total, self.host)?;
         if code.bodies.files.is_empty() {
-            self.host.warn("nothing was built with cargo under these variables, so nothing was measured");
+            self.host.warn(
+                "nothing was built with cargo under these variables, so nothing was measured",
+            );
         }
-        Ok(Run { branches, ..code.sources.run_of(&code.bodies.files, packages, SystemTime::now(), self.host)? })
+        Ok(Run {
+            branches,
+            ..code
+                .sources
+                .run_of(&code.bodies.files, packages, SystemTime::now(), self.host)?
+        })
     }
 
     /// Whether none of the workspace's files that a binary maps is newer than it, or gone.
     fn is_current(&self, binary: &Path) -> bool {
         let sources = || {
             let bytes = files::map(binary).ok()?;
-            Some(llvm::Binary::parse(&bytes).ok()?.functions().ok()?.paths().cloned().collect::<BTreeSet<PathBuf>>())
+            Some(
+                llvm::Binary::parse(&bytes)
+                    .ok()?
+                    .functions()
+                    .ok()?
+                    .paths()
+                    .cloned()
+                    .collect::<BTreeSet<PathBuf>>(),
+            )
         };
         let built = Stamp::of(binary).map(|stamp| stamp.modified);
         let mut ours = sources()
@@ -136,15 +210,26 @@ fn environment<'a>(session: &'a Session<'_>) -> Result<(&'a Instrumented, Variab
     files::empty_folder(&loose)?;
     let mut env = instrumented.cargo_env(session.workspace, &session.toolchain);
     env.push(("LLVM_PROFILE_FILE", instrumented.pattern_in(&loose).into()));
-    env.push((ORDINARY_TARGET_DIR, session.workspace.target_dir.clone().into()));
+    env.push((
+        ORDINARY_TARGET_DIR,
+        session.workspace.target_dir.clone().into(),
+    ));
     Ok((instrumented, env))
 }
 
 /// Whether nextest is told to leave tests out. A word after a flag is taken for its value.
 fn filters_nextest(args: &[OsString]) -> bool {
     let args: Vec<_> = args.iter().map(|arg| arg.to_string_lossy()).collect();
-    let is_filter = |arg: &str| ["-E", "--filter", "--partition", "--skip"].iter().any(|flag| arg.starts_with(flag));
-    let takes_value = |arg: &str| arg.starts_with('-') && arg != "--" && !arg.contains('=') && !arg.starts_with("--no");
+    let is_filter = |arg: &str| {
+        ["-E", "--filter", "--partition", "--skip"]
+            .iter()
+            .any(|flag| arg.starts_with(flag))
+    };
+    let takes_value = |arg: &str| {
+        arg.starts_with('-') && arg != "--" && !arg.contains('=') && !arg.starts_with("--no")
+    };
     let previous = std::iter::once("").chain(args.iter().map(|arg| &**arg));
-    args.iter().zip(previous).any(|(arg, previous)| is_filter(arg) || !arg.starts_with('-') && !takes_value(previous))
+    args.iter()
+        .zip(previous)
+        .any(|(arg, previous)| is_filter(arg) || !arg.starts_with('-') && !takes_value(previous))
 }

@@ -31,23 +31,34 @@ struct Known {
 impl<'a> Judge<'a> {
     /// `root` is what the tests' places are relative to.
     pub(super) fn new(code: &'a Code<'a>, root: PathBuf, more: &[String]) -> Self {
-        let files = code.bodies.files.par_iter().map(|(path, bodies)| match code.sources.modules.get(path) {
-            Some(module) => Known::new(
-                Assertions::find(
-                    &Source::parse(&module.text),
-                    module.test_code || code.sources.is_for_tests_only(path),
-                    more,
+        let files = code.bodies.files.par_iter().map(|(path, bodies)| {
+            match code.sources.modules.get(path) {
+                Some(module) => Known::new(
+                    Assertions::find(
+                        &Source::parse(&module.text),
+                        module.test_code || code.sources.is_for_tests_only(path),
+                        more,
+                    ),
+                    bodies,
                 ),
-                bodies,
-            ),
-            // Generated code, or a dependency's macro: who knows what it checks.
-            None => Known { asserting: vec![vec![0]; bodies.len()], ..Known::default() },
+                // Generated code, or a dependency's macro: who knows what it checks.
+                None => Known {
+                    asserting: vec![vec![0]; bodies.len()],
+                    ..Known::default()
+                },
+            }
         });
         Self {
             code,
             root,
             files: files.collect(),
-            numbers: code.bodies.files.iter().map(|(path, _)| path).zip(0..).collect(),
+            numbers: code
+                .bodies
+                .files
+                .iter()
+                .map(|(path, _)| path)
+                .zip(0..)
+                .collect(),
         }
     }
 
@@ -57,14 +68,22 @@ impl<'a> Judge<'a> {
             let (path, line) = test.place.as_ref()?;
             let own_file = *self.numbers.get(&files::normalize(&self.root.join(path)))?;
             let function = self.files[own_file as usize].plain_tests.get(line)?;
-            let is_whole = tally.losses.is_empty() && tally.binaries.keys().all(|id| self.code.catalog.knows(id));
-            let ran = self.code.catalog.evaluate(tally, &self.code.bodies).ok().filter(|_| is_whole)?;
+            let is_whole = tally.losses.is_empty()
+                && tally.binaries.keys().all(|id| self.code.catalog.knows(id));
+            let ran = self
+                .code
+                .catalog
+                .evaluate(tally, &self.code.bodies)
+                .ok()
+                .filter(|_| is_whole)?;
             let own_bodies = &self.code.bodies.files[own_file as usize].1;
-            let was_seen = ran
-                .keys()
-                .any(|&(file, body)| file == own_file && function.contains(own_bodies[body as usize].regions[0]));
+            let was_seen = ran.keys().any(|&(file, body)| {
+                file == own_file && function.contains(own_bodies[body as usize].regions[0])
+            });
             let asserted = ran.iter().any(|(&(file, body), counts)| {
-                self.files[file as usize].asserting[body as usize].iter().any(|&region| counts[region] != 0)
+                self.files[file as usize].asserting[body as usize]
+                    .iter()
+                    .any(|&region| counts[region] != 0)
             });
             Some(was_seen && !asserted)
         };
@@ -80,15 +99,29 @@ impl Known {
             let within = bodies.partition_point(|body| body.regions[0].start < site.function.start)
                 ..bodies.partition_point(|body| body.regions[0].start < site.function.end);
             let innermost = |body: usize| {
-                let touching = bodies[body].regions.iter().enumerate().filter(|(_, region)| {
-                    site.span.is_some_and(|span| region.start < span.end && span.start < region.end)
-                });
+                let touching = bodies[body]
+                    .regions
+                    .iter()
+                    .enumerate()
+                    .filter(|(_, region)| {
+                        site.span
+                            .is_some_and(|span| region.start < span.end && span.start < region.end)
+                    });
                 Some((body, touching.max_by_key(|(_, region)| region.start)?.0))
             };
             let exact: Vec<_> = within.clone().filter_map(innermost).collect();
-            let places = if exact.is_empty() { within.map(|body| (body, 0)).collect() } else { exact };
-            places.into_iter().for_each(|(body, region)| asserting[body].push(region));
+            let places = if exact.is_empty() {
+                within.map(|body| (body, 0)).collect()
+            } else {
+                exact
+            };
+            places
+                .into_iter()
+                .for_each(|(body, region)| asserting[body].push(region));
         }
-        Self { asserting, plain_tests: assertions.plain_tests.into_iter().collect() }
+        Self {
+            asserting,
+            plain_tests: assertions.plain_tests.into_iter().collect(),
+        }
     }
 }

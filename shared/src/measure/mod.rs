@@ -100,7 +100,12 @@ impl<'a> Meter<'a> {
     }
 
     /// Forgets the last run first, so that a failed build leaves nothing to report.
-    fn begin(&self, cargo: &'a CargoOptions, options: &MeasureOptions, external: bool) -> Result<Session<'a>> {
+    fn begin(
+        &self,
+        cargo: &'a CargoOptions,
+        options: &MeasureOptions,
+        external: bool,
+    ) -> Result<Session<'a>> {
         files::remove(&self.last_path())?;
         if !options.accumulate {
             files::remove(&self.unreported_path())?;
@@ -108,8 +113,17 @@ impl<'a> Meter<'a> {
         self.session(cargo, options, external)
     }
 
-    fn session(&self, cargo: &'a CargoOptions, options: &MeasureOptions, external: bool) -> Result<Session<'a>> {
-        let wanted = Instrumentation { branches: options.branches, no_cfg_coverage: options.no_cfg_coverage, external };
+    fn session(
+        &self,
+        cargo: &'a CargoOptions,
+        options: &MeasureOptions,
+        external: bool,
+    ) -> Result<Session<'a>> {
+        let wanted = Instrumentation {
+            branches: options.branches,
+            no_cfg_coverage: options.no_cfg_coverage,
+            external,
+        };
         Session::open(COMMAND, self.workspace, cargo, Some(wanted), self.host)
     }
 
@@ -117,21 +131,30 @@ impl<'a> Meter<'a> {
         if options.accumulate {
             if let Some(earlier) = Run::restore(&self.unreported_path())? {
                 run.add(earlier).map_err(|file| {
-                    let message = format!("{file} has changed since the earlier runs with --no-report");
-                    Error::with_help(message, "start again with `cargo cov clean`, or with a run that reports")
+                    let message =
+                        format!("{file} has changed since the earlier runs with --no-report");
+                    Error::with_help(
+                        message,
+                        "start again with `cargo cov clean`, or with a run that reports",
+                    )
                 })?;
             }
             run.store(&self.unreported_path())?;
         }
         let last = Last::Run(run);
         last.store(&self.last_path())?;
-        Ok(Measured { run: self.resolve(last)?, verdict })
+        Ok(Measured {
+            run: self.resolve(last)?,
+            verdict,
+        })
     }
 
     /// The last run, or the sum of those with `accumulate`. The next run starts from nothing.
     pub fn last_run(&self) -> Result<Run> {
         let last = Last::restore(&self.last_path())?;
-        let last = last.ok_or_else(|| Error::with_help("there is no run to report", "run `cargo cov` first"))?;
+        let last = last.ok_or_else(|| {
+            Error::with_help("there is no run to report", "run `cargo cov` first")
+        })?;
         files::remove(&self.unreported_path())?;
         self.resolve(last)
     }
@@ -139,8 +162,17 @@ impl<'a> Meter<'a> {
     fn resolve(&self, last: Last) -> Result<Run> {
         match last {
             Last::Run(run) => Ok(run),
-            Last::Shell { folder, packages, branches } => {
-                let gone = || Error::with_help("the build of `show-env` is gone", "run `cargo cov show-env` again");
+            Last::Shell {
+                folder,
+                packages,
+                branches,
+            } => {
+                let gone = || {
+                    Error::with_help(
+                        "the build of `show-env` is gone",
+                        "run `cargo cov show-env` again",
+                    )
+                };
                 let instrumented = Instrumented::reopen(folder)?.ok_or_else(gone)?;
                 self.gather_external(&instrumented, packages.into_iter().collect(), branches)
             }
@@ -150,14 +182,27 @@ impl<'a> Meter<'a> {
     /// Removes all that measuring has made in this workspace.
     pub fn clean(self) -> Result<()> {
         Scratch::remove_earlier(&session::scratch_memo(self.workspace, COMMAND))?;
-        for folder in files::entries(&self.state).into_iter().filter(|path| path.is_dir()) {
-            Instrumented::reopen(folder).ok().flatten().map(|instrumented| instrumented.remove_link()).transpose()?;
+        for folder in files::entries(&self.state)
+            .into_iter()
+            .filter(|path| path.is_dir())
+        {
+            Instrumented::reopen(folder)
+                .ok()
+                .flatten()
+                .map(|instrumented| instrumented.remove_link())
+                .transpose()?;
         }
         let shared = self.workspace.target_dir.join(COMMAND);
         // The lock goes last.
-        let own = files::entries(&self.state).into_iter().filter(|path| files::file_name(path) != "lock");
-        own.chain([shared.join("html"), shared.join("junit.xml"), self.state.clone()])
-            .try_for_each(|path| files::remove(&path))?;
+        let own = files::entries(&self.state)
+            .into_iter()
+            .filter(|path| files::file_name(path) != "lock");
+        own.chain([
+            shared.join("html"),
+            shared.join("junit.xml"),
+            self.state.clone(),
+        ])
+        .try_for_each(|path| files::remove(&path))?;
         _ = std::fs::remove_dir(shared);
         Ok(())
     }

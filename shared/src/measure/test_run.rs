@@ -25,18 +25,41 @@ impl<'a> Meter<'a> {
         let mut build = session.build(|builder| builder.tests())?;
         if doctests {
             add_doctests(&session, &mut build)?;
-        } else if build.suites.extract_if(.., |suite| suite.protocol == Protocol::Rustdoc).count() > 0 {
-            self.host.note("doctests are not run; add --doctests to measure them");
+        } else if build
+            .suites
+            .extract_if(.., |suite| suite.protocol == Protocol::Rustdoc)
+            .count()
+            > 0
+        {
+            self.host
+                .note("doctests are not run; add --doctests to measure them");
         }
-        let (built, harness) = (Built::new(&session, &build).ok_or(Error::Build)?, session.tests(tests));
-        let mut chosen = harness.choose(&build, &[&Collector::new(&built, &tests.harness, None)?])?;
+        let (built, harness) = (
+            Built::new(&session, &build).ok_or(Error::Build)?,
+            session.tests(tests),
+        );
+        let mut chosen =
+            harness.choose(&build, &[&Collector::new(&built, &tests.harness, None)?])?;
         let (mut run, summary) = if options.per_test || options.affected {
-            PerTest { built: &built, harness: &harness, tests, options }.run(&mut chosen.listings, reporter)?
+            PerTest {
+                built: &built,
+                harness: &harness,
+                tests,
+                options,
+            }
+            .run(&mut chosen.listings, reporter)?
         } else {
             all_together(&built, &harness, tests, &chosen.listings, reporter)?
         };
-        (run.branches, run.partial) = (options.branches, tests.is_partial() || summary.stopped_early);
-        self.end(run, harness.verdict(&chosen, &summary, summary.totals.failures()), options)
+        (run.branches, run.partial) = (
+            options.branches,
+            tests.is_partial() || summary.stopped_early,
+        );
+        self.end(
+            run,
+            harness.verdict(&chosen, &summary, summary.totals.failures()),
+            options,
+        )
     }
 }
 
@@ -50,7 +73,10 @@ fn all_together(
 ) -> Result<(Run, Summary)> {
     let mut run_tests = |judge: Option<&super::judge::Judge<'_>>| {
         let collector = Collector::new(built, &tests.harness, judge)?;
-        Result::Ok((harness.run(listings, &[&collector], reporter)?, collector.finish()?.total))
+        Result::Ok((
+            harness.run(listings, &[&collector], reporter)?,
+            collector.finish()?.total,
+        ))
     };
     let ((summary, mut total), mut code) = if tests.harness.requires_assertions() {
         let code = built.read_code()?;
@@ -60,7 +86,11 @@ fn all_together(
         // The binaries and sources are read while the tests run.
         std::thread::scope(|scope| {
             let code = scope.spawn(|| built.read_code());
-            Result::Ok((run_tests(None)?, code.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?))
+            Result::Ok((
+                run_tests(None)?,
+                code.join()
+                    .unwrap_or_else(|panic| std::panic::resume_unwind(panic))?,
+            ))
         })?
     };
     total.add(built.compile_time_tally()?);
@@ -71,11 +101,19 @@ fn all_together(
 
 /// Where the choice of targets left them out.
 fn add_doctests(session: &Session<'_>, build: &mut Build) -> Result<()> {
-    let has_doctests =
-        |package: &crate::workspace::Package| package.selected && package.targets.iter().any(|target| target.doctest);
+    let has_doctests = |package: &crate::workspace::Package| {
+        package.selected && package.targets.iter().any(|target| target.doctest)
+    };
     if !session.cargo.includes_doctests() && session.workspace.packages.iter().any(has_doctests) {
-        let cargo = crate::CargoOptions { targets: vec!["--doc".to_owned()], ..session.cargo.clone() };
-        let docs = crate::build::Builder { options: &cargo, ..session.builder() }.tests()?;
+        let cargo = crate::CargoOptions {
+            targets: vec!["--doc".to_owned()],
+            ..session.cargo.clone()
+        };
+        let docs = crate::build::Builder {
+            options: &cargo,
+            ..session.builder()
+        }
+        .tests()?;
         build.suites.extend(docs.suites);
         build.artifacts.extend(docs.artifacts);
     }

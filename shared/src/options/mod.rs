@@ -102,17 +102,21 @@ impl HarnessOptions {
     /// For a caller that needs it, before the profile is applied. `flag` is what the user gave.
     pub fn isolate_tests(&mut self, flag: &str) -> Result<()> {
         match self.isolate.replace(Isolate::Test) {
-            Some(Isolate::Binary) => {
-                Err(Error::input(format!("{flag} needs a process for each test, and not --isolate binary")))
-            }
+            Some(Isolate::Binary) => Err(Error::input(format!(
+                "{flag} needs a process for each test, and not --isolate binary"
+            ))),
             _ => Ok(()),
         }
     }
 
     /// Whether something is asked for that can be known only of a test that has a process to itself.
     fn needs_isolation(&self) -> bool {
-        let limits =
-            [self.timeout.is_some(), self.max_memory.is_some(), self.max_output.is_some(), self.max_steps.is_some()];
+        let limits = [
+            self.timeout.is_some(),
+            self.max_memory.is_some(),
+            self.max_output.is_some(),
+            self.max_steps.is_some(),
+        ];
         limits.contains(&true)
             || self.retries > Some(0)
             || self.fail_on_output.is_some()
@@ -129,19 +133,39 @@ impl HarnessOptions {
     }
 
     pub(crate) fn redactions(&self) -> Vec<regex::Regex> {
-        self.redact.iter().map(|written| written.value.clone()).collect()
+        self.redact
+            .iter()
+            .map(|written| written.value.clone())
+            .collect()
     }
 
     pub(crate) fn rules(&self) -> Rules {
-        let texts = |places: &[Written<Place>]| places.iter().map(|written| written.text.clone()).collect::<Vec<_>>();
-        let net = self.allow_net.iter().map(|written| written.value.clone()).collect();
+        let texts = |places: &[Written<Place>]| {
+            places
+                .iter()
+                .map(|written| written.text.clone())
+                .collect::<Vec<_>>()
+        };
+        let net = self
+            .allow_net
+            .iter()
+            .map(|written| written.value.clone())
+            .collect();
         Rules::new(net, &texts(&self.allow_write), &texts(&self.allow_run))
     }
 
     /// Makes the paths in the guards' rules absolute. A program with no slash is a name, and no path.
     fn start_paths_from(&mut self, folder: &std::path::Path) {
-        let programs = self.allow_run.iter_mut().filter(|program| program.text.contains('/'));
-        for place in self.allow_write.iter_mut().filter(|place| place.text != "none").chain(programs) {
+        let programs = self
+            .allow_run
+            .iter_mut()
+            .filter(|program| program.text.contains('/'));
+        for place in self
+            .allow_write
+            .iter_mut()
+            .filter(|place| place.text != "none")
+            .chain(programs)
+        {
             place.text = folder.join(&place.text).to_string_lossy().into_owned();
         }
     }
@@ -160,26 +184,43 @@ impl HarnessOptions {
             return Err(Error::input("--max-memory works on Linux only"));
         }
         if self.observes_calls() {
-            os::can_observe()
-                .map_err(|cause| Error::input(format!("guards and --effects cannot be had here: {cause}")))?;
+            os::can_observe().map_err(|cause| {
+                Error::input(format!("guards and --effects cannot be had here: {cause}"))
+            })?;
         }
         Ok(())
     }
 
     /// The flags that judge one test as these options do.
     fn rerun_flags(&self) -> Vec<String> {
-        const OF_A_WHOLE_RUN: [&str; 7] =
-            ["harness", "partition", "reporter", "retries", "fail-fast", "stop-on-blocked", "live-output"];
+        const OF_A_WHOLE_RUN: [&str; 7] = [
+            "harness",
+            "partition",
+            "reporter",
+            "retries",
+            "fail-fast",
+            "stop-on-blocked",
+            "live-output",
+        ];
         let settings = serde_json::to_value(self).unwrap_or_default();
-        let wanted =
-            settings.as_object().into_iter().flatten().filter(|(key, _)| !OF_A_WHOLE_RUN.contains(&key.as_str()));
+        let wanted = settings
+            .as_object()
+            .into_iter()
+            .flatten()
+            .filter(|(key, _)| !OF_A_WHOLE_RUN.contains(&key.as_str()));
         let each = wanted.flat_map(|(key, value)| {
-            value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice).iter().map(move |value| (key, value))
+            value
+                .as_array()
+                .map_or(std::slice::from_ref(value), Vec::as_slice)
+                .iter()
+                .map(move |value| (key, value))
         });
         let flags = each.filter_map(|(key, value)| match value {
             serde_json::Value::Bool(true) => Some(format!("--{key}")),
             serde_json::Value::Number(number) => Some(format!("--{key}={number}")),
-            serde_json::Value::String(text) if text != "binary" || key != "isolate" => Some(format!("--{key}={text}")),
+            serde_json::Value::String(text) if text != "binary" || key != "isolate" => {
+                Some(format!("--{key}={text}"))
+            }
             _ => None,
         });
         flags.collect()
@@ -217,7 +258,11 @@ impl TestOptions {
     /// `command` is how the user starts us, such as `cargo cov`.
     pub(crate) fn settings(&self, command: &str) -> harness::Settings {
         let options = &self.harness;
-        let cargo = self.cargo.variant_args().into_iter().map(|arg| arg.to_string_lossy().into_owned());
+        let cargo = self
+            .cargo
+            .variant_args()
+            .into_iter()
+            .map(|arg| arg.to_string_lossy().into_owned());
         let words = cargo.chain(options.rerun_flags());
         harness::Settings {
             isolate: options.isolate == Some(Isolate::Test),
@@ -225,11 +270,16 @@ impl TestOptions {
             timeout: options.timeout.as_ref().map(|written| written.value),
             max_memory: options.max_memory.as_ref().map(|written| written.value.0),
             max_output: options.max_output.as_ref().map(|written| written.value.0),
-            fail_on_output: options.fail_on_output.as_ref().map(|written| written.value.clone()),
+            fail_on_output: options
+                .fail_on_output
+                .as_ref()
+                .map(|written| written.value.clone()),
             fail_fast: options.fail_fast == Some(true),
             stop_on_blocked: options.stop_on_blocked == Some(true),
             live_output: options.live_output == Some(true),
-            rerun: words.fold(command.to_owned(), |line, word| format!("{line} {}", text::shell_word(&word))),
+            rerun: words.fold(command.to_owned(), |line, word| {
+                format!("{line} {}", text::shell_word(&word))
+            }),
             description: serde_json::to_value(options).unwrap_or_default(),
         }
     }

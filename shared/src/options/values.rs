@@ -34,7 +34,10 @@ impl<T: Value> FromStr for Written<T> {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        Ok(Self { value: T::parse(text)?, text: text.to_owned() })
+        Ok(Self {
+            value: T::parse(text)?,
+            text: text.to_owned(),
+        })
     }
 }
 
@@ -47,12 +50,15 @@ impl<T> Serialize for Written<T> {
 impl<'de, T: Value> Deserialize<'de> for Written<T> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let text = String::deserialize(deserializer)?;
-        text.parse().map_err(|cause| de::Error::custom(format!("invalid value `{text}`: {cause}")))
+        text.parse()
+            .map_err(|cause| de::Error::custom(format!("invalid value `{text}`: {cause}")))
     }
 }
 
 /// A list, for which one string may stand.
-pub(super) fn one_or_many<'de, D: Deserializer<'de>, T: Deserialize<'de>>(deserializer: D) -> Result<Vec<T>, D::Error> {
+pub(super) fn one_or_many<'de, D: Deserializer<'de>, T: Deserialize<'de>>(
+    deserializer: D,
+) -> Result<Vec<T>, D::Error> {
     struct Visitor<T>(std::marker::PhantomData<T>);
 
     impl<'de, T: Deserialize<'de>> de::Visitor<'de> for Visitor<T> {
@@ -75,9 +81,15 @@ pub(super) fn one_or_many<'de, D: Deserializer<'de>, T: Deserialize<'de>>(deseri
 }
 
 /// A guard's list. An empty one allows nothing, as `none` does.
-pub(super) fn allowed<'de, D: Deserializer<'de>, T: Value>(deserializer: D) -> Result<Vec<Written<T>>, D::Error> {
+pub(super) fn allowed<'de, D: Deserializer<'de>, T: Value>(
+    deserializer: D,
+) -> Result<Vec<Written<T>>, D::Error> {
     let list = one_or_many(deserializer)?;
-    if list.is_empty() { Ok(vec!["none".parse().map_err(de::Error::custom)?]) } else { Ok(list) }
+    if list.is_empty() {
+        Ok(vec!["none".parse().map_err(de::Error::custom)?])
+    } else {
+        Ok(list)
+    }
 }
 
 /// A path, a program's name, or `none`.
@@ -110,14 +122,19 @@ impl Value for regex::Regex {
 
 impl Value for Duration {
     fn parse(text: &str) -> Result<Self, String> {
-        let duration = humantime::parse_duration(text).ok().filter(|duration| !duration.is_zero());
-        duration.ok_or_else(|| "expected a time above zero with a unit, such as 500ms, 30s or 2m".to_owned())
+        let duration = humantime::parse_duration(text)
+            .ok()
+            .filter(|duration| !duration.is_zero());
+        duration.ok_or_else(|| {
+            "expected a time above zero with a unit, such as 500ms, 30s or 2m".to_owned()
+        })
     }
 }
 
 impl Value for ByteSize {
     fn parse(text: &str) -> Result<Self, String> {
-        text.parse().map_err(|_| "expected a size, such as 512KiB, 10MiB or 1GiB".to_owned())
+        text.parse()
+            .map_err(|_| "expected a size, such as 512KiB, 10MiB or 1GiB".to_owned())
     }
 }
 
@@ -144,8 +161,12 @@ impl Value for Partition {
     fn parse(text: &str) -> Result<Self, String> {
         // nextest's spelling of the same thing.
         let numbers = text.strip_prefix("hash:").unwrap_or(text).split_once('/');
-        let partition =
-            numbers.and_then(|(share, shares)| Some(Self { share: share.parse().ok()?, shares: shares.parse().ok()? }));
+        let partition = numbers.and_then(|(share, shares)| {
+            Some(Self {
+                share: share.parse().ok()?,
+                shares: shares.parse().ok()?,
+            })
+        });
         partition
             .filter(|p| (1..=p.shares).contains(&p.share))
             .ok_or_else(|| "expected K/N, with K from 1 to N".to_owned())
@@ -161,7 +182,9 @@ pub struct ReporterChoice {
 
 impl Value for ReporterChoice {
     fn parse(text: &str) -> Result<Self, String> {
-        let (name, path) = text.split_once('=').map_or((text, None), |(name, path)| (name, Some(path)));
+        let (name, path) = text
+            .split_once('=')
+            .map_or((text, None), |(name, path)| (name, Some(path)));
         let format = match name {
             _ if path == Some("") => return Err("expected a path after the `=`".to_owned()),
             "spec" => Format::Spec,
@@ -171,6 +194,9 @@ impl Value for ReporterChoice {
             "json" => Format::Json,
             _ => return Err("expected spec, dot, tap, junit or json".to_owned()),
         };
-        Ok(Self { format, path: path.map(PathBuf::from) })
+        Ok(Self {
+            format,
+            path: path.map(PathBuf::from),
+        })
     }
 }

@@ -4,7 +4,13 @@
 mod linux;
 #[cfg(not(target_os = "linux"))]
 mod not_linux;
-#[cfg_attr(not(all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64"))), path = "unobserved.rs")]
+#[cfg_attr(
+    not(all(
+        target_os = "linux",
+        any(target_arch = "x86_64", target_arch = "aarch64")
+    )),
+    path = "unobserved.rs"
+)]
 mod observe;
 #[cfg(unix)]
 mod unix;

@@ -9,7 +9,10 @@ pub(crate) fn memory_folder() -> Option<&'static std::path::Path> {
 pub(crate) fn kill_tree(root: u32) {
     super::kill_group(root);
     #[cfg(unix)]
-    let _ = nix::sys::signal::kill(nix::unistd::Pid::from_raw(root as i32), nix::sys::signal::Signal::SIGKILL);
+    let _ = nix::sys::signal::kill(
+        nix::unistd::Pid::from_raw(root as i32),
+        nix::sys::signal::Signal::SIGKILL,
+    );
 }
 
 pub(crate) fn tree_memory(_root: u32) -> u64 {

@@ -23,7 +23,8 @@ pub(crate) fn alias(original: &Path, name: &Path) -> io::Result<()> {
 }
 
 pub(crate) fn is_executable(path: &Path) -> bool {
-    path.metadata().is_ok_and(|found| found.is_file() && found.permissions().mode() & 0o111 != 0)
+    path.metadata()
+        .is_ok_and(|found| found.is_file() && found.permissions().mode() & 0o111 != 0)
 }
 
 pub(crate) fn lead_own_group(command: &mut Command) {
@@ -34,14 +35,19 @@ pub(crate) fn kill_group(leader: u32) {
     _ = killpg(Pid::from_raw(leader as i32), Signal::SIGKILL);
 }
 
-#[expect(unsafe_code, reason = "neither std nor nix gives one child's resource usage")]
+#[expect(
+    unsafe_code,
+    reason = "neither std nor nix gives one child's resource usage"
+)]
 pub(crate) fn wait(child: Child) -> io::Result<Exit> {
     let mut status = 0;
     // SAFETY: `rusage` is plain integers, for which zero is valid.
     let mut usage: libc::rusage = unsafe { std::mem::zeroed() };
     loop {
         // SAFETY: both pointers are to locals that outlive the call.
-        match nix::Error::result(unsafe { libc::wait4(child.id() as i32, &mut status, 0, &mut usage) }) {
+        match nix::Error::result(unsafe {
+            libc::wait4(child.id() as i32, &mut status, 0, &mut usage)
+        }) {
             Err(nix::Error::EINTR) => {}
             Err(error) => return Err(error.into()),
             // Reading its stack stops it.

@@ -10,6 +10,10 @@ pub(crate) fn can_observe() -> Result<(), String> {
     Err("they need Linux on x86-64 or AArch64".to_owned())
 }
 
-pub(crate) fn spawn_observed(_: Command, _: Interest, _: Arc<Mutex<dyn Observer>>) -> io::Result<Child> {
+pub(crate) fn spawn_observed(
+    _: Command,
+    _: Interest,
+    _: Arc<Mutex<dyn Observer>>,
+) -> io::Result<Child> {
     Err(io::ErrorKind::Unsupported.into())
 }

@@ -38,10 +38,20 @@ impl Snapshots<'_> {
     }
 
     /// `made` are changes that have been made already, and belong to the same entry.
-    pub(super) fn decide_locked(&self, decision: Decision, chosen: &[&Snapshot], made: Vec<Step>) -> Result<Decided> {
+    pub(super) fn decide_locked(
+        &self,
+        decision: Decision,
+        chosen: &[&Snapshot],
+        made: Vec<Step>,
+    ) -> Result<Decided> {
         self.finish_interrupted()?;
         let mut by_file: BTreeMap<&Path, Vec<&Snapshot>> = BTreeMap::new();
-        chosen.iter().for_each(|&snapshot| by_file.entry(&snapshot.id.pending).or_default().push(snapshot));
+        chosen.iter().for_each(|&snapshot| {
+            by_file
+                .entry(&snapshot.id.pending)
+                .or_default()
+                .push(snapshot)
+        });
         let plans: Vec<_> = Vec::from_iter(by_file)
             .into_par_iter()
             .map(|(pending, snapshots)| {
@@ -53,7 +63,10 @@ impl Snapshots<'_> {
                 plan.unwrap_or_else(|error| {
                     (
                         Step::default(),
-                        Decided { left: all_left(snapshots.iter().map(|s| &s.id), &error), ..Decided::default() },
+                        Decided {
+                            left: all_left(snapshots.iter().map(|s| &s.id), &error),
+                            ..Decided::default()
+                        },
                     )
                 })
             })
@@ -63,12 +76,19 @@ impl Snapshots<'_> {
         let count = parts.iter().map(|part| part.done.len()).sum();
         let what = format!(
             "{} of {}",
-            if decision == Decision::Accept { "accept" } else { "reject" },
+            if decision == Decision::Accept {
+                "accept"
+            } else {
+                "reject"
+            },
             text::counted(count, "snapshot")
         );
 
         let (results, entry) = self.carry_out(what, steps)?;
-        let mut decided = Decided { entry, ..Decided::default() };
+        let mut decided = Decided {
+            entry,
+            ..Decided::default()
+        };
         for (part, applied) in parts.into_iter().zip(results) {
             decided.left.extend(part.left);
             match applied {
@@ -81,39 +101,80 @@ impl Snapshots<'_> {
 }
 
 fn all_left<'a>(ids: impl IntoIterator<Item = &'a Id>, error: &Error) -> Vec<(Id, String)> {
-    ids.into_iter().map(|id| (id.clone(), error.to_string())).collect()
+    ids.into_iter()
+        .map(|id| (id.clone(), error.to_string()))
+        .collect()
 }
 
 const REPLACED: &str = "a later run of the tests has replaced it";
 
-fn plan_inline(decision: Decision, pending: &Path, snapshots: &[&Snapshot]) -> Result<(Step, Decided)> {
+fn plan_inline(
+    decision: Decision,
+    pending: &Path,
+    snapshots: &[&Snapshot],
+) -> Result<(Step, Decided)> {
     let file = InlineFile::read(pending)?;
     let mut wanted: HashSet<_> = snapshots.iter().map(|snapshot| snapshot.id.key).collect();
     let mut decided = Decided::default();
-    let id = |key| Id { pending: pending.to_owned(), key };
+    let id = |key| Id {
+        pending: pending.to_owned(),
+        key,
+    };
     let (source, records) = file.settle(|entry| {
-        let Some(key) = wanted.take(&entry.record.id()) else { return Fate::Keep };
+        let Some(key) = wanted.take(&entry.record.id()) else {
+            return Fate::Keep;
+        };
         if let (Decision::Accept, Some(obstacle)) = (decision, &entry.obstacle) {
             decided.left.push((id(key), obstacle.clone()));
             return Fate::Keep;
         }
         decided.done.push(id(key));
-        if decision == Decision::Accept { Fate::Write } else { Fate::Drop }
+        if decision == Decision::Accept {
+            Fate::Write
+        } else {
+            Fate::Drop
+        }
     });
-    decided.left.extend(wanted.into_iter().map(|key| (id(key), REPLACED.to_owned())));
+    decided
+        .left
+        .extend(wanted.into_iter().map(|key| (id(key), REPLACED.to_owned())));
     let changes = vec![
-        Change { path: file.source_path, before: Some(file.source.into_bytes()), after: Some(source.into_bytes()) },
-        Change { path: pending.to_owned(), before: Some(file.pending_bytes), after: records },
+        Change {
+            path: file.source_path,
+            before: Some(file.source.into_bytes()),
+            after: Some(source.into_bytes()),
+        },
+        Change {
+            path: pending.to_owned(),
+            before: Some(file.pending_bytes),
+            after: records,
+        },
     ];
-    Ok((if decided.done.is_empty() { Step::default() } else { Step::new(changes) }, decided))
+    Ok((
+        if decided.done.is_empty() {
+            Step::default()
+        } else {
+            Step::new(changes)
+        },
+        decided,
+    ))
 }
 
 fn plan_file(decision: Decision, snapshot: &Snapshot) -> Result<(Step, Decided)> {
-    let Snapshot { id: Id { pending, key }, target, .. } = snapshot;
+    let Snapshot {
+        id: Id { pending, key },
+        target,
+        ..
+    } = snapshot;
     let bytes = files::read_if_present(pending)?.ok_or_else(|| Error::input(REPLACED))?;
     let new = parse_pending(pending, &bytes)?;
-    let data = data_path(&new, pending).map(|path| Change::to(path, None)).transpose()?;
-    let data_digest = data.as_ref().and_then(|data| data.before.as_ref()).map_or(0, |bytes| Digest::of(bytes).short());
+    let data = data_path(&new, pending)
+        .map(|path| Change::to(path, None))
+        .transpose()?;
+    let data_digest = data
+        .as_ref()
+        .and_then(|data| data.before.as_ref())
+        .map_or(0, |bytes| Digest::of(bytes).short());
     if ![0, data_digest].contains(&(Digest::of(&bytes).short() ^ key)) {
         return Err(Error::input(REPLACED));
     }
@@ -123,11 +184,15 @@ fn plan_file(decision: Decision, snapshot: &Snapshot) -> Result<(Step, Decided)>
         let stays = !new.body().is_empty() || !files::file_name(target).ends_with(EFFECTS_SUFFIX);
         let header = Change::to(target.clone(), stays.then(|| new.accepted().into_bytes()))?;
         if header.before.as_ref().map(Digest::of) != snapshot.target_digest {
-            return Err(Error::input("the snapshot file was edited meanwhile; look at the difference again"));
+            return Err(Error::input(
+                "the snapshot file was edited meanwhile; look at the difference again",
+            ));
         }
         let new_data = data_path(&new, target);
-        let old_data =
-            header.before.as_deref().and_then(|old| data_path(&SnapFile::parse(&String::from_utf8_lossy(old)), target));
+        let old_data = header
+            .before
+            .as_deref()
+            .and_then(|old| data_path(&SnapFile::parse(&String::from_utf8_lossy(old)), target));
         // The header never names data that is not there.
         changes.extend(
             new_data
@@ -138,10 +203,23 @@ fn plan_file(decision: Decision, snapshot: &Snapshot) -> Result<(Step, Decided)>
         );
         changes.push(header);
         changes.extend(
-            old_data.filter(|old| Some(old) != new_data.as_ref()).map(|old| Change::to(old, None)).transpose()?,
+            old_data
+                .filter(|old| Some(old) != new_data.as_ref())
+                .map(|old| Change::to(old, None))
+                .transpose()?,
         );
     }
-    changes.push(Change { path: pending.clone(), before: Some(bytes), after: None });
+    changes.push(Change {
+        path: pending.clone(),
+        before: Some(bytes),
+        after: None,
+    });
     changes.extend(data);
-    Ok((Step::new(changes), Decided { done: vec![snapshot.id.clone()], ..Decided::default() }))
+    Ok((
+        Step::new(changes),
+        Decided {
+            done: vec![snapshot.id.clone()],
+            ..Decided::default()
+        },
+    ))
 }

@@ -28,7 +28,8 @@ pub(super) fn is_snapshot(name: &str) -> bool {
 }
 
 pub(super) fn is_pending(name: &str) -> bool {
-    name.strip_suffix(".new").is_some_and(is_snapshot) || name.starts_with('.') && name.ends_with(INLINE_SUFFIX)
+    name.strip_suffix(".new").is_some_and(is_snapshot)
+        || name.starts_with('.') && name.ends_with(INLINE_SUFFIX)
 }
 
 /// Where insta records the inline mismatches of a source file.
@@ -38,7 +39,10 @@ pub(super) fn records_of(source: &Path) -> PathBuf {
 
 /// The file that a pending file would change, and whether that is a source file.
 pub(super) fn target_of(pending: &Path) -> (PathBuf, bool) {
-    match file_name(pending).strip_suffix(INLINE_SUFFIX).and_then(|name| name.strip_prefix('.')) {
+    match file_name(pending)
+        .strip_suffix(INLINE_SUFFIX)
+        .and_then(|name| name.strip_prefix('.'))
+    {
         Some(source) => (pending.with_file_name(source), true),
         None => (pending.with_extension(""), false),
     }
@@ -48,25 +52,56 @@ impl Snapshots<'_> {
     /// The files with a wanted name in all packages. Ignored files are found, since projects ignore their pending ones.
     pub(super) fn walk(&self, wanted: impl Fn(&str) -> bool) -> BTreeSet<PathBuf> {
         let workspace = self.workspace;
-        let members: BTreeSet<_> = workspace.packages.iter().map(|package| package.folder.clone()).collect();
+        let members: BTreeSet<_> = workspace
+            .packages
+            .iter()
+            .map(|package| package.folder.clone())
+            .collect();
         let outputs = [workspace.target_dir.clone(), workspace.build_dir.clone()];
         let mut walk = ignore::WalkBuilder::new(&workspace.root);
-        members.iter().filter(|&folder| *folder != workspace.root).for_each(|folder| _ = walk.add(folder));
+        members
+            .iter()
+            .filter(|&folder| *folder != workspace.root)
+            .for_each(|folder| _ = walk.add(folder));
         // With these files let through, the ignore rules decide on folders alone.
         let mut every_file = ignore::overrides::OverrideBuilder::new(&workspace.root);
-        for pattern in ["*.snap", "*.snap.*", "*.pending-snap", "*.effects", "*.effects.new", "*.rs"] {
+        for pattern in [
+            "*.snap",
+            "*.snap.*",
+            "*.pending-snap",
+            "*.effects",
+            "*.effects.new",
+            "*.rs",
+        ] {
             _ = every_file.add(pattern);
         }
         walk.standard_filters(!self.config.include_ignored)
             .hidden(false)
-            .overrides(every_file.build().unwrap_or_else(|_| ignore::overrides::Override::empty()));
+            .overrides(
+                every_file
+                    .build()
+                    .unwrap_or_else(|_| ignore::overrides::Override::empty()),
+            );
         walk.filter_entry(move |entry| {
-            let (path, is_folder) = (entry.path(), entry.file_type().is_some_and(|kind| kind.is_dir()));
+            let (path, is_folder) = (
+                entry.path(),
+                entry.file_type().is_some_and(|kind| kind.is_dir()),
+            );
             // Members are walked from their own folders, and other packages not at all.
-            let is_apart = || ["Cargo.toml", "CACHEDIR.TAG"].iter().any(|name| path.join(name).exists());
-            !is_folder || entry.file_name() != ".git" && !outputs.iter().any(|output| output == path) && !is_apart()
+            let is_apart = || {
+                ["Cargo.toml", "CACHEDIR.TAG"]
+                    .iter()
+                    .any(|name| path.join(name).exists())
+            };
+            !is_folder
+                || entry.file_name() != ".git"
+                    && !outputs.iter().any(|output| output == path)
+                    && !is_apart()
         });
-        let entries = walk.build().flatten().filter(|entry| entry.file_name().to_str().is_some_and(&wanted));
+        let entries = walk
+            .build()
+            .flatten()
+            .filter(|entry| entry.file_name().to_str().is_some_and(&wanted));
         entries
             .filter(|entry| !entry.file_type().is_some_and(|kind| kind.is_dir()))
             .map(ignore::DirEntry::into_path)
@@ -78,7 +113,10 @@ impl Snapshots<'_> {
     }
 
     fn elsewhere(&self) -> Elsewhere {
-        Elsewhere::restore(&self.elsewhere_path()).ok().flatten().unwrap_or_default()
+        Elsewhere::restore(&self.elsewhere_path())
+            .ok()
+            .flatten()
+            .unwrap_or_default()
     }
 
     pub(super) fn pending_files(&self) -> BTreeSet<PathBuf> {
@@ -90,8 +128,20 @@ impl Snapshots<'_> {
     /// Has later commands find these pending files too.
     pub(super) fn remember(&self, unseen: impl Iterator<Item = PathBuf>) -> Result<()> {
         let before = self.elsewhere();
-        let now = Elsewhere(before.0.iter().cloned().chain(unseen).filter(|path| path.exists()).collect());
-        if now == before { Ok(()) } else { now.store(&self.elsewhere_path()) }
+        let now = Elsewhere(
+            before
+                .0
+                .iter()
+                .cloned()
+                .chain(unseen)
+                .filter(|path| path.exists())
+                .collect(),
+        );
+        if now == before {
+            Ok(())
+        } else {
+            now.store(&self.elsewhere_path())
+        }
     }
 
     pub(super) fn package_of(&self, path: &Path) -> Option<&Package> {

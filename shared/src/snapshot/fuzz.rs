@@ -24,7 +24,13 @@ pub(crate) fn pending(bytes: &[u8]) -> Option<()> {
         source_time,
         pending_time: None,
     };
-    file.settle(|entry| if entry.line % 3 == 0 { Fate::Keep } else { Fate::Write });
+    file.settle(|entry| {
+        if entry.line % 3 == 0 {
+            Fate::Keep
+        } else {
+            Fate::Write
+        }
+    });
     is_read.then_some(())
 }
 
@@ -34,6 +40,9 @@ pub(crate) fn journal(bytes: &[u8]) -> Option<()> {
 
 pub(crate) fn diff(bytes: &[u8]) -> Option<()> {
     let (old, new) = two_texts(bytes)?;
-    _ = (super::diff::rows(old, new, 3), super::diff::Change::between(old, new).to_string());
+    _ = (
+        super::diff::rows(old, new, 3),
+        super::diff::Change::between(old, new).to_string(),
+    );
     Some(())
 }

@@ -45,8 +45,11 @@ impl InlineFile {
     pub(super) fn read(pending: &Path) -> Result<Self> {
         let (source_path, _) = target_of(pending);
         let time = |path| Stamp::of(path).map(|stamp| stamp.modified);
-        let source =
-            if source_path.exists() { files::read_text(&source_path, files::SOURCE_LIMIT)? } else { String::new() };
+        let source = if source_path.exists() {
+            files::read_text(&source_path, files::SOURCE_LIMIT)?
+        } else {
+            String::new()
+        };
         let pending_bytes = files::read_if_present(pending)?.unwrap_or_default();
         let (source_time, pending_time) = (time(&source_path), time(pending));
         Ok(Self {
@@ -68,22 +71,34 @@ impl InlineFile {
     }
 
     /// Asks `fate` about each entry. Gives the source and the pending file as they should then be.
-    pub(super) fn settle(&self, mut fate: impl FnMut(&Entry<'_>) -> Fate) -> (String, Option<Vec<u8>>) {
+    pub(super) fn settle(
+        &self,
+        mut fate: impl FnMut(&Entry<'_>) -> Fate,
+    ) -> (String, Option<Vec<u8>>) {
         let (mut edits, mut kept) = (Vec::new(), Vec::new());
-        self.examine(|entry, located, assertion| match (fate(&entry), assertion) {
-            (Fate::Write, Some(assertion)) if entry.obstacle.is_none() => {
-                let next_break = self.source[assertion.literal.end..].find('\n').map(|at| assertion.literal.end + at);
-                let is_crlf =
-                    next_break.or_else(|| self.source.rfind('\n')).is_some_and(|at| self.source[..at].ends_with('\r'));
-                let value = normalize(entry.record.new_value().unwrap_or_default());
-                edits.push((
-                    assertion.literal.clone(),
-                    render(&value, assertion.indent, if is_crlf { "\r\n" } else { "\n" }),
-                ));
-            }
-            (Fate::Drop, _) => {}
-            _ => kept.push(located),
-        });
+        self.examine(
+            |entry, located, assertion| match (fate(&entry), assertion) {
+                (Fate::Write, Some(assertion)) if entry.obstacle.is_none() => {
+                    let next_break = self.source[assertion.literal.end..]
+                        .find('\n')
+                        .map(|at| assertion.literal.end + at);
+                    let is_crlf = next_break
+                        .or_else(|| self.source.rfind('\n'))
+                        .is_some_and(|at| self.source[..at].ends_with('\r'));
+                    let value = normalize(entry.record.new_value().unwrap_or_default());
+                    edits.push((
+                        assertion.literal.clone(),
+                        render(
+                            &value,
+                            assertion.indent,
+                            if is_crlf { "\r\n" } else { "\n" },
+                        ),
+                    ));
+                }
+                (Fate::Drop, _) => {}
+                _ => kept.push(located),
+            },
+        );
 
         edits.sort_by_key(|(range, _)| range.start);
         let (mut patched, mut copied) = (String::with_capacity(self.source.len()), 0);
@@ -92,7 +107,10 @@ impl InlineFile {
             copied = range.end;
         }
         patched += &self.source[copied..];
-        let records = Records { records: self.rewritten(&kept, &patched), broken: self.records.broken.clone() };
+        let records = Records {
+            records: self.rewritten(&kept, &patched),
+            broken: self.records.broken.clone(),
+        };
         (patched, records.to_bytes())
     }
 
@@ -106,21 +124,32 @@ impl InlineFile {
         let locator = Locator::new(&assertions, &|_| false);
         let now = run_id(SystemTime::now());
         let (mut lost, mut placed) = (Vec::new(), Vec::new());
-        for (located, index) in
-            kept.iter().flat_map(|located| located.records.iter().map(move |&index| (located, index)))
+        for (located, index) in kept
+            .iter()
+            .flat_map(|located| located.records.iter().map(move |&index| (located, index)))
         {
             let mut record = self.records.records[index].clone();
             // Patching changes no assertion's place in the order.
-            let assertion = located.assertion.and_then(|at| Some((at, assertions.get(at)?)));
+            let assertion = located
+                .assertion
+                .and_then(|at| Some((at, assertions.get(at)?)));
             if let Some((at, assertion)) = assertion {
                 record.covsnap = Some(locator.anchor(&record, at));
                 (record.line, record.run_id) = (*assertion.lines.start(), now.clone());
             }
             if located.obstacle == Some(Obstacle::Wrapped) {
                 // It must never be taken for an assertion elsewhere that happens to look like it.
-                record.covsnap = Some(Anchor { id: record.id(), twin: 0, twins: 0 });
+                record.covsnap = Some(Anchor {
+                    id: record.id(),
+                    twin: 0,
+                    twins: 0,
+                });
             }
-            if assertion.is_some() { placed.push(record) } else { lost.push(record) }
+            if assertion.is_some() {
+                placed.push(record)
+            } else {
+                lost.push(record)
+            }
         }
         // A later run is taken to replace a lost record on the same line, so the lost ones come last.
         placed.into_iter().chain(lost).collect()
@@ -135,26 +164,50 @@ impl InlineFile {
     fn examine<'a>(&'a self, mut visit: impl FnMut(Entry<'a>, Located, Option<&Assertion<'_>>)) {
         let source = Source::parse(&self.source);
         let assertions = inline_assertions(&source);
-        let conflict = merge_conflict(&source).map(|line| format!("the source has a merge conflict at line {line}"));
-        let fault = conflict
-            .or_else(|| source.fault.map(|(line, what)| format!("the source does not parse: line {line} has {what}")));
-        let saw_source =
-            |run: Option<SystemTime>| self.source_time.is_some() && run.or(self.pending_time) >= self.source_time;
+        let conflict = merge_conflict(&source)
+            .map(|line| format!("the source has a merge conflict at line {line}"));
+        let fault = conflict.or_else(|| {
+            source
+                .fault
+                .map(|(line, what)| format!("the source does not parse: line {line} has {what}"))
+        });
+        let saw_source = |run: Option<SystemTime>| {
+            self.source_time.is_some() && run.or(self.pending_time) >= self.source_time
+        };
         for located in Locator::new(&assertions, &saw_source).locate(&self.records.records) {
-            let (record, assertion) =
-                (&self.records.records[located.records[0]], located.assertion.map(|index| &assertions[index]));
+            let (record, assertion) = (
+                &self.records.records[located.records[0]],
+                located.assertion.map(|index| &assertions[index]),
+            );
             let is_dead = located.obstacle == Some(Obstacle::Gone) && fault.is_none();
-            let obstacle = fault.clone().or_else(|| located.obstacle.map(|obstacle| obstacle.reason().to_owned()));
+            let obstacle = fault.clone().or_else(|| {
+                located
+                    .obstacle
+                    .map(|obstacle| obstacle.reason().to_owned())
+            });
             let line = assertion.map_or(record.line, |assertion| *assertion.lines.start());
-            let literal_line = assertion.map_or(line, |assertion| source.lines.line(assertion.literal.start));
-            visit(Entry { record, line, literal_line, obstacle, is_dead }, located, assertion);
+            let literal_line =
+                assertion.map_or(line, |assertion| source.lines.line(assertion.literal.start));
+            visit(
+                Entry {
+                    record,
+                    line,
+                    literal_line,
+                    obstacle,
+                    is_dead,
+                },
+                located,
+                assertion,
+            );
         }
     }
 }
 
 /// Markers within a string are a snapshot's own text.
 fn merge_conflict(source: &Source<'_>) -> Option<u32> {
-    let mut marks =
-        memchr::memmem::find_iter(source.text.as_bytes(), b"\n<<<<<<< ").map(|at| source.token_from(at + 1));
-    marks.find(|&token| source.at(token) == "<").map(|token| source.line(token))
+    let mut marks = memchr::memmem::find_iter(source.text.as_bytes(), b"\n<<<<<<< ")
+        .map(|at| source.token_from(at + 1));
+    marks
+        .find(|&token| source.at(token) == "<")
+        .map(|token| source.line(token))
 }

@@ -30,7 +30,11 @@ pub(super) struct Change {
 impl Change {
     /// From what the file holds now.
     pub(super) fn to(path: PathBuf, after: Option<Vec<u8>>) -> Result<Self> {
-        Ok(Self { before: files::read_if_present(&path)?, path, after })
+        Ok(Self {
+            before: files::read_if_present(&path)?,
+            path,
+            after,
+        })
     }
 }
 
@@ -45,11 +49,21 @@ impl Step {
     }
 
     fn make(&self) -> Result<()> {
-        for Change { path, before, after } in &self.0 {
+        for Change {
+            path,
+            before,
+            after,
+        } in &self.0
+        {
             match files::read_if_present(path)? {
                 now if now == *after => {}
                 now if now == *before => put(path, after.as_deref())?,
-                _ => return Err(Error::input(format!("{} was saved at that very moment; try again", path.display()))),
+                _ => {
+                    return Err(Error::input(format!(
+                        "{} was saved at that very moment; try again",
+                        path.display()
+                    )));
+                }
             }
         }
         Ok(())
@@ -58,7 +72,12 @@ impl Step {
     /// Nothing is written unless all of the step can be taken back.
     fn take_back(&self) -> Result<()> {
         let mut writes = Vec::new();
-        for Change { path, before, after } in self.0.iter().rev() {
+        for Change {
+            path,
+            before,
+            after,
+        } in self.0.iter().rev()
+        {
             files::remove(&files::temporary_beside(path))?;
             let now = files::read_if_present(path)?;
             let name = files::file_name(path);
@@ -78,16 +97,24 @@ impl Step {
             };
             writes.push((path, restored));
         }
-        writes.into_iter().try_for_each(|(path, bytes)| put(path, bytes.as_deref()))
+        writes
+            .into_iter()
+            .try_for_each(|(path, bytes)| put(path, bytes.as_deref()))
     }
 }
 
 fn edited(path: &Path) -> Error {
-    Error::input(format!("{} has been edited since, so it was left as it is", path.display()))
+    Error::input(format!(
+        "{} has been edited since, so it was left as it is",
+        path.display()
+    ))
 }
 
 pub(super) fn put(path: &Path, bytes: Option<&[u8]>) -> Result<()> {
-    bytes.map_or_else(|| files::remove(path), |bytes| files::write_file(path, bytes))
+    bytes.map_or_else(
+        || files::remove(path),
+        |bytes| files::write_file(path, bytes),
+    )
 }
 
 #[derive(Serialize, Deserialize)]
@@ -104,7 +131,10 @@ impl Stored for Entry {
 
 impl Entry {
     fn move_paths(&mut self, to: impl Fn(&Path) -> PathBuf) {
-        self.steps.iter_mut().flat_map(|step| &mut step.0).for_each(|change| change.path = to(&change.path));
+        self.steps
+            .iter_mut()
+            .flat_map(|step| &mut step.0)
+            .for_each(|change| change.path = to(&change.path));
     }
 }
 
@@ -123,7 +153,10 @@ impl Snapshots<'_> {
     /// Oldest first.
     fn entries(&self) -> Vec<PathBuf> {
         let mut paths = files::entries(&self.state.join("journal"));
-        paths.retain(|path| path.extension().is_some_and(|extension| extension == "open" || extension == "done"));
+        paths.retain(|path| {
+            path.extension()
+                .is_some_and(|extension| extension == "open" || extension == "done")
+        });
         paths
     }
 
@@ -132,44 +165,76 @@ impl Snapshots<'_> {
         entry.move_paths(|path| path.strip_prefix(root).unwrap_or(path).to_owned());
         entry.store(path)?;
         entry.move_paths(|path| root.join(path));
-        File::options().append(true).open(path).and_then(|file| file.sync_data()).during("write", path)
+        File::options()
+            .append(true)
+            .open(path)
+            .and_then(|file| file.sync_data())
+            .during("write", path)
     }
 
     fn read_entry(&self, path: &Path) -> Result<Option<Entry>> {
         let mut entry = Entry::restore(path)?;
-        entry.iter_mut().for_each(|entry| entry.move_paths(|path| self.workspace.root.join(path)));
+        entry
+            .iter_mut()
+            .for_each(|entry| entry.move_paths(|path| self.workspace.root.join(path)));
         Ok(entry)
     }
 
     /// Writes the steps down and makes them. Gives how each went, and the entry unless there was nothing to do.
-    pub(super) fn carry_out(&self, what: String, steps: Vec<Step>) -> Result<(Vec<Result<()>>, Option<EntryId>)> {
+    pub(super) fn carry_out(
+        &self,
+        what: String,
+        steps: Vec<Step>,
+    ) -> Result<(Vec<Result<()>>, Option<EntryId>)> {
         if steps.iter().all(|step| step.0.is_empty()) {
             return Ok((steps.iter().map(|_| Ok(())).collect(), None));
         }
         let earlier = self.entries();
-        let last: u64 = earlier.last().and_then(|path| path.file_stem()?.to_str()?.parse().ok()).unwrap_or(0);
-        let path = self.state.join("journal").join(format!("{:012}.open", last + 1));
+        let last: u64 = earlier
+            .last()
+            .and_then(|path| path.file_stem()?.to_str()?.parse().ok())
+            .unwrap_or(0);
+        let path = self
+            .state
+            .join("journal")
+            .join(format!("{:012}.open", last + 1));
         let mut entry = Entry { what, steps };
         self.write_entry(&mut entry, &path)?;
         let results = make_all(&entry, &path)?;
-        earlier.iter().rev().skip(DEPTH - 1).try_for_each(|old| files::remove(old))?;
+        earlier
+            .iter()
+            .rev()
+            .skip(DEPTH - 1)
+            .try_for_each(|old| files::remove(old))?;
         Ok((results, Some(EntryId(path.with_extension("done")))))
     }
 
     /// Finishes a change that was killed part of the way.
     pub fn recover(&self) -> Result<()> {
-        if self.interrupted().is_some() { self.lock().and_then(|_lock| self.finish_interrupted()) } else { Ok(()) }
+        if self.interrupted().is_some() {
+            self.lock().and_then(|_lock| self.finish_interrupted())
+        } else {
+            Ok(())
+        }
     }
 
     fn interrupted(&self) -> Option<PathBuf> {
-        self.entries().pop().filter(|path| path.extension().is_some_and(|extension| extension == "open"))
+        self.entries().pop().filter(|path| {
+            path.extension()
+                .is_some_and(|extension| extension == "open")
+        })
     }
 
     pub(super) fn finish_interrupted(&self) -> Result<()> {
-        let Some(path) = self.interrupted() else { return Ok(()) };
+        let Some(path) = self.interrupted() else {
+            return Ok(());
+        };
         match self.read_entry(&path) {
             Ok(Some(entry)) => {
-                self.host.note(&format!("finishing the {} that was interrupted", entry.what));
+                self.host.note(&format!(
+                    "finishing the {} that was interrupted",
+                    entry.what
+                ));
                 make_all(&entry, &path).map(drop)
             }
             // It never reached the disk whole, so none of its changes were made.
@@ -180,7 +245,10 @@ impl Snapshots<'_> {
     /// Takes back the last accept, reject or prune. `None` if there is none.
     pub fn undo(&self) -> Result<Option<Undone>> {
         let _lock = self.lock()?;
-        self.entries().pop().map(|path| self.take_back(&path)).transpose()
+        self.entries()
+            .pop()
+            .map(|path| self.take_back(&path))
+            .transpose()
     }
 
     /// Takes back one decision, whatever another process has decided since.
@@ -190,8 +258,9 @@ impl Snapshots<'_> {
     }
 
     fn take_back(&self, found: &Path) -> Result<Undone> {
-        let mut entry =
-            self.read_entry(found)?.ok_or_else(|| Error::input("that decision is no longer in the journal"))?;
+        let mut entry = self
+            .read_entry(found)?
+            .ok_or_else(|| Error::input("that decision is no longer in the journal"))?;
         // So that nothing finishes it, should we be killed while taking it back.
         let path = found.with_extension("done");
         std::fs::rename(found, &path).during("rename", found)?;
@@ -203,7 +272,10 @@ impl Snapshots<'_> {
         } else {
             self.write_entry(&mut entry, &path)?
         }
-        Ok(Undone { what: entry.what, left: results.into_iter().filter_map(Result::err).collect() })
+        Ok(Undone {
+            what: entry.what,
+            left: results.into_iter().filter_map(Result::err).collect(),
+        })
     }
 }
 

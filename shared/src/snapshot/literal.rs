@@ -22,13 +22,20 @@ pub(super) fn normalize(value: &str) -> String {
         .filter(|line| !line.is_empty())
         .map(|line| line.len() - line.trim_start_matches([' ', '\t']).len());
     let common = indents.min().unwrap_or(0);
-    let lines: Vec<_> = value.lines().map(|line| line.get(common..).unwrap_or_default()).collect();
+    let lines: Vec<_> = value
+        .lines()
+        .map(|line| line.get(common..).unwrap_or_default())
+        .collect();
     lines.join("\n").trim_end().replace("\r\n", "\n")
 }
 
 /// What every version of insta agrees on about a value, and what formatting cannot change about an expression.
 pub(super) fn squeezed(text: &str) -> String {
-    text.trim_start().trim_start_matches("---").chars().filter(|&c| !c.is_whitespace() && c != '⋮').collect()
+    text.trim_start()
+        .trim_start_matches("---")
+        .chars()
+        .filter(|&c| !c.is_whitespace() && c != '⋮')
+        .collect()
 }
 
 /// `value` is normalized. `indent` is that of the macro's line.
@@ -39,22 +46,50 @@ pub(super) fn render(value: &str, indent: &str, line_ending: &str) -> String {
     // Rustc refuses these in a literal unless they are escaped, so it cannot be raw.
     let (open, text, close) = if value.contains(is_direction_mark) {
         let escape = |c: char| {
-            if is_direction_mark(c) || c == '"' || c == '\\' { c.escape_default().to_string() } else { c.to_string() }
+            if is_direction_mark(c) || c == '"' || c == '\\' {
+                c.escape_default().to_string()
+            } else {
+                c.to_string()
+            }
         };
-        (String::new(), value.chars().map(escape).collect(), String::new())
+        (
+            String::new(),
+            value.chars().map(escape).collect(),
+            String::new(),
+        )
     } else {
-        let runs = value.split('"').skip(1).map(|after| after.len() - after.trim_start_matches('#').len() + 1);
+        let runs = value
+            .split('"')
+            .skip(1)
+            .map(|after| after.len() - after.trim_start_matches('#').len() + 1);
         let hashes = "#".repeat(runs.max().unwrap_or(0));
         if hashes.len() > usize::from(u8::MAX) {
-            return format!("{:?}", if value.contains('\n') { format!("\n{value}") } else { value.to_owned() });
+            return format!(
+                "{:?}",
+                if value.contains('\n') {
+                    format!("\n{value}")
+                } else {
+                    value.to_owned()
+                }
+            );
         }
-        (if value.contains(['"', '\\']) { format!("r{hashes}") } else { String::new() }, value.to_owned(), hashes)
+        (
+            if value.contains(['"', '\\']) {
+                format!("r{hashes}")
+            } else {
+                String::new()
+            },
+            value.to_owned(),
+            hashes,
+        )
     };
     if !text.contains('\n') {
         return format!("{open}\"{text}\"{close}");
     }
-    let lines: String =
-        text.lines().flat_map(|line| [line_ending, if line.is_empty() { "" } else { indent }, line]).collect();
+    let lines: String = text
+        .lines()
+        .flat_map(|line| [line_ending, if line.is_empty() { "" } else { indent }, line])
+        .collect();
     format!("{open}\"{lines}{line_ending}{indent}\"{close}")
 }
 

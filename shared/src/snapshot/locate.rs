@@ -22,9 +22,15 @@ impl Obstacle {
     pub(super) fn reason(self) -> &'static str {
         match self {
             Self::Gone => "its assertion has changed or is gone; run the tests again",
-            Self::Wrapped => "there is no `@\"...\"` here, so a macro supplies it; change the value by hand",
-            Self::Twins => "several assertions look like its own; run the tests again, with each on a line of its own",
-            Self::Contested => "tests want different values in this one literal; give each test its own assertion",
+            Self::Wrapped => {
+                "there is no `@\"...\"` here, so a macro supplies it; change the value by hand"
+            }
+            Self::Twins => {
+                "several assertions look like its own; run the tests again, with each on a line of its own"
+            }
+            Self::Contested => {
+                "tests want different values in this one literal; give each test its own assertion"
+            }
         }
     }
 }
@@ -56,15 +62,31 @@ enum Place {
 }
 
 impl<'a> Locator<'a> {
-    pub(super) fn new(assertions: &'a [Assertion<'a>], saw_source: &'a dyn Fn(Option<SystemTime>) -> bool) -> Self {
+    pub(super) fn new(
+        assertions: &'a [Assertion<'a>],
+        saw_source: &'a dyn Fn(Option<SystemTime>) -> bool,
+    ) -> Self {
         let mut by_key: HashMap<_, Vec<_>> = HashMap::new();
         for (index, assertion) in assertions.iter().enumerate() {
             // The empty key is for records that omit their expression.
-            for expression in assertion.expressions.iter().map(String::as_str).chain([""]).collect::<BTreeSet<_>>() {
-                by_key.entry((&*assertion.value, expression)).or_default().push(index);
+            for expression in assertion
+                .expressions
+                .iter()
+                .map(String::as_str)
+                .chain([""])
+                .collect::<BTreeSet<_>>()
+            {
+                by_key
+                    .entry((&*assertion.value, expression))
+                    .or_default()
+                    .push(index);
             }
         }
-        Self { assertions, by_key, saw_source }
+        Self {
+            assertions,
+            by_key,
+            saw_source,
+        }
     }
 
     /// A later run replaces what an earlier one said of the same assertion.
@@ -80,11 +102,15 @@ impl<'a> Locator<'a> {
         for run in runs {
             let (found, passed) = self.of_run(records, &run);
             let lines: BTreeSet<_> = run.iter().map(|&index| records[index].line).collect();
-            let names: BTreeSet<_> = run.iter().filter_map(|&index| records[index].name()).collect();
+            let names: BTreeSet<_> = run
+                .iter()
+                .filter_map(|&index| records[index].name())
+                .collect();
             in_force.retain(|place, _| match place {
                 Place::Assertion(assertion) => !passed.contains(assertion),
                 Place::Lost(line, name) => {
-                    !lines.contains(line) && name.as_deref().is_none_or(|name| !names.contains(name))
+                    !lines.contains(line)
+                        && name.as_deref().is_none_or(|name| !names.contains(name))
                 }
             });
             in_force.extend(found);
@@ -93,7 +119,11 @@ impl<'a> Locator<'a> {
     }
 
     /// Also gives the assertions that passed.
-    fn of_run(&self, records: &[Record], run: &[usize]) -> (BTreeMap<Place, Located>, BTreeSet<usize>) {
+    fn of_run(
+        &self,
+        records: &[Record],
+        run: &[usize],
+    ) -> (BTreeMap<Place, Located>, BTreeSet<usize>) {
         let trusted = (self.saw_source)(records[run[0]].time());
         let (mismatches, passes): (Vec<usize>, Vec<usize>) =
             run.iter().partition(|&&index| records[index].new.is_some());
@@ -108,30 +138,40 @@ impl<'a> Locator<'a> {
             // An accept that was cut short, or an edit by hand, has already put the value there.
             if !trusted
                 && assertion == Err(Obstacle::Gone)
-                && !self.twins(record, record.new_value().unwrap_or_default()).is_empty()
+                && !self
+                    .twins(record, record.new_value().unwrap_or_default())
+                    .is_empty()
             {
                 continue;
             }
-            let place =
-                assertion.map_or_else(|_| Place::Lost(record.line, record.name().map(str::to_owned)), Place::Assertion);
+            let place = assertion.map_or_else(
+                |_| Place::Lost(record.line, record.name().map(str::to_owned)),
+                Place::Assertion,
+            );
             let located = found.entry(place).or_insert(Located {
                 records: vec![],
                 assertion: assertion.ok(),
                 obstacle: assertion.err(),
             });
             located.records.push(index);
-            if records[located.records[0]].new_value().map(normalize) != record.new_value().map(normalize) {
+            if records[located.records[0]].new_value().map(normalize)
+                != record.new_value().map(normalize)
+            {
                 located.obstacle = Some(Obstacle::Contested);
             }
         }
         let mut passed = BTreeSet::new();
         for index in passes {
             let mut on_line = self.on_line(records[index].line);
-            let (Some(assertion), None) = (on_line.next(), on_line.next()) else { continue };
+            let (Some(assertion), None) = (on_line.next(), on_line.next()) else {
+                continue;
+            };
             passed.insert(assertion);
             // It passed for one test of this run and not for another.
             let contested = found.get_mut(&Place::Assertion(assertion));
-            if let Some(located) = contested.filter(|located| records[located.records[0]].line == records[index].line) {
+            if let Some(located) =
+                contested.filter(|located| records[located.records[0]].line == records[index].line)
+            {
                 located.records.push(index);
                 located.obstacle = Some(Obstacle::Contested);
             }
@@ -140,18 +180,29 @@ impl<'a> Locator<'a> {
     }
 
     fn on_line(&self, line: u32) -> impl Iterator<Item = usize> {
-        let after = self.assertions.partition_point(|assertion| *assertion.lines.start() <= line);
-        (0..after).rev().take_while(move |&index| self.assertions[index].lines.contains(&line))
+        let after = self
+            .assertions
+            .partition_point(|assertion| *assertion.lines.start() <= line);
+        (0..after)
+            .rev()
+            .take_while(move |&index| self.assertions[index].lines.contains(&line))
     }
 
     fn on_its_line(&self, record: &Record) -> Result<usize, Obstacle> {
-        let (old, expression) = (squeezed(record.old_value()), record.metadata("expression").map(expression_key));
-        let mut found: Vec<_> =
-            self.on_line(record.line).filter(|&index| self.assertions[index].value == old).collect();
+        let (old, expression) = (
+            squeezed(record.old_value()),
+            record.metadata("expression").map(expression_key),
+        );
+        let mut found: Vec<_> = self
+            .on_line(record.line)
+            .filter(|&index| self.assertions[index].value == old)
+            .collect();
         // Alone on its line, its expression need not match: a macro of the user's may have supplied that.
         if found.len() > 1 {
             found.retain(|&index| {
-                expression.as_ref().is_none_or(|expression| self.assertions[index].expressions.contains(expression))
+                expression.as_ref().is_none_or(|expression| {
+                    self.assertions[index].expressions.contains(expression)
+                })
             });
         }
         match found[..] {
@@ -162,13 +213,19 @@ impl<'a> Locator<'a> {
         }
     }
 
-    fn anywhere<'r>(&self, record: &Record, run: impl Iterator<Item = &'r Record>) -> Result<usize, Obstacle> {
+    fn anywhere<'r>(
+        &self,
+        record: &Record,
+        run: impl Iterator<Item = &'r Record>,
+    ) -> Result<usize, Obstacle> {
         let twins = self.twins(record, record.old_value());
         match (record.covsnap, &twins[..]) {
             (_, []) => Err(Obstacle::Gone),
-            (Some(anchor), _) => {
-                twins.get(anchor.twin).copied().filter(|_| anchor.twins == twins.len()).ok_or(Obstacle::Twins)
-            }
+            (Some(anchor), _) => twins
+                .get(anchor.twin)
+                .copied()
+                .filter(|_| anchor.twins == twins.len())
+                .ok_or(Obstacle::Twins),
             (None, _) => {
                 // Where all the twins failed, their order tells them apart.
                 let is_twin = |other: &&Record| {
@@ -188,15 +245,26 @@ impl<'a> Locator<'a> {
 
     /// The assertions with a record's function and expression, and this value.
     fn twins(&self, record: &Record, value: &str) -> Vec<usize> {
-        let (value, expression) =
-            (squeezed(value), record.metadata("expression").map(expression_key).unwrap_or_default());
+        let (value, expression) = (
+            squeezed(value),
+            record
+                .metadata("expression")
+                .map(expression_key)
+                .unwrap_or_default(),
+        );
         let in_function = |&index: &usize| {
             self.assertions[index]
                 .function
                 .zip(record.name())
                 .is_none_or(|(function, name)| function == base_name(name))
         };
-        self.by_key.get(&(&*value, &*expression)).into_iter().flatten().copied().filter(in_function).collect()
+        self.by_key
+            .get(&(&*value, &*expression))
+            .into_iter()
+            .flatten()
+            .copied()
+            .filter(in_function)
+            .collect()
     }
 
     /// How a record can find this assertion again after an edit.
@@ -204,7 +272,10 @@ impl<'a> Locator<'a> {
         let twins = self.twins(record, record.old_value());
         Anchor {
             id: record.id(),
-            twin: twins.iter().position(|&twin| twin == assertion).unwrap_or(usize::MAX),
+            twin: twins
+                .iter()
+                .position(|&twin| twin == assertion)
+                .unwrap_or(usize::MAX),
             twins: twins.len(),
         }
     }

@@ -45,7 +45,12 @@ pub struct Snapshots<'a> {
 
 impl<'a> Snapshots<'a> {
     pub fn open(workspace: &'a Workspace, host: &'a dyn Host) -> Result<Self> {
-        Ok(Self { workspace, host, state: workspace.state_dir(COMMAND), config: Config::load(&workspace.root)? })
+        Ok(Self {
+            workspace,
+            host,
+            state: workspace.state_dir(COMMAND),
+            config: Config::load(&workspace.root)?,
+        })
     }
 
     /// Held for one change or one run, and not for a whole review, so that tests can run beside one.

@@ -17,11 +17,16 @@ pub struct Pattern<'a> {
 
 impl<'a> Pattern<'a> {
     pub fn new(text: &'a str, here: &Path) -> Self {
-        let (path, line) = match text.rsplit_once(':').map(|(path, line)| (path, line.parse().ok())) {
+        let (path, line) = match text
+            .rsplit_once(':')
+            .map(|(path, line)| (path, line.parse().ok()))
+        {
             Some((path, Some(line))) => (path, Some(line)),
             _ => (text, None),
         };
-        let glob = globset::Glob::new(text).ok().filter(|_| text.contains(['*', '?', '[', '{']));
+        let glob = globset::Glob::new(text)
+            .ok()
+            .filter(|_| text.contains(['*', '?', '[', '{']));
         Self {
             text,
             path,
@@ -32,17 +37,32 @@ impl<'a> Pattern<'a> {
     }
 
     pub fn matches(&self, snapshot: &Snapshot) -> bool {
-        let is_it =
-            |file: &Path| !self.path.is_empty() && (file.starts_with(&self.absolute) || file.ends_with(self.path));
+        let is_it = |file: &Path| {
+            !self.path.is_empty() && (file.starts_with(&self.absolute) || file.ends_with(self.path))
+        };
         let by_path = match (self.line, &snapshot.assertion) {
-            (Some(line), Some((source, at))) => is_it(source) && (line == *at || Some(line) == snapshot.literal_line),
+            (Some(line), Some((source, at))) => {
+                is_it(source) && (line == *at || Some(line) == snapshot.literal_line)
+            }
             (Some(_), None) => false,
             (None, _) => is_it(&snapshot.target) || is_it(&snapshot.id.pending),
         };
-        let names = [&*snapshot.name, snapshot.name.rsplit("__").next().unwrap_or_default()];
-        let path =
-            snapshot.label.rsplit_once(':').filter(|_| snapshot.is_inline).map_or(&*snapshot.label, |(path, _)| path);
-        let texts = [names[0], names[1], &snapshot.label, path, file_name(&snapshot.target)];
+        let names = [
+            &*snapshot.name,
+            snapshot.name.rsplit("__").next().unwrap_or_default(),
+        ];
+        let path = snapshot
+            .label
+            .rsplit_once(':')
+            .filter(|_| snapshot.is_inline)
+            .map_or(&*snapshot.label, |(path, _)| path);
+        let texts = [
+            names[0],
+            names[1],
+            &snapshot.label,
+            path,
+            file_name(&snapshot.target),
+        ];
         let by_glob = |glob: &globset::GlobMatcher| {
             glob.is_match(&snapshot.target) || texts.iter().any(|text| glob.is_match(text))
         };

@@ -75,14 +75,21 @@ impl Snapshots<'_> {
     /// Writes nothing. It is of the whole workspace, or only of the selected packages.
     pub fn pending(&self, only_selected: bool) -> Pending {
         let mut files = Vec::from_iter(self.pending_files());
-        files.retain(|path| !only_selected || self.package_of(path).is_some_and(|package| package.selected));
+        files.retain(|path| {
+            !only_selected
+                || self
+                    .package_of(path)
+                    .is_some_and(|package| package.selected)
+        });
         self.read_pending(&files)
     }
 
     /// Reads again the files that these snapshots came from.
     pub fn reread<'s>(&self, snapshots: impl IntoIterator<Item = &'s Snapshot>) -> Pending {
-        let files: std::collections::BTreeSet<_> =
-            snapshots.into_iter().map(|snapshot| snapshot.id.pending.clone()).collect();
+        let files: std::collections::BTreeSet<_> = snapshots
+            .into_iter()
+            .map(|snapshot| snapshot.id.pending.clone())
+            .collect();
         self.read_pending(&Vec::from_iter(files))
     }
 
@@ -90,11 +97,16 @@ impl Snapshots<'_> {
         let read = files.par_iter().map(|path| match target_of(path) {
             (_, true) => InlineFile::read(path).map(|file| {
                 (
-                    file.entries().iter().map(|entry| self.inline_snapshot(path, &file, entry)).collect(),
+                    file.entries()
+                        .iter()
+                        .map(|entry| self.inline_snapshot(path, &file, entry))
+                        .collect(),
                     file.complaint(path),
                 )
             }),
-            (target, false) => self.file_snapshot(path, target).map(|snapshot| (Vec::from_iter(snapshot), None)),
+            (target, false) => self
+                .file_snapshot(path, target)
+                .map(|snapshot| (Vec::from_iter(snapshot), None)),
         });
         let mut pending = Pending::default();
         for result in read.collect::<Vec<_>>() {
@@ -109,15 +121,25 @@ impl Snapshots<'_> {
     fn inline_snapshot(&self, pending: &Path, file: &InlineFile, entry: &Entry<'_>) -> Snapshot {
         let record = entry.record;
         Snapshot {
-            id: Id { pending: pending.to_owned(), key: record.id() },
+            id: Id {
+                pending: pending.to_owned(),
+                key: record.id(),
+            },
             label: format!("{}:{}", self.shown(&file.source_path), entry.line),
-            name: record.module().into_iter().chain(record.name()).collect::<Vec<_>>().join("__"),
+            name: record
+                .module()
+                .into_iter()
+                .chain(record.name())
+                .collect::<Vec<_>>()
+                .join("__"),
             is_inline: true,
             literal_line: Some(entry.literal_line),
             assertion: Some((file.source_path.clone(), entry.line)),
             expression: record.metadata("expression").map(str::to_owned),
             description: record.metadata("description").map(str::to_owned),
-            old: Some(record.old_value()).filter(|old| !old.is_empty()).map(|old| Content::Text(old.to_owned())),
+            old: Some(record.old_value())
+                .filter(|old| !old.is_empty())
+                .map(|old| Content::Text(old.to_owned())),
             new: Content::Text(normalize(record.new_value().unwrap_or_default())),
             obstacle: entry.obstacle.clone(),
             target: file.source_path.clone(),
@@ -128,29 +150,52 @@ impl Snapshots<'_> {
 
     /// `None` if it has gone meanwhile.
     fn file_snapshot(&self, pending: &Path, target: PathBuf) -> Result<Option<Snapshot>> {
-        let Some(bytes) = files::read_if_present(pending)? else { return Ok(None) };
+        let Some(bytes) = files::read_if_present(pending)? else {
+            return Ok(None);
+        };
         let new = parse_pending(pending, &bytes)?;
         let old_bytes = files::read_if_present(&target)?;
         let old_text = old_bytes.as_deref().map(String::from_utf8_lossy);
         let old_file = old_text.as_deref().map(SnapFile::parse);
-        let (mut old, mut content) =
-            (old_file.as_ref().map(|old| content_of(old, &target)).transpose()?.flatten(), content_of(&new, pending)?);
+        let (mut old, mut content) = (
+            old_file
+                .as_ref()
+                .map(|old| content_of(old, &target))
+                .transpose()?
+                .flatten(),
+            content_of(&new, pending)?,
+        );
         if let Some(old_file) = old_file.filter(|_| old == content) {
             // Only the headers differ, so those are what there is to see.
-            (old, content) =
-                (Some(Content::Text(old_file.lasting_header())), Some(Content::Text(new.lasting_header())));
+            (old, content) = (
+                Some(Content::Text(old_file.lasting_header())),
+                Some(Content::Text(new.lasting_header())),
+            );
         }
-        let content =
-            content.ok_or_else(|| Error::input(format!("the data file of {} is missing", pending.display())))?;
-        let line = new.field("assertion_line").and_then(|line| line.parse().ok());
+        let content = content.ok_or_else(|| {
+            Error::input(format!("the data file of {} is missing", pending.display()))
+        })?;
+        let line = new
+            .field("assertion_line")
+            .and_then(|line| line.parse().ok());
         let name = file_name(&target);
         Ok(Some(Snapshot {
-            id: Id { pending: pending.to_owned(), key: key_of(&bytes, &content) },
+            id: Id {
+                pending: pending.to_owned(),
+                key: key_of(&bytes, &content),
+            },
             label: self.shown(&target),
-            name: name.strip_suffix(".snap").or_else(|| name.strip_suffix(EFFECTS_SUFFIX)).unwrap_or(name).to_owned(),
+            name: name
+                .strip_suffix(".snap")
+                .or_else(|| name.strip_suffix(EFFECTS_SUFFIX))
+                .unwrap_or(name)
+                .to_owned(),
             is_inline: false,
             literal_line: None,
-            assertion: new.field("source").map(|source| files::normalize(&self.workspace.root.join(source))).zip(line),
+            assertion: new
+                .field("source")
+                .map(|source| files::normalize(&self.workspace.root.join(source)))
+                .zip(line),
             expression: new.field("expression"),
             description: new.field("description").or_else(|| new.field("input_file")),
             old,
@@ -171,19 +216,25 @@ fn key_of(pending: &[u8], content: &Content) -> u64 {
 }
 
 pub(super) fn parse_pending<'a>(path: &Path, bytes: &'a [u8]) -> Result<SnapFile<'a>> {
-    let is_sound = |file: &SnapFile<'_>| !file.header.lines().any(|line| line.starts_with("<<<<<<<"));
-    str::from_utf8(bytes).ok().and_then(SnapFile::with_header).filter(is_sound).ok_or_else(|| {
-        let message = format!(
-            "{} is not a pending snapshot: it has no header that can be read",
-            text::one_line(&path.to_string_lossy())
-        );
-        Error::with_help(message, "delete it and run the tests again")
-    })
+    let is_sound =
+        |file: &SnapFile<'_>| !file.header.lines().any(|line| line.starts_with("<<<<<<<"));
+    str::from_utf8(bytes)
+        .ok()
+        .and_then(SnapFile::with_header)
+        .filter(is_sound)
+        .ok_or_else(|| {
+            let message = format!(
+                "{} is not a pending snapshot: it has no header that can be read",
+                text::one_line(&path.to_string_lossy())
+            );
+            Error::with_help(message, "delete it and run the tests again")
+        })
 }
 
 /// Where the data of a binary snapshot is, given the path of its header.
 pub(super) fn data_path(file: &SnapFile<'_>, path: &Path) -> Option<PathBuf> {
-    file.binary_extension().map(|extension| with_suffix(path, &format!(".{extension}")))
+    file.binary_extension()
+        .map(|extension| with_suffix(path, &format!(".{extension}")))
 }
 
 /// `None` for a binary snapshot whose data is missing.

@@ -37,18 +37,26 @@ impl Snapshots<'_> {
         let real = |path: &Path| path.canonicalize().unwrap_or_else(|_| path.to_owned());
         let referenced: BTreeSet<_> = evidence.referenced.iter().map(|path| real(path)).collect();
         let (mut unused, mut namers) = (Unused::default(), None);
-        for path in self.walk(is_snapshot).into_iter().filter(|path| !referenced.contains(&real(path))) {
-            let Ok(saved) = files::read_text(&path, files::SIZE_LIMIT) else { continue };
+        for path in self
+            .walk(is_snapshot)
+            .into_iter()
+            .filter(|path| !referenced.contains(&real(path)))
+        {
+            let Ok(saved) = files::read_text(&path, files::SIZE_LIMIT) else {
+                continue;
+            };
             // Other tools have files with these endings too.
-            let Some(file) = SnapFile::with_header(&saved).filter(|file| file.field("source").is_some()) else {
+            let Some(file) =
+                SnapFile::with_header(&saved).filter(|file| file.field("source").is_some())
+            else {
                 continue;
             };
             let doubt = match self.package_of(&path) {
                 Some(package) => incomplete(package, &path, evidence).or_else(|| {
                     let namers: &Namers = namers.get_or_insert_with(|| Namers::read(self));
-                    namers
-                        .could_make(&path, &file)
-                        .map(|(source, line)| format!("{}:{line} could make it", self.shown(source)))
+                    namers.could_make(&path, &file).map(|(source, line)| {
+                        format!("{}:{line} could make it", self.shown(source))
+                    })
                 }),
                 None => Some("it is in no package".to_owned()),
             };
@@ -68,14 +76,24 @@ impl Snapshots<'_> {
         for path in paths {
             let header = Change::to(path.clone(), None)?;
             let data = data_path(
-                &SnapFile::parse(&String::from_utf8_lossy(header.before.as_deref().unwrap_or_default())),
+                &SnapFile::parse(&String::from_utf8_lossy(
+                    header.before.as_deref().unwrap_or_default(),
+                )),
                 path,
             );
             steps.push(Step::new(
-                std::iter::once(Ok(header)).chain(data.map(|data| Change::to(data, None))).collect::<Result<_>>()?,
+                std::iter::once(Ok(header))
+                    .chain(data.map(|data| Change::to(data, None)))
+                    .collect::<Result<_>>()?,
             ));
         }
-        self.carry_out(format!("prune of {}", text::counted(paths.len(), "snapshot")), steps)?.0.into_iter().collect()
+        self.carry_out(
+            format!("prune of {}", text::counted(paths.len(), "snapshot")),
+            steps,
+        )?
+        .0
+        .into_iter()
+        .collect()
     }
 }
 
@@ -89,18 +107,41 @@ fn incomplete(package: &Package, path: &Path, evidence: &Evidence<'_>) -> Option
     }
     // Each thing that has tests: how it is selected, and what its snapshots' names start with.
     let mut owners: HashMap<Vec<String>, String> = HashMap::new();
-    for target in package.targets.iter().filter(|target| !target.is_custom_build()) {
-        let (selector, prefix) = (crate::build::selector(target), format!("{}__", target.name.replace('-', "_")));
+    for target in package
+        .targets
+        .iter()
+        .filter(|target| !target.is_custom_build())
+    {
+        let (selector, prefix) = (
+            crate::build::selector(target),
+            format!("{}__", target.name.replace('-', "_")),
+        );
         let is_named = file_name(path).starts_with(&prefix);
         owners.extend((target.test || is_named).then_some((selector, prefix)));
-        owners.extend(target.doctest.then(|| (vec!["--doc".to_owned()], "doctest_".to_owned())));
+        owners.extend(
+            target
+                .doctest
+                .then(|| (vec!["--doc".to_owned()], "doctest_".to_owned())),
+        );
     }
-    if owners.values().any(|prefix| file_name(path).starts_with(prefix)) {
+    if owners
+        .values()
+        .any(|prefix| file_name(path).starts_with(prefix))
+    {
         owners.retain(|_, prefix| file_name(path).starts_with(&*prefix));
     }
     let ran_whole = |selector: &Vec<String>| {
-        evidence.whole.iter().any(|suite| suite.package == package.name && suite.selector == *selector)
+        evidence
+            .whole
+            .iter()
+            .any(|suite| suite.package == package.name && suite.selector == *selector)
     };
-    let short = owners.keys().filter(|selector| !ran_whole(selector)).min()?;
-    Some(format!("not every test of `{}` ran and passed", short.join(" ")))
+    let short = owners
+        .keys()
+        .filter(|selector| !ran_whole(selector))
+        .min()?;
+    Some(format!(
+        "not every test of `{}` ran and passed",
+        short.join(" ")
+    ))
 }

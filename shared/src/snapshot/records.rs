@@ -40,7 +40,10 @@ pub(super) struct Anchor {
 impl Record {
     fn field(&self, path: &[&str]) -> Option<&str> {
         let first = self.new.as_ref()?.rest.get(path[0]);
-        path[1..].iter().try_fold(first?, |value, key| value.get(key))?.as_str()
+        path[1..]
+            .iter()
+            .try_fold(first?, |value, key| value.get(key))?
+            .as_str()
     }
 
     pub(super) fn name(&self) -> Option<&str> {
@@ -65,8 +68,17 @@ impl Record {
 
     pub(super) fn id(&self) -> u64 {
         let own = || {
-            Digest::of(format!("{:?}", (&self.run_id, self.line, self.name(), self.old_value(), self.new_value())))
-                .short()
+            Digest::of(format!(
+                "{:?}",
+                (
+                    &self.run_id,
+                    self.line,
+                    self.name(),
+                    self.old_value(),
+                    self.new_value()
+                )
+            ))
+            .short()
         };
         self.covsnap.map_or_else(own, |anchor| anchor.id)
     }
@@ -74,14 +86,19 @@ impl Record {
     /// When its run began, if its id is of the kind that says so.
     pub(super) fn time(&self) -> Option<SystemTime> {
         let (seconds, nanoseconds) = self.run_id.split_once('-')?;
-        let nanoseconds: u32 = nanoseconds.parse().ok().filter(|&nanoseconds| nanoseconds < 1_000_000_000)?;
+        let nanoseconds: u32 = nanoseconds
+            .parse()
+            .ok()
+            .filter(|&nanoseconds| nanoseconds < 1_000_000_000)?;
         SystemTime::UNIX_EPOCH.checked_add(Duration::new(seconds.parse().ok()?, nanoseconds))
     }
 }
 
 /// An id of the kind that insta makes.
 pub(super) fn run_id(time: SystemTime) -> String {
-    let since = time.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default();
+    let since = time
+        .duration_since(SystemTime::UNIX_EPOCH)
+        .unwrap_or_default();
     format!("{}-{}", since.as_secs(), since.subsec_nanos())
 }
 
@@ -96,8 +113,9 @@ impl Records {
     pub(crate) fn parse(bytes: &[u8]) -> Self {
         let mut parsed = Self::default();
         let text = String::from_utf8_lossy(bytes);
-        for (number, line) in
-            (1..).zip(crate::text::without_bom(&text).lines()).filter(|(_, line)| !line.trim().is_empty())
+        for (number, line) in (1..)
+            .zip(crate::text::without_bom(&text).lines())
+            .filter(|(_, line)| !line.trim().is_empty())
         {
             match serde_json::from_str(line) {
                 Ok(record) => parsed.records.push(record),
@@ -109,16 +127,32 @@ impl Records {
 
     /// When forced, insta records a match twice: as a pass, and as a value to write. The two are no conflict.
     pub(super) fn drop_passes_of_rewrites(&mut self) {
-        let is_rewrite = |record: &&Record| record.new_value().map(squeezed) == Some(squeezed(record.old_value()));
-        let lines: HashSet<_> = self.records.iter().filter(is_rewrite).map(|record| record.line).collect();
-        self.records.retain(|record| record.new.is_some() || !lines.contains(&record.line));
+        let is_rewrite = |record: &&Record| {
+            record.new_value().map(squeezed) == Some(squeezed(record.old_value()))
+        };
+        let lines: HashSet<_> = self
+            .records
+            .iter()
+            .filter(is_rewrite)
+            .map(|record| record.line)
+            .collect();
+        self.records
+            .retain(|record| record.new.is_some() || !lines.contains(&record.line));
     }
 
     /// `None` when the file has no reason to exist.
     pub(super) fn to_bytes(&self) -> Option<Vec<u8>> {
-        let records = self.records.iter().filter_map(|record| serde_json::to_string(record).ok());
-        let lines =
-            self.broken.iter().map(|(_, line)| line.clone()).chain(records).flat_map(|line| (line + "\n").into_bytes());
-        (!self.broken.is_empty() || self.records.iter().any(|record| record.new.is_some())).then(|| lines.collect())
+        let records = self
+            .records
+            .iter()
+            .filter_map(|record| serde_json::to_string(record).ok());
+        let lines = self
+            .broken
+            .iter()
+            .map(|(_, line)| line.clone())
+            .chain(records)
+            .flat_map(|line| (line + "\n").into_bytes());
+        (!self.broken.is_empty() || self.records.iter().any(|record| record.new.is_some()))
+            .then(|| lines.collect())
     }
 }

@@ -13,7 +13,10 @@ pub(crate) struct SnapFile<'a> {
 impl<'a> SnapFile<'a> {
     /// What has no header that can be read is all body, so that a user can still see it.
     pub(crate) fn parse(saved: &'a str) -> Self {
-        Self::with_header(saved).unwrap_or(Self { header: "", body: text::without_bom(saved) })
+        Self::with_header(saved).unwrap_or(Self {
+            header: "",
+            body: text::without_bom(saved),
+        })
     }
 
     pub(super) fn with_header(saved: &'a str) -> Option<Self> {
@@ -28,7 +31,10 @@ impl<'a> SnapFile<'a> {
         let mut at = 0;
         for line in rest.split_inclusive('\n') {
             if line.trim_end() == end {
-                return Some(Self { header: &rest[..at], body: &rest[at + line.len()..] });
+                return Some(Self {
+                    header: &rest[..at],
+                    body: &rest[at + line.len()..],
+                });
             }
             at += line.len();
         }
@@ -42,7 +48,11 @@ impl<'a> SnapFile<'a> {
 
     /// A plain value of the header.
     pub(crate) fn field(&self, key: &str) -> Option<String> {
-        let value = self.header.lines().find_map(|line| line.strip_prefix(key)?.strip_prefix(": "))?.trim();
+        let value = self
+            .header
+            .lines()
+            .find_map(|line| line.strip_prefix(key)?.strip_prefix(": "))?
+            .trim();
         if !value.starts_with('"') {
             return Some(value.to_owned());
         }
@@ -59,13 +69,22 @@ impl<'a> SnapFile<'a> {
 
     /// The header less what only a pending file has.
     pub(super) fn lasting_header(&self) -> String {
-        let lasts = |line: &&str| !line.starts_with("assertion_line: ") && *line != "snapshot_kind: text";
-        self.header.lines().filter(lasts).flat_map(|line| [line, "\n"]).collect()
+        let lasts =
+            |line: &&str| !line.starts_with("assertion_line: ") && *line != "snapshot_kind: text";
+        self.header
+            .lines()
+            .filter(lasts)
+            .flat_map(|line| [line, "\n"])
+            .collect()
     }
 
     /// The bytes that cargo-insta writes on accepting it.
     pub(crate) fn accepted(&self) -> String {
-        let body = if self.binary_extension().is_some() { String::new() } else { self.body() + "\n" };
+        let body = if self.binary_extension().is_some() {
+            String::new()
+        } else {
+            self.body() + "\n"
+        };
         format!("---\n{}---\n{body}", self.lasting_header())
     }
 }

@@ -43,7 +43,10 @@ impl Snapshots<'_> {
     /// Replaces what an earlier run found, which may no longer be true.
     pub(super) fn keep_causes(&self, snapshots: &[Snapshot]) -> Result<()> {
         let known = snapshots.iter().filter_map(|snapshot| {
-            Some(((snapshot.id.pending.clone(), snapshot.id.key), snapshot.changed_lines.clone()?))
+            Some((
+                (snapshot.id.pending.clone(), snapshot.id.key),
+                snapshot.changed_lines.clone()?,
+            ))
         });
         match Causes(known.collect()) {
             causes if causes.0.is_empty() => crate::files::remove(&self.causes_path()),
@@ -52,9 +55,13 @@ impl Snapshots<'_> {
     }
 
     pub(super) fn recall_causes(&self, snapshots: &mut [Snapshot]) {
-        let Ok(Some(mut causes)) = Causes::restore(&self.causes_path()) else { return };
+        let Ok(Some(mut causes)) = Causes::restore(&self.causes_path()) else {
+            return;
+        };
         snapshots.iter_mut().for_each(|snapshot| {
-            snapshot.changed_lines = causes.0.remove(&(snapshot.id.pending.clone(), snapshot.id.key))
+            snapshot.changed_lines = causes
+                .0
+                .remove(&(snapshot.id.pending.clone(), snapshot.id.key))
         });
     }
 }

@@ -42,12 +42,20 @@ impl Assertions {
                 // A `?` has a region of its own, which counts only the errors.
                 None => source.range(token - usize::from(source.at(token) == "?")),
             };
-            Some(Site { span: (sign == Sign::WhenRun).then(|| span(bytes)), function: whole(function) })
+            Some(Site {
+                span: (sign == Sign::WhenRun).then(|| span(bytes)),
+                function: whole(function),
+            })
         });
-        let plain = functions.all.iter().filter(|function| is_plain_test(source, function));
+        let plain = functions
+            .all
+            .iter()
+            .filter(|function| is_plain_test(source, function));
         Self {
             sites: sites.collect(),
-            plain_tests: plain.map(|function| (source.line(function.keyword + 1), whole(function))).collect(),
+            plain_tests: plain
+                .map(|function| (source.line(function.keyword + 1), whole(function)))
+                .collect(),
         }
     }
 }
@@ -65,26 +73,40 @@ fn sign(source: &Source<'_>, token: usize, in_test: bool, more: &[String]) -> Op
         return (in_test && source.kind(token + 1) != Some(Kind::Word)).then_some(Sign::WhenRun);
     }
     let is_macro = source.macro_call(token).is_some();
-    let is_called =
-        is_macro || source.at(token + 1) == "(" || source.has_operator(token + 1, "::") && source.at(token + 3) == "<";
+    let is_called = is_macro
+        || source.at(token + 1) == "("
+        || source.has_operator(token + 1, "::") && source.at(token + 3) == "<";
     if source.kind(token) != Some(Kind::Word) || source.before(token, 1) == "fn" {
         return None;
     }
-    let asserts = word.starts_with("assert") || word.starts_with("debug_assert") || word.starts_with("prop_assert");
+    let asserts = word.starts_with("assert")
+        || word.starts_with("debug_assert")
+        || word.starts_with("prop_assert");
     let starts = |starts: &[&str]| {
-        starts.iter().any(|start| word == *start || word.strip_prefix(start).is_some_and(|rest| rest.starts_with('_')))
+        starts.iter().any(|start| {
+            word == *start
+                || word
+                    .strip_prefix(start)
+                    .is_some_and(|rest| rest.starts_with('_'))
+        })
     };
     match word {
-        _ if is_called && asserts || (is_called || in_test) && more.iter().any(|name| names_macro(name, word)) => {
+        _ if is_called && asserts
+            || (is_called || in_test) && more.iter().any(|name| names_macro(name, word)) =>
+        {
             Some(Sign::WhenRun)
         }
         _ if !in_test => None,
-        "panic" | "unreachable" | "bail" | "todo" | "unimplemented" if is_macro => Some(Sign::WhenNear),
+        "panic" | "unreachable" | "bail" | "todo" | "unimplemented" if is_macro => {
+            Some(Sign::WhenNear)
+        }
         "Err" if source.before(token, 1) == "return" => Some(Sign::WhenNear),
         "exit" | "abort" | "resume_unwind" | "panic_any" if is_called => Some(Sign::WhenNear),
         // Any macro that is not known to be harmless may assert.
         _ if is_macro => (!PLAIN_MACROS.contains(&word)).then_some(Sign::WhenRun),
-        "unwrap" | "unwrap_err" | "checkpoint" | "quickcheck" | "compile_fail" | "TestCases" => Some(Sign::WhenRun),
+        "unwrap" | "unwrap_err" | "checkpoint" | "quickcheck" | "compile_fail" | "TestCases" => {
+            Some(Sign::WhenRun)
+        }
         // A mock's `expect_send()` is among these.
         _ => (is_called && starts(&["expect", "verify", "should"])).then_some(Sign::WhenRun),
     }
@@ -92,16 +114,21 @@ fn sign(source: &Source<'_>, token: usize, in_test: bool, more: &[String]) -> Op
 
 /// A `#[test]` that no macro wrote or wraps, that is not meant to panic, and that returns nothing telling.
 fn is_plain_test(source: &Source<'_>, function: &Function<'_>) -> bool {
-    const HARMLESS: [&str; 9] = ["test", "tokio", "ignore", "cfg", "allow", "expect", "doc", "rustfmt", "serial"];
+    const HARMLESS: [&str; 9] = [
+        "test", "tokio", "ignore", "cfg", "allow", "expect", "doc", "rustfmt", "serial",
+    ];
     let header = source.header_start(function.keyword)..function.keyword;
-    let attributes: Vec<_> =
-        header.filter(|&token| source.at(token) == "#").map(|pound| source.at(pound + 2)).collect();
+    let attributes: Vec<_> = header
+        .filter(|&token| source.at(token) == "#")
+        .map(|pound| source.at(pound + 2))
+        .collect();
     let returns = source
         .siblings(function.keyword)
         .take_while(|&token| token < function.open)
         .any(|token| source.has_operator(token, "->"));
-    let ends_well =
-        (function.close.saturating_sub(5)..function.close).map(|token| source.at(token)).eq(["Ok", "(", "(", ")", ")"]);
+    let ends_well = (function.close.saturating_sub(5)..function.close)
+        .map(|token| source.at(token))
+        .eq(["Ok", "(", "(", ")", ")"]);
     !attributes.is_empty()
         && attributes.iter().all(|name| HARMLESS.contains(name))
         && (!returns || ends_well)

@@ -30,10 +30,12 @@ impl Attribute {
 
 impl<'a> Source<'a> {
     pub(super) fn attributes(&self) -> impl Iterator<Item = Attribute> {
-        (0..self.len()).filter(|&pound| self.at(pound) == "#").filter_map(|pound| {
-            let open = pound + if self.at(pound + 1) == "!" { 2 } else { 1 };
-            (self.at(open) == "[").then_some(Attribute { pound, open })
-        })
+        (0..self.len())
+            .filter(|&pound| self.at(pound) == "#")
+            .filter_map(|pound| {
+                let open = pound + if self.at(pound + 1) == "!" { 2 } else { 1 };
+                (self.at(open) == "[").then_some(Attribute { pound, open })
+            })
     }
 
     /// The first of the attributes and doc comments that come right before a token.
@@ -42,7 +44,9 @@ impl<'a> Source<'a> {
             let opener = self.partner(previous);
             match self.kind(previous) {
                 Some(Kind::Doc) => first = previous,
-                _ if self.at(previous) == "]" && self.before(opener, 1) == "#" => first = opener - 1,
+                _ if self.at(previous) == "]" && self.before(opener, 1) == "#" => {
+                    first = opener - 1
+                }
                 _ => break,
             }
         }
@@ -54,19 +58,29 @@ impl<'a> Source<'a> {
     }
 
     fn meaning_at(&self, start: usize, depth: usize) -> Option<Meaning> {
-        let in_path = |&index: &usize| self.kind(index) == Some(Kind::Word) || self.at(index) == ":";
-        let name = self.siblings(start).take_while(in_path).last().filter(|_| depth < DEPTH_LIMIT)?;
+        let in_path =
+            |&index: &usize| self.kind(index) == Some(Kind::Word) || self.at(index) == ":";
+        let name = self
+            .siblings(start)
+            .take_while(in_path)
+            .last()
+            .filter(|_| depth < DEPTH_LIMIT)?;
         let argument = name + 2;
         match self.at(name) {
-            "test" | "bench" | "rstest" | "test_case" | "test_matrix" | "proptest" | "quickcheck"
-            | "wasm_bindgen_test" => Some(Meaning::TestCode),
+            "test" | "bench" | "rstest" | "test_case" | "test_matrix" | "proptest"
+            | "quickcheck" | "wasm_bindgen_test" => Some(Meaning::TestCode),
             "cfg" if self.implies(argument, &["test", "doctest"], 0) => Some(Meaning::TestCode),
-            "cfg" if self.implies(argument, &["not(tarpaulin_include)"], 0) => Some(Meaning::Unmeasured),
+            "cfg" if self.implies(argument, &["not(tarpaulin_include)"], 0) => {
+                Some(Meaning::Unmeasured)
+            }
             "coverage" if self.at(argument) == "off" => Some(Meaning::Unmeasured),
             "no_coverage" => Some(Meaning::Unmeasured),
             "skip" if self.at(start) == "tarpaulin" => Some(Meaning::Unmeasured),
             "derive" | "automock" => Some(Meaning::Generates),
-            "cfg_attr" => self.arguments(name + 1).skip(1).find_map(|inner| self.meaning_at(inner, depth + 1)),
+            "cfg_attr" => self
+                .arguments(name + 1)
+                .skip(1)
+                .find_map(|inner| self.meaning_at(inner, depth + 1)),
             _ => None,
         }
     }
@@ -85,6 +99,7 @@ impl<'a> Source<'a> {
 
     /// The first token of each argument in a group.
     pub(crate) fn arguments(&self, open: usize) -> impl Iterator<Item = usize> {
-        self.siblings(open + 1).filter(move |&index| index == open + 1 || self.before(index, 1) == ",")
+        self.siblings(open + 1)
+            .filter(move |&index| index == open + 1 || self.before(index, 1) == ",")
     }
 }

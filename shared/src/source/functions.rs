@@ -24,23 +24,41 @@ pub(crate) struct Functions<'a> {
 impl<'a> Functions<'a> {
     pub(crate) fn of(source: &'a Source<'a>) -> Self {
         let is_named = |keyword: usize| {
-            source.kind(keyword + 1) == Some(Kind::Word) || matches!(source.at(keyword + 1), "$" | "[" | "#")
+            source.kind(keyword + 1) == Some(Kind::Word)
+                || matches!(source.at(keyword + 1), "$" | "[" | "#")
         };
-        let keywords = (0..source.len()).filter(|&index| source.at(index) == "fn" && is_named(index));
+        let keywords =
+            (0..source.len()).filter(|&index| source.at(index) == "fn" && is_named(index));
         let all: Vec<_> = keywords
             .filter_map(|keyword| {
-                let close = Some(source.item_end(keyword)).filter(|&last| source.at(last) == "}")?;
+                let close =
+                    Some(source.item_end(keyword)).filter(|&last| source.at(last) == "}")?;
                 let name = (source.kind(keyword + 1) == Some(Kind::Word))
                     .then(|| source.at(keyword + 1).trim_start_matches("r#"));
-                Some(Function { name, keyword, open: source.partner(close), close })
+                Some(Function {
+                    name,
+                    keyword,
+                    open: source.partner(close),
+                    close,
+                })
             })
             .collect();
-        Self { source, by_body: all.iter().enumerate().map(|(index, function)| (function.open, index)).collect(), all }
+        Self {
+            source,
+            by_body: all
+                .iter()
+                .enumerate()
+                .map(|(index, function)| (function.open, index))
+                .collect(),
+            all,
+        }
     }
 
     /// The innermost one whose body holds a token.
     pub(crate) fn around(&self, token: usize) -> Option<&Function<'a>> {
-        self.source.groups_around(token).find_map(|open| self.all.get(*self.by_body.get(&open)?))
+        self.source
+            .groups_around(token)
+            .find_map(|open| self.all.get(*self.by_body.get(&open)?))
     }
 }
 
@@ -52,6 +70,8 @@ impl<'a> Source<'a> {
 
     /// The name of the `macro_rules!` that a token is in.
     pub(crate) fn defining_macro(&self, token: usize) -> Option<&'a str> {
-        self.groups_around(token).find(|&open| self.before(open, 3) == "macro_rules").map(|open| self.before(open, 1))
+        self.groups_around(token)
+            .find(|&open| self.before(open, 3) == "macro_rules")
+            .map(|open| self.before(open, 1))
     }
 }

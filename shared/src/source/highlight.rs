@@ -17,7 +17,9 @@ pub(crate) fn highlight(source: &Source<'_>) -> Vec<(Range<usize>, &'static str)
         let text = source.at(index);
         let class = match source.kind(index)? {
             Kind::Word if KEYWORDS.binary_search(&text).is_ok() => "k",
-            Kind::Word if source.before(index, 1) == "fn" || source.macro_call(index).is_some() => "f",
+            Kind::Word if source.before(index, 1) == "fn" || source.macro_call(index).is_some() => {
+                "f"
+            }
             Kind::Word if text.starts_with(char::is_uppercase) => "t",
             Kind::Text => "s",
             Kind::Literal | Kind::Lifetime => "v",
@@ -26,7 +28,9 @@ pub(crate) fn highlight(source: &Source<'_>) -> Vec<(Range<usize>, &'static str)
         };
         Some((source.range(index), class))
     });
-    let mut stretches: Vec<_> = tokens.chain(source.comments.iter().map(|comment| (comment.clone(), "c"))).collect();
+    let mut stretches: Vec<_> = tokens
+        .chain(source.comments.iter().map(|comment| (comment.clone(), "c")))
+        .collect();
     stretches.sort_by_key(|(range, _)| range.start);
     stretches
 }

@@ -15,17 +15,32 @@ pub(crate) struct MacroCall<'a> {
 impl<'a> Source<'a> {
     /// The call whose name is this token.
     pub(crate) fn macro_call(&self, name: usize) -> Option<MacroCall<'a>> {
-        let is_call =
-            self.kind(name) == Some(Kind::Word) && self.at(name + 1) == "!" && self.kind(name + 2) == Some(Kind::Open);
+        let is_call = self.kind(name) == Some(Kind::Word)
+            && self.at(name + 1) == "!"
+            && self.kind(name + 2) == Some(Kind::Open);
         // After these, `!` is a negation.
-        if !is_call || matches!(self.at(name), "if" | "while" | "match" | "return" | "in" | "else" | "break" | "mut") {
+        if !is_call
+            || matches!(
+                self.at(name),
+                "if" | "while" | "match" | "return" | "in" | "else" | "break" | "mut"
+            )
+        {
             return None;
         }
         let mut first = name;
         while self.has_operator(first.wrapping_sub(2), "::") {
-            first -= if self.kind(first.wrapping_sub(3)) == Some(Kind::Word) { 3 } else { 2 };
+            first -= if self.kind(first.wrapping_sub(3)) == Some(Kind::Word) {
+                3
+            } else {
+                2
+            };
         }
-        Some(MacroCall { name: self.at(name), first, open: name + 2, close: self.partner(name + 2) })
+        Some(MacroCall {
+            name: self.at(name),
+            first,
+            open: name + 2,
+            close: self.partner(name + 2),
+        })
     }
 
     pub(crate) fn macro_calls(&self) -> impl Iterator<Item = MacroCall<'a>> {
@@ -37,7 +52,9 @@ impl<'a> Source<'a> {
         loop {
             match self.kind(index) {
                 Some(Kind::Doc) => index += 1,
-                _ if self.at(index) == "#" && self.at(index + 1) == "[" => index = self.after(index + 1),
+                _ if self.at(index) == "#" && self.at(index + 1) == "[" => {
+                    index = self.after(index + 1)
+                }
                 _ => return index,
             }
         }
@@ -50,14 +67,22 @@ impl<'a> Source<'a> {
             index = match (self.at(index), self.at(index + 1)) {
                 ("pub", "(") => self.after(index + 1),
                 ("extern", _) if self.kind(index + 1) == Some(Kind::Text) => index + 2,
-                ("const", "fn" | "unsafe" | "async" | "extern" | "impl" | "trait" | "{") | ("extern", "fn" | "{") => {
+                ("const", "fn" | "unsafe" | "async" | "extern" | "impl" | "trait" | "{")
+                | ("extern", "fn" | "{") => index + 1,
+                ("pub" | "unsafe", _)
+                | ("async" | "default" | "safe" | "auto", "fn" | "unsafe" | "extern" | "trait") => {
                     index + 1
                 }
-                ("pub" | "unsafe", _)
-                | ("async" | "default" | "safe" | "auto", "fn" | "unsafe" | "extern" | "trait") => index + 1,
                 // A label, or a macro's `$vis`.
                 (_, ":") if self.kind(index) == Some(Kind::Lifetime) => index + 2,
-                ("$", _) if matches!(self.at(index + 2), "fn" | "impl" | "mod" | "struct" | "enum") => index + 2,
+                ("$", _)
+                    if matches!(
+                        self.at(index + 2),
+                        "fn" | "impl" | "mod" | "struct" | "enum"
+                    ) =>
+                {
+                    index + 2
+                }
                 _ => return index,
             };
         }
@@ -73,19 +98,23 @@ impl<'a> Source<'a> {
                 .map_or(start, |last| self.partner(last))
         };
         match self.at(first) {
-            "fn" | "impl" | "mod" | "trait" | "struct" | "enum" | "macro_rules" => return self.item_end(first),
+            "fn" | "impl" | "mod" | "trait" | "struct" | "enum" | "macro_rules" => {
+                return self.item_end(first);
+            }
             "union" if self.kind(first + 1) == Some(Kind::Word) => return self.item_end(first),
             "let" | "use" | "static" | "const" | "type" | "extern" => {
                 return until(first, &|index| self.at(index) == ";");
             }
             _ => {}
         }
-        let ends_statement = |index: usize| matches!(self.at(index), ";") || self.has_operator(index, "=>");
+        let ends_statement =
+            |index: usize| matches!(self.at(index), ";") || self.has_operator(index, "=>");
         let expression = match self.siblings(first).find(|&index| ends_statement(index)) {
             Some(arrow) if self.at(arrow) == "=" => arrow + 2,
             _ => first,
         };
-        self.block_like_end(expression).unwrap_or_else(|| self.expression_end(expression).max(start))
+        self.block_like_end(expression)
+            .unwrap_or_else(|| self.expression_end(expression).max(start))
     }
 
     /// The first token of the item in whose header a token is.
@@ -94,7 +123,10 @@ impl<'a> Source<'a> {
             && !matches!(self.kind(first - 1), Some(Kind::Open | Kind::InnerDoc))
         {
             let previous = self.partner(first - 1);
-            if self.at(previous) == "[" && self.before(previous, 1) == "!" && self.before(previous, 2) == "#" {
+            if self.at(previous) == "["
+                && self.before(previous, 1) == "!"
+                && self.before(previous, 2) == "#"
+            {
                 break;
             }
             first = previous;
@@ -121,10 +153,19 @@ impl<'a> Source<'a> {
     /// The end of an `if`, a loop, a block or a macro with braces, which needs no `;` or `,`.
     fn block_like_end(&self, start: usize) -> Option<usize> {
         let start = self.keyword(start);
-        let mut path =
-            self.siblings(start).take_while(|&index| self.kind(index) == Some(Kind::Word) || self.at(index) == ":");
-        let is_braced_macro = path.any(|index| self.macro_call(index).is_some_and(|call| self.at(call.open) == "{"));
-        if !is_braced_macro && !matches!(self.at(start), "if" | "match" | "while" | "for" | "loop" | "{") {
+        let mut path = self
+            .siblings(start)
+            .take_while(|&index| self.kind(index) == Some(Kind::Word) || self.at(index) == ":");
+        let is_braced_macro = path.any(|index| {
+            self.macro_call(index)
+                .is_some_and(|call| self.at(call.open) == "{")
+        });
+        if !is_braced_macro
+            && !matches!(
+                self.at(start),
+                "if" | "match" | "while" | "for" | "loop" | "{"
+            )
+        {
             return None;
         }
         // A brace that one of these follows is a pattern or a part of the condition, or has more to come.
@@ -132,7 +173,8 @@ impl<'a> Source<'a> {
             let next = self.after(brace);
             matches!(self.at(next), "else" | "=" | "in" | "." | "?" | "as")
                 || brace != start && self.before(brace, 1) == "unsafe"
-                || brace != start && (self.has_operator(next, "&&") || self.has_operator(next, "||"))
+                || brace != start
+                    && (self.has_operator(next, "&&") || self.has_operator(next, "||"))
         };
         let brace = self
             .siblings(start)
@@ -151,7 +193,10 @@ impl<'a> Source<'a> {
                 "<" if angles > 0 || previous == ":" || index == start => angles += 1,
                 ">" if previous != "-" => angles = angles.saturating_sub(1),
                 "|" if in_parameters => in_parameters = false,
-                "|" => in_parameters = index == start || matches!(previous, "move" | ":" | "=" | "async" | "return"),
+                "|" => {
+                    in_parameters = index == start
+                        || matches!(previous, "move" | ":" | "=" | "async" | "return")
+                }
                 "," if angles == 0 && !in_parameters => break,
                 ";" => break,
                 _ => {}
@@ -163,10 +208,14 @@ impl<'a> Source<'a> {
     /// The first token of the arm whose `=>` starts here, unless it has a guard, which runs whether or not it is taken.
     pub(super) fn unguarded_arm_start(&self, arrow: usize) -> Option<usize> {
         let mut first = arrow;
-        while let Some(previous) = first.checked_sub(1).filter(|&previous| Some(previous) != self.parent(arrow)) {
+        while let Some(previous) = first
+            .checked_sub(1)
+            .filter(|&previous| Some(previous) != self.parent(arrow))
+        {
             let opener = self.partner(previous);
             // A brace after a name is a struct's pattern only where more of the pattern, or the arrow, follows.
-            let ends_earlier_arm = self.at(previous) == "}" && !matches!(self.at(first), "=" | "|" | "if");
+            let ends_earlier_arm =
+                self.at(previous) == "}" && !matches!(self.at(first), "=" | "|" | "if");
             match self.at(previous) {
                 "if" => return None,
                 "," => break,

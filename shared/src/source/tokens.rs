@@ -47,8 +47,13 @@ pub(crate) struct Source<'a> {
 impl<'a> Source<'a> {
     pub(crate) fn parse(text: &'a str) -> Self {
         let lines = LineIndex::new(text);
-        let mut source =
-            Self { text, tokens: Vec::with_capacity(text.len() / 6), comments: vec![], lines, fault: None };
+        let mut source = Self {
+            text,
+            tokens: Vec::with_capacity(text.len() / 6),
+            comments: vec![],
+            lines,
+            fault: None,
+        };
         let body = crate::text::without_bom(text);
         let mut end = text.len() - body.len() + lexer::strip_shebang(body).unwrap_or(0);
         let mut open: Vec<u32> = Vec::new();
@@ -65,7 +70,10 @@ impl<'a> Source<'a> {
             }
         }
         if let Some(&unclosed) = open.last() {
-            source.note_fault(source.range(unclosed as usize).start, "a bracket that is never closed");
+            source.note_fault(
+                source.range(unclosed as usize).start,
+                "a bracket that is never closed",
+            );
         }
         source
     }
@@ -75,7 +83,10 @@ impl<'a> Source<'a> {
         let mut partner = index;
         if kind == Kind::Close {
             let pairs = |opener: &mut u32| {
-                matches!([self.at(*opener as usize), &self.text[range.clone()]], ["(", ")"] | ["[", "]"] | ["{", "}"])
+                matches!(
+                    [self.at(*opener as usize), &self.text[range.clone()]],
+                    ["(", ")"] | ["[", "]"] | ["{", "}"]
+                )
             };
             if let Some(opener) = open.pop_if(pairs) {
                 (self.tokens[opener as usize].partner, partner) = (index, opener);
@@ -119,7 +130,9 @@ impl<'a> Source<'a> {
     pub(crate) fn range(&self, index: usize) -> Range<usize> {
         self.tokens
             .get(index)
-            .map_or(self.text.len()..self.text.len(), |token| token.start as usize..token.end as usize)
+            .map_or(self.text.len()..self.text.len(), |token| {
+                token.start as usize..token.end as usize
+            })
     }
 
     /// The bytes from the start of one token to the end of another.
@@ -132,7 +145,9 @@ impl<'a> Source<'a> {
     }
 
     pub(crate) fn partner(&self, index: usize) -> usize {
-        self.tokens.get(index).map_or(index, |token| token.partner as usize)
+        self.tokens
+            .get(index)
+            .map_or(index, |token| token.partner as usize)
     }
 
     pub(crate) fn parent(&self, index: usize) -> Option<usize> {
@@ -146,7 +161,8 @@ impl<'a> Source<'a> {
 
     /// The tokens from this one to the end of its group, with each inner group as its opening bracket.
     pub(crate) fn siblings(&self, from: usize) -> impl Iterator<Item = usize> {
-        std::iter::successors(Some(from), |&index| Some(self.after(index))).take_while(|&index| !self.ends_group(index))
+        std::iter::successors(Some(from), |&index| Some(self.after(index)))
+            .take_while(|&index| !self.ends_group(index))
     }
 
     pub(crate) fn ends_group(&self, index: usize) -> bool {
@@ -155,17 +171,21 @@ impl<'a> Source<'a> {
 
     /// The first token that ends after this byte.
     pub(crate) fn token_from(&self, offset: usize) -> usize {
-        self.tokens.partition_point(|token| token.end as usize <= offset)
+        self.tokens
+            .partition_point(|token| token.end as usize <= offset)
     }
 
     /// Whether an operator of several characters starts here.
     pub(crate) fn has_operator(&self, index: usize, operator: &str) -> bool {
-        self.kind(index) == Some(Kind::Punctuation) && self.text[self.range(index).start..].starts_with(operator)
+        self.kind(index) == Some(Kind::Punctuation)
+            && self.text[self.range(index).start..].starts_with(operator)
     }
 
     /// The value of a string literal.
     pub(crate) fn string(&self, index: usize) -> Option<String> {
-        let literal = Some(self.at(index)).filter(|_| self.kind(index) == Some(Kind::Text))?.replace("\r\n", "\n");
+        let literal = Some(self.at(index))
+            .filter(|_| self.kind(index) == Some(Kind::Text))?
+            .replace("\r\n", "\n");
         let inside = literal.get(literal.find('"')? + 1..literal.rfind('"')?)?;
         if literal.starts_with('r') {
             return Some(inside.to_owned());
@@ -185,7 +205,10 @@ fn kind(token: TokenKind) -> Option<Kind> {
             DocStyle::Inner => Kind::InnerDoc,
         },
         T::Ident | T::RawIdent | T::InvalidIdent | T::UnknownPrefix => Kind::Word,
-        T::Literal { kind: LiteralKind::Str { .. } | LiteralKind::RawStr { .. }, .. } => Kind::Text,
+        T::Literal {
+            kind: LiteralKind::Str { .. } | LiteralKind::RawStr { .. },
+            ..
+        } => Kind::Text,
         T::Literal { .. } => Kind::Literal,
         T::Lifetime { .. } | T::RawLifetime | T::UnknownPrefixLifetime => Kind::Lifetime,
         T::OpenParen | T::OpenBrace | T::OpenBracket => Kind::Open,
@@ -198,8 +221,13 @@ fn is_unterminated(token: TokenKind) -> bool {
     use LiteralKind::{RawStr, Str};
     matches!(
         token,
-        TokenKind::BlockComment { terminated: false, .. }
-            | TokenKind::Literal { kind: Str { terminated: false } | RawStr { n_hashes: None }, .. }
+        TokenKind::BlockComment {
+            terminated: false,
+            ..
+        } | TokenKind::Literal {
+            kind: Str { terminated: false } | RawStr { n_hashes: None },
+            ..
+        }
     )
 }
 
@@ -212,7 +240,10 @@ pub(crate) struct LineIndex {
 impl LineIndex {
     pub(crate) fn new(text: &str) -> Self {
         let later = memchr::memchr_iter(b'\n', text.as_bytes()).map(|at| at as u32 + 1);
-        Self { starts: std::iter::once(0).chain(later).collect(), size: text.len() }
+        Self {
+            starts: std::iter::once(0).chain(later).collect(),
+            size: text.len(),
+        }
     }
 
     pub(crate) fn count(&self) -> u32 {
@@ -220,13 +251,17 @@ impl LineIndex {
     }
 
     pub(crate) fn line(&self, offset: usize) -> u32 {
-        self.starts.partition_point(|&start| start as usize <= offset) as u32
+        self.starts
+            .partition_point(|&start| start as usize <= offset) as u32
     }
 
     /// A line's bytes, with its ending.
     pub(crate) fn bytes(&self, line: u32) -> Range<usize> {
-        let start =
-            |line: u32| self.starts.get(line.saturating_sub(1) as usize).map_or(self.size, |&start| start as usize);
+        let start = |line: u32| {
+            self.starts
+                .get(line.saturating_sub(1) as usize)
+                .map_or(self.size, |&start| start as usize)
+        };
         start(line)..start(line.saturating_add(1))
     }
 
@@ -237,10 +272,16 @@ impl LineIndex {
 
     pub(crate) fn position(&self, offset: usize) -> Position {
         let line = self.line(offset);
-        Position { line, column: (offset - self.bytes(line).start) as u32 + 1 }
+        Position {
+            line,
+            column: (offset - self.bytes(line).start) as u32 + 1,
+        }
     }
 
     pub(crate) fn span(&self, bytes: Range<usize>) -> Span {
-        Span { start: self.position(bytes.start), end: self.position(bytes.end) }
+        Span {
+            start: self.position(bytes.start),
+            end: self.position(bytes.end),
+        }
     }
 }

@@ -36,16 +36,29 @@ impl CargoOptions {
     }
 
     pub(super) fn location_args(&self) -> Vec<OsString> {
-        let manifest = self.manifest_path.iter().flat_map(|path| ["--manifest-path".into(), path.into()]);
-        manifest.chain(self.general.iter().map(OsString::from)).collect()
+        let manifest = self
+            .manifest_path
+            .iter()
+            .flat_map(|path| ["--manifest-path".into(), path.into()]);
+        manifest
+            .chain(self.general.iter().map(OsString::from))
+            .collect()
     }
 
     /// What decides how each target is compiled.
     pub(crate) fn variant_args(&self) -> Vec<OsString> {
         let mut args = self.location_args();
         args.extend(self.features.iter().map(OsString::from));
-        args.extend(self.triples.iter().map(|triple| format!("--target={triple}").into()));
-        args.extend(self.profile.iter().map(|profile| format!("--profile={profile}").into()));
+        args.extend(
+            self.triples
+                .iter()
+                .map(|triple| format!("--target={triple}").into()),
+        );
+        args.extend(
+            self.profile
+                .iter()
+                .map(|profile| format!("--profile={profile}").into()),
+        );
         args
     }
 
@@ -53,9 +66,22 @@ impl CargoOptions {
     pub(crate) fn args(&self) -> Vec<OsString> {
         let mut args = self.variant_args();
         args.extend(self.workspace.then(|| "--workspace".into()));
-        args.extend(self.packages.iter().map(|spec| format!("--package={spec}").into()));
-        args.extend(self.exclude.iter().map(|spec| format!("--exclude={spec}").into()));
-        args.extend(self.targets.iter().chain(&self.building).map(OsString::from));
+        args.extend(
+            self.packages
+                .iter()
+                .map(|spec| format!("--package={spec}").into()),
+        );
+        args.extend(
+            self.exclude
+                .iter()
+                .map(|spec| format!("--exclude={spec}").into()),
+        );
+        args.extend(
+            self.targets
+                .iter()
+                .chain(&self.building)
+                .map(OsString::from),
+        );
         args
     }
 
@@ -85,6 +111,11 @@ fn spec_matches(spec: &str, package: &str) -> bool {
         Some((_, name)) => name,
         None => spec,
     };
-    let name = name.rsplit('/').next().and_then(|last| last.split(['@', ':']).next()).unwrap_or(name);
-    name == package || globset::Glob::new(name).is_ok_and(|glob| glob.compile_matcher().is_match(package))
+    let name = name
+        .rsplit('/')
+        .next()
+        .and_then(|last| last.split(['@', ':']).next())
+        .unwrap_or(name);
+    name == package
+        || globset::Glob::new(name).is_ok_and(|glob| glob.compile_matcher().is_match(package))
 }

@@ -19,6 +19,8 @@ pub(crate) fn description() -> Result<String> {
 }
 
 pub(crate) fn unreadable(error: cargo_config2::Error) -> Error {
-    let cause = std::error::Error::source(&error).map(|cause| format!(": {cause}")).unwrap_or_default();
+    let cause = std::error::Error::source(&error)
+        .map(|cause| format!(": {cause}"))
+        .unwrap_or_default();
     Error::input(format!("cannot read cargo's configuration: {error}{cause}"))
 }

@@ -33,7 +33,11 @@ pub(crate) fn read<T: DeserializeOwned>(path: &Path) -> Result<T> {
     toml_edit::de::from_str(toml).map_err(|error| {
         let before = &toml.as_bytes()[..error.span().map_or(0, |span| span.start.min(toml.len()))];
         let line = before.iter().filter(|&&byte| byte == b'\n').count() + 1;
-        Error::input(format!("{}:{line}: {}", path.display(), error.message().trim_end()))
+        Error::input(format!(
+            "{}:{line}: {}",
+            path.display(),
+            error.message().trim_end()
+        ))
     })
 }
 
@@ -65,8 +69,15 @@ impl Targets {
             "test" => &self.test,
             "bench" => &self.bench,
             "example" => &self.example,
-            _ => return self.lib.as_ref().is_some_and(|lib| lib.harness == Some(false)),
+            _ => {
+                return self
+                    .lib
+                    .as_ref()
+                    .is_some_and(|lib| lib.harness == Some(false));
+            }
         };
-        named.iter().any(|target| target.name.as_deref() == Some(name) && target.harness == Some(false))
+        named
+            .iter()
+            .any(|target| target.name.as_deref() == Some(name) && target.harness == Some(false))
     }
 }

@@ -49,20 +49,27 @@ impl Package {
     }
 
     pub(crate) fn depends_on(&self, name: &str) -> bool {
-        self.dependencies.iter().any(|dependency| dependency.name == name)
+        self.dependencies
+            .iter()
+            .any(|dependency| dependency.name == name)
     }
 }
 
 /// Whether a target is part of what the package ships, as opposed to what tests or builds it.
 pub(crate) fn is_product(target: &cargo_metadata::Target) -> bool {
     use TargetKind::{Bench, CustomBuild, Example, Test};
-    !target.kind.iter().any(|kind| matches!(kind, Test | Bench | Example | CustomBuild))
+    !target
+        .kind
+        .iter()
+        .any(|kind| matches!(kind, Test | Bench | Example | CustomBuild))
 }
 
 impl Workspace {
     pub fn load(options: &CargoOptions) -> Result<Self> {
         let mut command = cargo();
-        command.args(["metadata", "--no-deps", "--format-version=1"]).args(options.location_args());
+        command
+            .args(["metadata", "--no-deps", "--format-version=1"])
+            .args(options.location_args());
         let json = process::output(&mut command)?;
         let metadata: Metadata = serde_json::from_slice(&json)
             .map_err(|error| Error::input(format!("cannot read cargo's metadata: {error}")))?;
@@ -70,18 +77,28 @@ impl Workspace {
         let cargos_target = metadata.target_directory.clone().into_std_path_buf();
         let before_show_env = std::env::var_os(ORDINARY_TARGET_DIR).map(PathBuf::from);
         let target_dir = match (&options.target_dir, before_show_env) {
-            (Some(given), _) => files::normalize(&std::path::absolute(given).during("find", given)?),
+            (Some(given), _) => {
+                files::normalize(&std::path::absolute(given).during("find", given)?)
+            }
             (None, Some(before)) if cargos_target.starts_with(before.join("cov")) => before,
             _ => cargos_target.clone(),
         };
-        let build_dir = metadata.build_directory.clone().map(PathBuf::from).filter(|folder| *folder != cargos_target);
+        let build_dir = metadata
+            .build_directory
+            .clone()
+            .map(PathBuf::from)
+            .filter(|folder| *folder != cargos_target);
         let packages = metadata.workspace_packages().into_iter().map(|package| {
             let by_default = !metadata.workspace_default_members.is_available()
                 || metadata.workspace_default_members.contains(&package.id);
             Package {
                 id: package.id.clone(),
                 name: package.name.to_string(),
-                folder: package.manifest_path.parent().map(PathBuf::from).unwrap_or_default(),
+                folder: package
+                    .manifest_path
+                    .parent()
+                    .map(PathBuf::from)
+                    .unwrap_or_default(),
                 targets: package.targets.clone(),
                 dependencies: package.dependencies.clone(),
                 selected: options.names(&package.name).unwrap_or(by_default),
@@ -105,13 +122,20 @@ impl Workspace {
     pub fn load_to_build(options: &CargoOptions) -> Result<Self> {
         let compiler = std::thread::spawn(compiler::description);
         let workspace = Self::load(options)?;
-        Ok(Self { compiler: compiler.join().ok().and_then(Result::ok), ..workspace })
+        Ok(Self {
+            compiler: compiler.join().ok().and_then(Result::ok),
+            ..workspace
+        })
     }
 
     /// Like [`load`](Self::load), but a folder with no project is one with no packages, where files can be merged.
     pub fn load_or_empty(options: &CargoOptions) -> Result<Self> {
         let root = std::env::current_dir().during("find", ".")?;
-        if options.manifest_path.is_some() || root.ancestors().any(|folder| folder.join("Cargo.toml").exists()) {
+        if options.manifest_path.is_some()
+            || root
+                .ancestors()
+                .any(|folder| folder.join("Cargo.toml").exists())
+        {
             return Self::load(options);
         }
         let target_dir = root.join("target");
@@ -149,11 +173,21 @@ impl Workspace {
     /// The manifests that have this table under `metadata`, each with the name of its package.
     pub(crate) fn manifests_with(&self, table: &str) -> Vec<(PathBuf, Option<&str>)> {
         let in_workspace = self.metadata.get(table).is_some();
-        let has =
-            |package: &&Package| package.metadata.get(table).is_some() || in_workspace && package.folder == self.root;
-        let mut found: Vec<_> =
-            self.packages.iter().filter(has).map(|package| (package.manifest(), Some(&*package.name))).collect();
-        if in_workspace && self.packages.iter().all(|package| package.folder != self.root) {
+        let has = |package: &&Package| {
+            package.metadata.get(table).is_some() || in_workspace && package.folder == self.root
+        };
+        let mut found: Vec<_> = self
+            .packages
+            .iter()
+            .filter(has)
+            .map(|package| (package.manifest(), Some(&*package.name)))
+            .collect();
+        if in_workspace
+            && self
+                .packages
+                .iter()
+                .all(|package| package.folder != self.root)
+        {
             found.insert(0, (self.root.join("Cargo.toml"), None));
         }
         found
@@ -165,7 +199,10 @@ impl Workspace {
 
     /// The member whose folder is the nearest above a path.
     pub(crate) fn package_at(&self, path: &Path) -> Option<&Package> {
-        self.packages.iter().filter(|package| path.starts_with(&package.folder)).max_by_key(|package| &package.folder)
+        self.packages
+            .iter()
+            .filter(|package| path.starts_with(&package.folder))
+            .max_by_key(|package| &package.folder)
     }
 
     pub(crate) fn is_build_output(&self, path: &Path) -> bool {
@@ -187,5 +224,8 @@ pub(crate) fn cargo() -> Command {
 }
 
 fn repository_above(root: &Path) -> PathBuf {
-    root.ancestors().find(|folder| folder.join(".git").exists()).unwrap_or(root).to_owned()
+    root.ancestors()
+        .find(|folder| folder.join(".git").exists())
+        .unwrap_or(root)
+        .to_owned()
 }

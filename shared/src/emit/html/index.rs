@@ -14,8 +14,16 @@ const DEPTH_LIMIT: usize = 32;
 pub(super) fn index(report: &Report<'_>) -> Markup {
     let totals = report.totals();
     let packages: Vec<_> = report.run.packages.iter().map(String::as_str).collect();
-    let subject = if packages.len() > 3 { counted(packages.len(), "package") } else { packages.join(", ") };
-    let files: Vec<_> = report.files.iter().map(|file| (file.key.trim_start_matches('/'), file)).collect();
+    let subject = if packages.len() > 3 {
+        counted(packages.len(), "package")
+    } else {
+        packages.join(", ")
+    };
+    let files: Vec<_> = report
+        .files
+        .iter()
+        .map(|file| (file.key.trim_start_matches('/'), file))
+        .collect();
     let body = html! {
         main.index {
             header {
@@ -93,8 +101,16 @@ fn shared_folder<'a>(paths: impl Iterator<Item = &'a str>) -> &'a str {
     let folder = |path: &'a str, within: usize| {
         &path[..memchr::memrchr(b'/', &path.as_bytes()[..within]).map_or(0, |at| at + 1)]
     };
-    let shared = |a: &'a str, b: &'a str| folder(a, a.bytes().zip(b.bytes()).take_while(|(a, b)| a == b).count());
-    paths.map(|path| folder(path, path.len())).reduce(shared).unwrap_or_default()
+    let shared = |a: &'a str, b: &'a str| {
+        folder(
+            a,
+            a.bytes().zip(b.bytes()).take_while(|(a, b)| a == b).count(),
+        )
+    };
+    paths
+        .map(|path| folder(path, path.len()))
+        .reduce(shared)
+        .unwrap_or_default()
 }
 
 fn cells(report: &Report<'_>, totals: Totals) -> Markup {

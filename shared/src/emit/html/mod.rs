@@ -12,12 +12,24 @@ use crate::digest::Digest;
 
 /// Each file's path in the site, and its text. The index comes last, so that it never links to a page not yet written.
 pub fn html(report: &Report<'_>, index: Option<&Index>) -> Vec<(String, String)> {
-    let tests = |file: &FileReport<'_>| index.map(|index| index.line_tests(file.key, file.source)).unwrap_or_default();
+    let tests = |file: &FileReport<'_>| {
+        index
+            .map(|index| index.line_tests(file.key, file.source))
+            .unwrap_or_default()
+    };
     let pages = report.files.par_iter().enumerate();
     let mut site: Vec<_> = pages
-        .map(|(at, file)| (format!("files/{}", page_name(file)), page::page(report, at, &tests(file)).0))
+        .map(|(at, file)| {
+            (
+                format!("files/{}", page_name(file)),
+                page::page(report, at, &tests(file)).0,
+            )
+        })
         .collect();
-    site.push(("report.css".to_owned(), include_str!("report.css").to_owned()));
+    site.push((
+        "report.css".to_owned(),
+        include_str!("report.css").to_owned(),
+    ));
     site.push(("report.js".to_owned(), include_str!("report.js").to_owned()));
     site.push(("index.html".to_owned(), index::index(report).0));
     site
@@ -25,8 +37,16 @@ pub fn html(report: &Report<'_>, index: Option<&Index>) -> Vec<(String, String)>
 
 /// The same from run to run, so that links last, and safe in any file system and URL.
 fn page_name(file: &FileReport<'_>) -> String {
-    let name = file.key.rsplit('/').next().unwrap_or_default().chars().take(60);
-    let plain: String = name.map(|c| if c.is_ascii_alphanumeric() { c } else { '_' }).collect();
+    let name = file
+        .key
+        .rsplit('/')
+        .next()
+        .unwrap_or_default()
+        .chars()
+        .take(60);
+    let plain: String = name
+        .map(|c| if c.is_ascii_alphanumeric() { c } else { '_' })
+        .collect();
     format!("{plain}-{}.html", Digest::of(file.key))
 }
 
@@ -54,13 +74,26 @@ fn theme_button() -> Markup {
 
 /// The measures that a report has, with their titles.
 fn measures(report: &Report<'_>, totals: Totals) -> Vec<(&'static str, Share)> {
-    let mut all = vec![("Lines", totals.lines), ("Functions", totals.functions), ("Regions", totals.regions)];
+    let mut all = vec![
+        ("Lines", totals.lines),
+        ("Functions", totals.functions),
+        ("Regions", totals.regions),
+    ];
     all.extend(report.run.branches.then_some(("Branches", totals.branches)));
-    all.extend(report.diff_base.as_ref().map(|_| ("Changed lines", totals.changed)));
+    all.extend(
+        report
+            .diff_base
+            .as_ref()
+            .map(|_| ("Changed lines", totals.changed)),
+    );
     all
 }
 
 fn bar(share: Share) -> Markup {
-    let grade = if share.total == 0 { "empty" } else { ["poor", "fair", "good"][Grade::of(share) as usize] };
+    let grade = if share.total == 0 {
+        "empty"
+    } else {
+        ["poor", "fair", "good"][Grade::of(share) as usize]
+    };
     html! { span class={ "bar " (grade) } aria-hidden="true" { span style={ "width:" (share.hundredths() / 100) "%" } {} } }
 }

@@ -18,7 +18,8 @@ const BLOCK: usize = 100;
 pub(super) fn page(report: &Report<'_>, at: usize, tests: &BTreeMap<u32, Vec<&TestId>>) -> Markup {
     let file = &report.files[at];
     let source = Source::parse(file.source.unwrap_or_default());
-    let offsets = |span: crate::span::Span| source.lines.offset(span.start)..source.lines.offset(span.end);
+    let offsets =
+        |span: crate::span::Span| source.lines.offset(span.start)..source.lines.offset(span.end);
     let lines = Lines {
         file,
         colours: highlight(&source),
@@ -30,7 +31,11 @@ pub(super) fn page(report: &Report<'_>, at: usize, tests: &BTreeMap<u32, Vec<&Te
         Some(text) => (1..=text.lines().count() as u32).collect(),
         None => file.lines.iter().map(|&(line, _)| line).collect(),
     };
-    let link = |other: Option<usize>| other.and_then(|other| report.files.get(other)).map(page_name);
+    let link = |other: Option<usize>| {
+        other
+            .and_then(|other| report.files.get(other))
+            .map(page_name)
+    };
     let body = html! {
         header.top {
             nav.trail {
@@ -61,7 +66,11 @@ pub(super) fn page(report: &Report<'_>, at: usize, tests: &BTreeMap<u32, Vec<&Te
         }
         footer.dim { "✗ did not run · ◐ ran in part, with the rest underlined · ▌changed · click a number for a link to its line" }
     };
-    frame(&format!("{} {}", one_line(&file.path), file.totals().lines), "../", &body)
+    frame(
+        &format!("{} {}", one_line(&file.path), file.totals().lines),
+        "../",
+        &body,
+    )
 }
 
 struct Lines<'a> {
@@ -77,7 +86,11 @@ impl Lines<'_> {
         let mut bytes = self.source.lines.bytes(number);
         bytes.end -= usize::from(self.source.text[bytes.clone()].ends_with('\n'));
         let (count, ways) = (self.file.count(number), self.file.ways_on(number));
-        let missed = if count > Some(0) { overlapping(&self.missed, &bytes, |range| range) } else { &[] };
+        let missed = if count > Some(0) {
+            overlapping(&self.missed, &bytes, |range| range)
+        } else {
+            &[]
+        };
         let state = match count {
             None => "l",
             Some(0) => "l miss",
@@ -108,12 +121,16 @@ impl Lines<'_> {
             .chain(missed)
             .chain([bytes])
             .flat_map(|range| [range.start, range.end]);
-        let mut cuts: Vec<_> = edges.map(|at| text.floor_char_boundary(at.clamp(bytes.start, bytes.end))).collect();
+        let mut cuts: Vec<_> = edges
+            .map(|at| text.floor_char_boundary(at.clamp(bytes.start, bytes.end)))
+            .collect();
         cuts.sort_unstable();
         cuts.dedup();
         let mut markup = String::new();
         for piece in cuts.windows(2).map(|pair| pair[0]..pair[1]) {
-            let class = overlapping(colours, &piece, |(range, _)| range).first().map(|&(_, class)| class);
+            let class = overlapping(colours, &piece, |(range, _)| range)
+                .first()
+                .map(|&(_, class)| class);
             let shown = printable(&text[piece.clone()]);
             match (class, overlapping(missed, &piece, |range| range)) {
                 (None, []) => shown.render_to(&mut markup),
@@ -126,7 +143,11 @@ impl Lines<'_> {
 }
 
 /// Of items in order, those that share a byte with `bytes`.
-fn overlapping<'a, T>(items: &'a [T], bytes: &Range<usize>, range: impl Fn(&T) -> &Range<usize>) -> &'a [T] {
+fn overlapping<'a, T>(
+    items: &'a [T],
+    bytes: &Range<usize>,
+    range: impl Fn(&T) -> &Range<usize>,
+) -> &'a [T] {
     let from = &items[items.partition_point(|item| range(item).end <= bytes.start)..];
     &from[..from.partition_point(|item| range(item).start < bytes.end)]
 }
@@ -152,7 +173,9 @@ impl TestTable {
                         table.names.len() - 1
                     })
                 };
-                table.sets.push(tests.iter().map(|&name| index_of(name)).collect());
+                table
+                    .sets
+                    .push(tests.iter().map(|&name| index_of(name)).collect());
                 table.sets.len() - 1
             });
             table.lines.insert(line, (set, tests.len()));
@@ -161,6 +184,8 @@ impl TestTable {
     }
 
     fn json(&self) -> Option<String> {
-        serde_json::to_string(self).ok().filter(|_| !self.sets.is_empty())
+        serde_json::to_string(self)
+            .ok()
+            .filter(|_| !self.sets.is_empty())
     }
 }

@@ -32,16 +32,38 @@ impl Render for Console {
             }
             Event::TestRetried(outcome) if self.format != Format::Dot => {
                 let why = one_line(outcome.reason.as_deref().unwrap_or_default());
-                self.lines(&format!("{}: attempt {}: {why}\n", headline(FAIR, "retrying", outcome), outcome.attempts))
+                self.lines(&format!(
+                    "{}: attempt {}: {why}\n",
+                    headline(FAIR, "retrying", outcome),
+                    outcome.attempts
+                ))
             }
             Event::TestFinished(outcome) => self.test(outcome),
             Event::SuiteFinished { binary, totals } if self.format == Format::Brief => {
-                self.lines(&format!("{} {}: {}\n", label(style_of(totals), "Ran"), one_line(binary), describe(totals)))
+                self.lines(&format!(
+                    "{} {}: {}\n",
+                    label(style_of(totals), "Ran"),
+                    one_line(binary),
+                    describe(totals)
+                ))
             }
-            Event::RunFinished { totals, not_run, .. } => {
-                let left = if *not_run > 0 { format!(", {not_run} not run") } else { String::new() };
-                let (label, tests) = (label(style_of(totals), "Summary"), counted(totals.tests(), "test"));
-                let text = format!("{label} {tests}: {}{left}\n{}", describe(totals), self.recap.concat());
+            Event::RunFinished {
+                totals, not_run, ..
+            } => {
+                let left = if *not_run > 0 {
+                    format!(", {not_run} not run")
+                } else {
+                    String::new()
+                };
+                let (label, tests) = (
+                    label(style_of(totals), "Summary"),
+                    counted(totals.tests(), "test"),
+                );
+                let text = format!(
+                    "{label} {tests}: {}{left}\n{}",
+                    describe(totals),
+                    self.recap.concat()
+                );
                 self.lines(&text)
             }
             _ => String::new(),
@@ -51,12 +73,21 @@ impl Render for Console {
 
 impl Console {
     pub(super) fn new(format: Format) -> Self {
-        Self { format, heading: String::new(), column: 0, recap: Vec::new() }
+        Self {
+            format,
+            heading: String::new(),
+            column: 0,
+            recap: Vec::new(),
+        }
     }
 
     /// Whole lines, starting on a fresh one.
     fn lines(&mut self, text: &str) -> String {
-        if std::mem::take(&mut self.column) > 0 { format!("\n{text}") } else { text.to_owned() }
+        if std::mem::take(&mut self.column) > 0 {
+            format!("\n{text}")
+        } else {
+            text.to_owned()
+        }
     }
 
     fn test(&mut self, outcome: &Outcome) -> String {
@@ -64,9 +95,16 @@ impl Console {
         let mut text = match self.format {
             Format::Spec => self.spec_line(outcome),
             Format::Dot => {
-                let wrap = if self.column >= DOTS_IN_A_LINE { self.lines("") } else { String::new() };
+                let wrap = if self.column >= DOTS_IN_A_LINE {
+                    self.lines("")
+                } else {
+                    String::new()
+                };
                 self.column += 1;
-                format!("{wrap}{style}{}{style:#}", char::from(b".Fi~ABIE"[outcome.status as usize]))
+                format!(
+                    "{wrap}{style}{}{style:#}",
+                    char::from(b".Fi~ABIE"[outcome.status as usize])
+                )
             }
             _ => String::new(),
         };
@@ -92,7 +130,11 @@ impl Console {
             Status::Flaky => ('✓', format!("flaky, attempt {}", outcome.attempts)),
             status => ('✗', status.word().to_owned()),
         };
-        _ = writeln!(text, "  {style}{mark}{style:#} {} {DIM}({remark}){DIM:#}", one_line(&outcome.name));
+        _ = writeln!(
+            text,
+            "  {style}{mark}{style:#} {} {DIM}({remark}){DIM:#}",
+            one_line(&outcome.name)
+        );
         self.lines(&text)
     }
 }
@@ -102,11 +144,15 @@ fn failure(outcome: &Outcome) -> String {
     let reason = outcome.reason.clone().unwrap_or_default();
     // The reason is mostly a part of the output, and need not be read twice.
     let reason = (!outcome.output.contains(&reason)).then_some(("reason", reason));
-    let output =
-        Some(("output", outcome.output.trim_matches('\n').to_owned())).filter(|(_, output)| !output.is_empty());
+    let output = Some(("output", outcome.output.trim_matches('\n').to_owned()))
+        .filter(|(_, output)| !output.is_empty());
     for (name, part) in reason.into_iter().chain(output).chain(outcome.evidence()) {
         for (index, line) in plain_output(&part).lines().enumerate() {
-            _ = writeln!(text, "{DIM}{:>12} │{DIM:#} {line}", if index == 0 { name } else { "" });
+            _ = writeln!(
+                text,
+                "{DIM}{:>12} │{DIM:#} {line}",
+                if index == 0 { name } else { "" }
+            );
         }
     }
     text + "\n"
@@ -128,9 +174,17 @@ fn headline(style: Style, word: &str, outcome: &Outcome) -> String {
 }
 
 fn describe(totals: &Totals) -> String {
-    let seen = Status::ALL.into_iter().filter(|&status| status == Status::Passed || totals.count(status) > 0);
-    let counts: Vec<_> = seen.map(|status| format!("{} {}", totals.count(status), status.word())).collect();
-    format!("{} {DIM}({:.2}s){DIM:#}", counts.join(", "), totals.duration.as_secs_f64())
+    let seen = Status::ALL
+        .into_iter()
+        .filter(|&status| status == Status::Passed || totals.count(status) > 0);
+    let counts: Vec<_> = seen
+        .map(|status| format!("{} {}", totals.count(status), status.word()))
+        .collect();
+    format!(
+        "{} {DIM}({:.2}s){DIM:#}",
+        counts.join(", "),
+        totals.duration.as_secs_f64()
+    )
 }
 
 fn style_for(status: Status) -> Style {

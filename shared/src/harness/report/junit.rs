@@ -20,20 +20,34 @@ impl Render for Junit {
         match event {
             Event::TestRetried(outcome) => {
                 let mut rerun = TestRerun::new(kind(outcome));
-                rerun.set_time(outcome.duration).set_type(outcome.status.word()).set_message(message(outcome));
+                rerun
+                    .set_time(outcome.duration)
+                    .set_type(outcome.status.word())
+                    .set_message(message(outcome));
                 rerun.set_system_out(&*xml_safe(&outcome.output));
-                self.retried.entry((outcome.binary.clone(), outcome.name.clone())).or_default().push(rerun);
+                self.retried
+                    .entry((outcome.binary.clone(), outcome.name.clone()))
+                    .or_default()
+                    .push(rerun);
             }
             Event::TestFinished(outcome) => {
-                let reruns = self.retried.remove(&(outcome.binary.clone(), outcome.name.clone())).unwrap_or_default();
-                self.suites.entry(outcome.binary.clone()).or_default().push(case(outcome, reruns));
+                let reruns = self
+                    .retried
+                    .remove(&(outcome.binary.clone(), outcome.name.clone()))
+                    .unwrap_or_default();
+                self.suites
+                    .entry(outcome.binary.clone())
+                    .or_default()
+                    .push(case(outcome, reruns));
             }
             Event::RunFinished { totals, .. } => {
                 let mut report = Report::new("tests");
                 report.set_time(totals.duration);
                 for (binary, cases) in std::mem::take(&mut self.suites) {
                     let mut suite = TestSuite::new(binary);
-                    suite.set_time(cases.iter().filter_map(|case| case.time).sum()).add_test_cases(cases);
+                    suite
+                        .set_time(cases.iter().filter_map(|case| case.time).sum())
+                        .add_test_cases(cases);
                     report.add_test_suite(suite);
                 }
                 return report.to_string().map_err(io::Error::other);
@@ -45,7 +59,11 @@ impl Render for Junit {
 }
 
 fn kind(outcome: &Outcome) -> NonSuccessKind {
-    if outcome.status == Status::Error { NonSuccessKind::Error } else { NonSuccessKind::Failure }
+    if outcome.status == Status::Error {
+        NonSuccessKind::Error
+    } else {
+        NonSuccessKind::Failure
+    }
 }
 
 fn message(outcome: &Outcome) -> String {
@@ -59,8 +77,11 @@ fn case(outcome: &Outcome, reruns: Vec<TestRerun>) -> TestCase {
         _ => TestCaseStatus::non_success(kind(outcome)),
     };
     if outcome.reason.is_some() {
-        let evidence: String =
-            outcome.evidence().iter().map(|(label, text)| format!("\n{label}: {}", xml_safe(text))).collect();
+        let evidence: String = outcome
+            .evidence()
+            .iter()
+            .map(|(label, text)| format!("\n{label}: {}", xml_safe(text)))
+            .collect();
         status
             .set_type(outcome.status.word())
             .set_message(message(outcome))
@@ -68,7 +89,8 @@ fn case(outcome: &Outcome, reruns: Vec<TestRerun>) -> TestCase {
     }
     status.add_reruns(reruns);
     let mut case = TestCase::new(&*xml_safe(&outcome.name), status);
-    case.set_classname(&*outcome.binary).set_time(outcome.duration);
+    case.set_classname(&*outcome.binary)
+        .set_time(outcome.duration);
     if !outcome.output.is_empty() {
         case.set_system_out(&*xml_safe(&outcome.output));
     }

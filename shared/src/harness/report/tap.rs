@@ -19,7 +19,9 @@ impl Render for Tap {
                 self.count += 1;
                 point(self.count, outcome)
             }
-            Event::RunFinished { interrupted: true, .. } => format!("1..{}\nBail out! interrupted\n", self.count),
+            Event::RunFinished {
+                interrupted: true, ..
+            } => format!("1..{}\nBail out! interrupted\n", self.count),
             Event::RunFinished { .. } => format!("1..{}\n", self.count),
             _ => String::new(),
         })
@@ -27,25 +29,49 @@ impl Render for Tap {
 }
 
 fn point(number: usize, outcome: &Outcome) -> String {
-    let verdict = if outcome.status.fails_run() { "not ok" } else { "ok" };
-    let line = format!("{verdict} {number} - {} {}", escape(&outcome.binary), escape(&outcome.name));
+    let verdict = if outcome.status.fails_run() {
+        "not ok"
+    } else {
+        "ok"
+    };
+    let line = format!(
+        "{verdict} {number} - {} {}",
+        escape(&outcome.binary),
+        escape(&outcome.name)
+    );
     let reason = outcome.reason.clone().unwrap_or_default();
     match outcome.status {
         Status::Passed => format!("{line}\n"),
-        Status::Ignored => format!("{}\n", format!("{line} # SKIP {}", escape(&reason)).trim_end()),
+        Status::Ignored => format!(
+            "{}\n",
+            format!("{line} # SKIP {}", escape(&reason)).trim_end()
+        ),
         _ => {
-            let fields =
-                [("status", outcome.status.word().to_owned()), ("message", reason), ("output", outcome.output.clone())];
-            let fields = fields.into_iter().chain(outcome.evidence()).filter(|(_, text)| !text.is_empty());
-            let fields: String =
-                fields.map(|(key, text)| format!("  {}: {}\n", key.replace(' ', "_"), quoted(&text))).collect();
-            format!("{line}\n  ---\n{fields}  attempts: {}\n  ...\n", outcome.attempts)
+            let fields = [
+                ("status", outcome.status.word().to_owned()),
+                ("message", reason),
+                ("output", outcome.output.clone()),
+            ];
+            let fields = fields
+                .into_iter()
+                .chain(outcome.evidence())
+                .filter(|(_, text)| !text.is_empty());
+            let fields: String = fields
+                .map(|(key, text)| format!("  {}: {}\n", key.replace(' ', "_"), quoted(&text)))
+                .collect();
+            format!(
+                "{line}\n  ---\n{fields}  attempts: {}\n  ...\n",
+                outcome.attempts
+            )
         }
     }
 }
 
 fn escape(text: &str) -> String {
-    one_line(text).replace('\\', r"\\").replace('#', r"\#").replace(['\u{2028}', '\u{2029}'], " ")
+    one_line(text)
+        .replace('\\', r"\\")
+        .replace('#', r"\#")
+        .replace(['\u{2028}', '\u{2029}'], " ")
 }
 
 /// A YAML string on one line, in ASCII, so that no parser finds a line break or a result in it.

@@ -41,16 +41,26 @@ impl Carried {
                     .and_then(|at| successors[at])
                     .is_none()
             };
-            impact.mark_entering(file, is_lost, |body| format!("{} is compiled differently, in {key}", body.name));
+            impact.mark_entering(file, is_lost, |body| {
+                format!("{} is compiled differently, in {key}", body.name)
+            });
         }
-        let recorded: HashMap<_, _> = (0..).zip(&index.tests).map(|(number, test)| (&test.id, number)).collect();
-        let (mut carried, mut reasons, total) =
-            (Self::default(), BTreeMap::<&str, usize>::new(), listed(listings).count());
+        let recorded: HashMap<_, _> = (0..)
+            .zip(&index.tests)
+            .map(|(number, test)| (&test.id, number))
+            .collect();
+        let (mut carried, mut reasons, total) = (
+            Self::default(),
+            BTreeMap::<&str, usize>::new(),
+            listed(listings).count(),
+        );
         for listing in listings {
             let suite = listing.suite;
             listing.retain(|test| {
                 let number: Option<u32> = recorded.get(&TestId::new(suite, test)).copied();
-                let reason = number.map_or(Some("they are new"), |number| impact.reasons[number as usize].as_deref());
+                let reason = number.map_or(Some("they are new"), |number| {
+                    impact.reasons[number as usize].as_deref()
+                });
                 match (reason, number) {
                     (None, Some(number)) => {
                         carried.numbers.insert(number, carried.tests.len() as u32);
@@ -68,7 +78,11 @@ impl Carried {
             .take(REASONS)
             .map(|(reason, count)| format!("\n  {count}, because {}", one_line(reason)))
             .collect();
-        let more = if reasons.len() > REASONS { "\n  and others" } else { "" };
+        let more = if reasons.len() > REASONS {
+            "\n  and others"
+        } else {
+            ""
+        };
         built.session.host.note(&format!(
             "running {} of {}{told}{more}",
             total - carried.tests.len(),
@@ -78,24 +92,43 @@ impl Carried {
     }
 
     /// Adds their counts to the code's, and to the new index.
-    pub(super) fn add(&self, impact: &Impact<'_>, code: &mut Code<'_>, record: &mut Record, workspace: &Workspace) {
+    pub(super) fn add(
+        &self,
+        impact: &Impact<'_>,
+        code: &mut Code<'_>,
+        record: &mut Record,
+        workspace: &Workspace,
+    ) {
         if self.tests.is_empty() {
             return;
         }
         for (key, successors) in successors(impact, code, workspace) {
             impact.index.files[key].visit_hits(|hit, _| {
-                let Some((&test, (file, body))) = self.numbers.get(&hit.test).zip(successors[hit.body as usize]) else {
+                let Some((&test, (file, body))) = self
+                    .numbers
+                    .get(&hit.test)
+                    .zip(successors[hit.body as usize])
+                else {
                     return;
                 };
                 code.bodies.files[file as usize].1[body as usize].add(&hit.counts);
-                Hit { test, body, counts: hit.counts }.append_to(&mut record.hits[file as usize]);
+                Hit {
+                    test,
+                    body,
+                    counts: hit.counts,
+                }
+                .append_to(&mut record.hits[file as usize]);
             });
         }
     }
 }
 
 /// For each body of each old file, the one that it has become.
-fn successors<'a>(impact: &Impact<'a>, code: &Code<'_>, workspace: &Workspace) -> Vec<(&'a str, Vec<Option<BodyId>>)> {
+fn successors<'a>(
+    impact: &Impact<'a>,
+    code: &Code<'_>,
+    workspace: &Workspace,
+) -> Vec<(&'a str, Vec<Option<BodyId>>)> {
     let files: HashMap<_, _> = (0..)
         .zip(&code.bodies.files)
         .map(|(number, (path, bodies))| (workspace.relative(path), (number, bodies)))
@@ -104,13 +137,26 @@ fn successors<'a>(impact: &Impact<'a>, code: &Code<'_>, workspace: &Workspace) -
         let moved = |spans: &[_]| {
             spans
                 .iter()
-                .map(|&span| impact.edits.get(key.as_str()).map_or(Some(span), |edit| edit.moved(span)))
+                .map(|&span| {
+                    impact
+                        .edits
+                        .get(key.as_str())
+                        .map_or(Some(span), |edit| edit.moved(span))
+                })
                 .collect::<Option<Vec<_>>>()
         };
         let successor = |body: &Body| {
-            let ((number, bodies), regions, branches) =
-                (files.get(key)?, moved(&body.regions)?, moved(&body.branches)?);
-            Some((*number, bodies.binary_search_by(|other| other.shape().cmp(&(&regions, &branches))).ok()? as u32))
+            let ((number, bodies), regions, branches) = (
+                files.get(key)?,
+                moved(&body.regions)?,
+                moved(&body.branches)?,
+            );
+            Some((
+                *number,
+                bodies
+                    .binary_search_by(|other| other.shape().cmp(&(&regions, &branches)))
+                    .ok()? as u32,
+            ))
         };
         (key.as_str(), file.bodies.iter().map(successor).collect())
     });

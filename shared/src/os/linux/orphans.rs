@@ -29,7 +29,10 @@ impl Orphans {
                 reap();
             }
         });
-        Self { earlier: children().map(|stat| stat.pid).collect(), reaper: Some((running, reaper)) }
+        Self {
+            earlier: children().map(|stat| stat.pid).collect(),
+            reaper: Some((running, reaper)),
+        }
     }
 }
 
@@ -41,7 +44,10 @@ impl Drop for Orphans {
         }
         // Ending one hands us its children, so look again; the bound is for a process that we may not end.
         for _ in 0..100 {
-            let orphans: Vec<_> = children().map(|stat| stat.pid).filter(|pid| !self.earlier.contains(pid)).collect();
+            let orphans: Vec<_> = children()
+                .map(|stat| stat.pid)
+                .filter(|pid| !self.earlier.contains(pid))
+                .collect();
             if orphans.is_empty() {
                 break;
             }
@@ -55,7 +61,10 @@ impl Drop for Orphans {
 
 /// Does what init would, for a test that stops its daemon and waits until it is gone.
 fn reap() {
-    let ended = waitid(Id::All, WaitPidFlag::WEXITED | WaitPidFlag::WNOHANG | WaitPidFlag::WNOWAIT);
+    let ended = waitid(
+        Id::All,
+        WaitPidFlag::WEXITED | WaitPidFlag::WNOHANG | WaitPidFlag::WNOWAIT,
+    );
     if ended.is_ok_and(|status| status.pid().is_some()) {
         for stat in children().filter(|stat| stat.state == 'Z' && !may_be_ours(stat)) {
             _ = waitpid(Pid::from_raw(stat.pid), Some(WaitPidFlag::WNOHANG));
@@ -65,9 +74,12 @@ fn reap() {
 
 /// What we start is in our group, or leads one in our session. Its exit status is another thread's to take.
 fn may_be_ours(stat: &Stat) -> bool {
-    stat.pgrp == getpgrp().as_raw() || stat.pgrp == stat.pid && getsid(None) == Ok(Pid::from_raw(stat.session))
+    stat.pgrp == getpgrp().as_raw()
+        || stat.pgrp == stat.pid && getsid(None) == Ok(Pid::from_raw(stat.session))
 }
 
 fn children() -> impl Iterator<Item = Stat> {
-    super::processes().into_iter().filter(|stat| stat.ppid == std::process::id() as i32)
+    super::processes()
+        .into_iter()
+        .filter(|stat| stat.ppid == std::process::id() as i32)
 }

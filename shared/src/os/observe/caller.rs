@@ -29,15 +29,26 @@ pub(super) struct Caller {
 impl Caller {
     pub(super) fn bytes(&self, address: u64, size: usize) -> io::Result<Vec<u8>> {
         let mut bytes = vec![0; size];
-        let (thread, remote) =
-            (nix::unistd::Pid::from_raw(self.thread as i32), [RemoteIoVec { base: address as usize, len: size }]);
+        let (thread, remote) = (
+            nix::unistd::Pid::from_raw(self.thread as i32),
+            [RemoteIoVec {
+                base: address as usize,
+                len: size,
+            }],
+        );
         let read = process_vm_readv(thread, &mut [IoSliceMut::new(&mut bytes)], &remote)?;
-        if read == size { Ok(bytes) } else { Err(io::Error::from_raw_os_error(libc::EFAULT)) }
+        if read == size {
+            Ok(bytes)
+        } else {
+            Err(io::Error::from_raw_os_error(libc::EFAULT))
+        }
     }
 
     pub(super) fn words<const N: usize>(&self, address: u64) -> io::Result<[u64; N]> {
         let bytes = self.bytes(address, 8 * N)?;
-        Ok(std::array::from_fn(|index| u64::from_ne_bytes(bytes.as_chunks().0[index])))
+        Ok(std::array::from_fn(|index| {
+            u64::from_ne_bytes(bytes.as_chunks().0[index])
+        }))
     }
 
     fn string(&self, mut address: u64) -> io::Result<Vec<u8>> {
@@ -63,7 +74,9 @@ impl Caller {
                 [0] => break,
                 [_] if index == 0 => {}
                 [_] if index == ARGUMENTS => arguments.push("…".to_owned()),
-                [pointer] => arguments.push(String::from_utf8_lossy(&self.string(pointer)?).into_owned()),
+                [pointer] => {
+                    arguments.push(String::from_utf8_lossy(&self.string(pointer)?).into_owned())
+                }
             }
         }
         Ok(arguments)
@@ -77,45 +90,80 @@ impl Caller {
     }
 
     pub(super) fn path(&self, name: Name) -> io::Result<PathBuf> {
-        let pointer = name.path.map(|index| self.args[index]).filter(|&pointer| pointer != 0);
-        let given = pointer.map(|pointer| self.string(pointer)).transpose()?.unwrap_or_default();
+        let pointer = name
+            .path
+            .map(|index| self.args[index])
+            .filter(|&pointer| pointer != 0);
+        let given = pointer
+            .map(|pointer| self.string(pointer))
+            .transpose()?
+            .unwrap_or_default();
         let follows = match name.link {
             Link::Follows => true,
             Link::Stays => false,
             Link::FollowsUnless(flags) => self.args[flags] as i32 & libc::AT_SYMLINK_NOFOLLOW == 0,
         };
-        let folder = name.folder.filter(|&index| self.args[index] as i32 != libc::AT_FDCWD);
+        let folder = name
+            .folder
+            .filter(|&index| self.args[index] as i32 != libc::AT_FDCWD);
         if given.is_empty() && folder.is_none() {
             return Err(io::ErrorKind::NotFound.into());
         }
-        Ok(self.resolve(&given, folder, if follows || given.is_empty() { Link::Follows } else { Link::Stays }))
+        Ok(self.resolve(
+            &given,
+            folder,
+            if follows || given.is_empty() {
+                Link::Follows
+            } else {
+                Link::Stays
+            },
+        ))
     }
 
     pub(super) fn resolve(&self, given: &[u8], folder: Option<usize>, link: Link) -> PathBuf {
-        let start =
-            folder.map_or_else(|| format!("/proc/{}/cwd", self.thread).into(), |index| self.descriptor_path(index));
+        let start = folder.map_or_else(
+            || format!("/proc/{}/cwd", self.thread).into(),
+            |index| self.descriptor_path(index),
+        );
         let path = start.join(Path::new(OsStr::from_bytes(given)));
         match (link, path.parent(), path.file_name()) {
-            (Link::Stays, Some(parent), Some(last)) => real_path(parent, Some(self.thread)).join(last),
+            (Link::Stays, Some(parent), Some(last)) => {
+                real_path(parent, Some(self.thread)).join(last)
+            }
             _ => real_path(&path, Some(self.thread)),
         }
     }
 
     /// `None` for one that leads nowhere, or only to the kernel.
     pub(super) fn address(&self, pointer: u64, size: u64) -> io::Result<Option<Address>> {
-        let bytes = self.bytes(pointer, if pointer == 0 { 0 } else { (size as u32).min(128) as usize })?;
-        let Some((&family, rest)) = bytes.split_first_chunk() else { return Ok(None) };
-        let port = rest.first_chunk().map_or(0, |&port| u16::from_be_bytes(port));
+        let bytes = self.bytes(
+            pointer,
+            if pointer == 0 {
+                0
+            } else {
+                (size as u32).min(128) as usize
+            },
+        )?;
+        let Some((&family, rest)) = bytes.split_first_chunk() else {
+            return Ok(None);
+        };
+        let port = rest
+            .first_chunk()
+            .map_or(0, |&port| u16::from_be_bytes(port));
         let ip = |ip: std::net::IpAddr| Address::Ip(SocketAddr::new(ip, port));
         Ok(match (i32::from(u16::from_ne_bytes(family)), rest) {
             (libc::AF_UNSPEC | libc::AF_NETLINK, _) | (libc::AF_UNIX, []) => None,
-            (libc::AF_INET, _) => rest.get(2..).and_then(<[u8]>::first_chunk::<4>).map(|&v4| ip(v4.into())),
-            (libc::AF_INET6, _) => {
-                rest.get(6..).and_then(<[u8]>::first_chunk::<16>).map(|&v6| ip(Ipv6Addr::from(v6).to_canonical()))
-            }
-            (libc::AF_UNIX, [0, name @ ..]) => {
-                Some(Address::Unix(format!("@{}", String::from_utf8_lossy(name)).into()))
-            }
+            (libc::AF_INET, _) => rest
+                .get(2..)
+                .and_then(<[u8]>::first_chunk::<4>)
+                .map(|&v4| ip(v4.into())),
+            (libc::AF_INET6, _) => rest
+                .get(6..)
+                .and_then(<[u8]>::first_chunk::<16>)
+                .map(|&v6| ip(Ipv6Addr::from(v6).to_canonical())),
+            (libc::AF_UNIX, [0, name @ ..]) => Some(Address::Unix(
+                format!("@{}", String::from_utf8_lossy(name)).into(),
+            )),
             (libc::AF_UNIX, path) => {
                 let path = &path[..memchr::memchr(0, path).unwrap_or(path.len())];
                 Some(Address::Unix(self.resolve(path, None, Link::Follows)))
@@ -132,13 +180,25 @@ impl Caller {
 
     pub(super) fn transport(&self) -> Transport {
         let mut name = [0u8; 32];
-        _ = rustix::fs::getxattr(self.descriptor_path(0), "system.sockprotoname", &mut name[..]);
-        if name.starts_with(b"UDP") || name.starts_with(b"PING") { Transport::Datagrams } else { Transport::Stream }
+        _ = rustix::fs::getxattr(
+            self.descriptor_path(0),
+            "system.sockprotoname",
+            &mut name[..],
+        );
+        if name.starts_with(b"UDP") || name.starts_with(b"PING") {
+            Transport::Datagrams
+        } else {
+            Transport::Stream
+        }
     }
 
     /// Our own descriptor for the first argument's socket. Some containers forbid this.
     pub(super) fn borrow_socket(&self) -> Option<OwnedFd> {
-        let process = pidfd_open(rustix::process::Pid::from_raw(self.process as i32)?, PidfdFlags::empty()).ok()?;
+        let process = pidfd_open(
+            rustix::process::Pid::from_raw(self.process as i32)?,
+            PidfdFlags::empty(),
+        )
+        .ok()?;
         pidfd_getfd(process, self.args[0] as i32, PidfdGetfdFlags::empty()).ok()
     }
 }

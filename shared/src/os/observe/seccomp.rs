@@ -2,7 +2,10 @@
 //!
 //! The crates that offer this link to the C library libseccomp, which users would have to install first.
 
-#![expect(unsafe_code, reason = "seccomp and its two ioctls have no safe wrapper")]
+#![expect(
+    unsafe_code,
+    reason = "seccomp and its two ioctls have no safe wrapper"
+)]
 
 use std::io;
 use std::os::fd::{AsRawFd, FromRawFd, OwnedFd};
@@ -24,22 +27,39 @@ impl Listener {
     /// Puts a filter on the calling thread for good, and on no other.
     pub(super) fn install(filter: &[libc::sock_filter]) -> io::Result<Self> {
         rustix::thread::set_no_new_privs(true)?;
-        let program = libc::sock_fprog { len: filter.len() as u16, filter: filter.as_ptr().cast_mut() };
+        let program = libc::sock_fprog {
+            len: filter.len() as u16,
+            filter: filter.as_ptr().cast_mut(),
+        };
         let install = |more: libc::c_ulong| {
-            let flags = libc::SECCOMP_FILTER_FLAG_NEW_LISTENER | libc::SECCOMP_FILTER_FLAG_SPEC_ALLOW | more;
+            let flags = libc::SECCOMP_FILTER_FLAG_NEW_LISTENER
+                | libc::SECCOMP_FILTER_FLAG_SPEC_ALLOW
+                | more;
             // SAFETY: `program` and the instructions that it points to outlive the call, which only reads them.
             Errno::result(unsafe {
-                libc::syscall(libc::SYS_seccomp, libc::SECCOMP_SET_MODE_FILTER, flags, &raw const program)
+                libc::syscall(
+                    libc::SYS_seccomp,
+                    libc::SECCOMP_SET_MODE_FILTER,
+                    flags,
+                    &raw const program,
+                )
             })
         };
         // From Linux 5.19, a signal need not make a call that we have seen start again.
-        let descriptor = install(libc::SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV).or_else(|_| install(0))?;
+        let descriptor =
+            install(libc::SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV).or_else(|_| install(0))?;
         // SAFETY: the kernel has just made this descriptor, and nothing else owns it.
         let listener = Self(unsafe { OwnedFd::from_raw_fd(descriptor as i32) });
         // From Linux 6.6, we and the caller can hand one processor back and forth, which is several times faster.
         const SYNC_WAKE_UP: libc::c_ulong = 1;
         // SAFETY: this request takes its argument by value.
-        unsafe { libc::ioctl(listener.0.as_raw_fd(), libc::SECCOMP_IOCTL_NOTIF_SET_FLAGS, SYNC_WAKE_UP) };
+        unsafe {
+            libc::ioctl(
+                listener.0.as_raw_fd(),
+                libc::SECCOMP_IOCTL_NOTIF_SET_FLAGS,
+                SYNC_WAKE_UP,
+            )
+        };
         Ok(listener)
     }
 
@@ -52,11 +72,25 @@ impl Listener {
                 Ok(_) if ready[0].revents().contains(PollFlags::IN) => {}
                 _ => return None,
             }
-            let data = libc::seccomp_data { nr: 0, arch: 0, instruction_pointer: 0, args: [0; 6] };
-            let mut notification = libc::seccomp_notif { id: 0, pid: 0, flags: 0, data };
+            let data = libc::seccomp_data {
+                nr: 0,
+                arch: 0,
+                instruction_pointer: 0,
+                args: [0; 6],
+            };
+            let mut notification = libc::seccomp_notif {
+                id: 0,
+                pid: 0,
+                flags: 0,
+                data,
+            };
             // SAFETY: the request's number encodes the size of this very type, which is all that the kernel writes.
             match Errno::result(unsafe {
-                libc::ioctl(self.0.as_raw_fd(), libc::SECCOMP_IOCTL_NOTIF_RECV, &raw mut notification)
+                libc::ioctl(
+                    self.0.as_raw_fd(),
+                    libc::SECCOMP_IOCTL_NOTIF_RECV,
+                    &raw mut notification,
+                )
             }) {
                 Ok(_) => return Some(notification),
                 // The caller was ended meanwhile.
@@ -73,8 +107,19 @@ impl Listener {
             Answer::Return(Ok(value)) => (value as i64, 0, 0),
             Answer::Return(Err(errno)) => (0, -errno, 0),
         };
-        let mut response = libc::seccomp_notif_resp { id, val, error, flags };
+        let mut response = libc::seccomp_notif_resp {
+            id,
+            val,
+            error,
+            flags,
+        };
         // SAFETY: the request's number encodes the size of this very type, which is all that the kernel reads.
-        unsafe { libc::ioctl(self.0.as_raw_fd(), libc::SECCOMP_IOCTL_NOTIF_SEND, &raw mut response) };
+        unsafe {
+            libc::ioctl(
+                self.0.as_raw_fd(),
+                libc::SECCOMP_IOCTL_NOTIF_SEND,
+                &raw mut response,
+            )
+        };
     }
 }

@@ -46,23 +46,44 @@ impl Content {
             Self::Binary { extension, bytes } => (extension, bytes),
         };
         let kind = infer::get(bytes).map_or("unknown", |kind| kind.mime_type());
-        let size = format!("{} ({})", bytesize::ByteSize(bytes.len() as u64), counted(bytes.len(), "byte"));
-        format!("binary: .{extension}\ntype: {kind}\nsize: {size}\ndigest: {}", Digest::of(bytes)).into()
+        let size = format!(
+            "{} ({})",
+            bytesize::ByteSize(bytes.len() as u64),
+            counted(bytes.len(), "byte")
+        );
+        format!(
+            "binary: .{extension}\ntype: {kind}\nsize: {size}\ndigest: {}",
+            Digest::of(bytes)
+        )
+        .into()
     }
 }
 
 impl Snapshot {
     /// `context` is how many unchanged lines are shown around a change.
     pub fn rows(&self, context: usize) -> Vec<Row> {
-        rows(&self.old.as_ref().map(Content::text).unwrap_or_default(), &self.new.text(), context)
+        rows(
+            &self.old.as_ref().map(Content::text).unwrap_or_default(),
+            &self.new.text(),
+            context,
+        )
     }
 
     /// The whole difference for a terminal or a log, with colours.
     pub fn unified(&self) -> String {
         let state = if self.old.is_some() { "changed" } else { "new" };
-        let mut text = format!("{BOLD}{}{BOLD:#} {DIM}({state}){DIM:#}\n", one_line(&self.label));
-        let facts = [("expression", &self.expression), ("description", &self.description)];
-        for (name, fact) in facts.into_iter().filter_map(|(name, fact)| Some((name, fact.as_ref()?))) {
+        let mut text = format!(
+            "{BOLD}{}{BOLD:#} {DIM}({state}){DIM:#}\n",
+            one_line(&self.label)
+        );
+        let facts = [
+            ("expression", &self.expression),
+            ("description", &self.description),
+        ];
+        for (name, fact) in facts
+            .into_iter()
+            .filter_map(|(name, fact)| Some((name, fact.as_ref()?)))
+        {
             _ = writeln!(
                 text,
                 "{DIM}{name}:{DIM:#} {}",
@@ -73,13 +94,25 @@ impl Snapshot {
             _ = writeln!(text, "{DIM}why:{DIM:#} {}", one_line(&cause));
         }
         if let Some(obstacle) = &self.obstacle {
-            _ = writeln!(text, "{FAIR}cannot be accepted:{FAIR:#} {}", one_line(obstacle));
+            _ = writeln!(
+                text,
+                "{FAIR}cannot be accepted:{FAIR:#} {}",
+                one_line(obstacle)
+            );
         }
         let mut put = |sign: char, style: anstyle::Style, line: &Line| {
-            let number = if line.number == 0 { String::new() } else { line.number.to_string() };
+            let number = if line.number == 0 {
+                String::new()
+            } else {
+                line.number.to_string()
+            };
             _ = write!(text, "{DIM}{number:>5}{DIM:#} {style}{sign} {style:#}");
             for (changed, piece) in &line.pieces {
-                let style = if *changed { style.bold().underline() } else { style };
+                let style = if *changed {
+                    style.bold().underline()
+                } else {
+                    style
+                };
                 _ = write!(text, "{style}{piece}{style:#}");
             }
             text.push('\n');
@@ -87,7 +120,14 @@ impl Snapshot {
         for row in self.rows(3) {
             match row {
                 Row::Same(_, line) => put(' ', anstyle::Style::new(), &line),
-                Row::Skipped(_) => put('…', DIM, &Line { number: 0, pieces: Vec::new() }),
+                Row::Skipped(_) => put(
+                    '…',
+                    DIM,
+                    &Line {
+                        number: 0,
+                        pieces: Vec::new(),
+                    },
+                ),
                 Row::Changed { old, new } => {
                     old.iter().for_each(|line| put('-', BAD, line));
                     new.iter().for_each(|line| put('+', GOOD, line));
@@ -111,22 +151,52 @@ pub(crate) fn rows(old: &str, new: &str, context: usize) -> Vec<Row> {
     for (index, op) in ops.iter().enumerate() {
         let (tag, olds, news) = op.as_tag_tuple();
         if tag != DiffTag::Equal {
-            let (old, new) = words::marked(&old[olds.clone()], &new[news.clone()], deadline + DEADLINE / 2);
+            let (old, new) = words::marked(
+                &old[olds.clone()],
+                &new[news.clone()],
+                deadline + DEADLINE / 2,
+            );
             let numbered = |first: usize, lines: Vec<_>| {
-                (first + 1..).zip(lines).map(|(number, pieces)| Line { number, pieces }).collect()
+                (first + 1..)
+                    .zip(lines)
+                    .map(|(number, pieces)| Line { number, pieces })
+                    .collect()
             };
-            rows.push(Row::Changed { old: numbered(olds.start, old), new: numbered(news.start, new) });
+            rows.push(Row::Changed {
+                old: numbered(olds.start, old),
+                new: numbered(news.start, new),
+            });
             continue;
         }
         let same = |at: usize| {
             let pieces = vec![(false, visible::unchanged(new[news.start + at], context))];
-            Row::Same(olds.start + at + 1, Line { number: news.start + at + 1, pieces })
+            Row::Same(
+                olds.start + at + 1,
+                Line {
+                    number: news.start + at + 1,
+                    pieces,
+                },
+            )
         };
-        let shown = |is_edge: bool| if is_edge && context < usize::MAX { 0 } else { context };
+        let shown = |is_edge: bool| {
+            if is_edge && context < usize::MAX {
+                0
+            } else {
+                context
+            }
+        };
         let (head, tail) = (shown(index == 0), shown(index + 1 == ops.len()));
-        match news.len().checked_sub(head.saturating_add(tail)).filter(|&hidden| hidden > 1) {
-            Some(hidden) => rows
-                .extend((0..head).map(same).chain([Row::Skipped(hidden)]).chain((head + hidden..news.len()).map(same))),
+        match news
+            .len()
+            .checked_sub(head.saturating_add(tail))
+            .filter(|&hidden| hidden > 1)
+        {
+            Some(hidden) => rows.extend(
+                (0..head)
+                    .map(same)
+                    .chain([Row::Skipped(hidden)])
+                    .chain((head + hidden..news.len()).map(same)),
+            ),
             None => rows.extend((0..news.len()).map(same)),
         }
     }

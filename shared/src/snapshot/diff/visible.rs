@@ -36,6 +36,14 @@ pub(super) fn unchanged(text: &str, context: usize) -> String {
     if context == usize::MAX || text.len() <= 8 * KEPT {
         return visible(text);
     }
-    let (head, tail) = (text.floor_char_boundary(KEPT), text.floor_char_boundary(text.len() - KEPT));
-    format!("{} … {} bytes … {}", visible(&text[..head]), tail - head, visible(&text[tail..]))
+    let (head, tail) = (
+        text.floor_char_boundary(KEPT),
+        text.floor_char_boundary(text.len() - KEPT),
+    );
+    format!(
+        "{} … {} bytes … {}",
+        visible(&text[..head]),
+        tail - head,
+        visible(&text[tail..])
+    )
 }

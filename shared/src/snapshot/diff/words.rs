@@ -15,7 +15,11 @@ fn words(line: &str) -> Vec<&str> {
     let next = || {
         let first = rest.chars().next()?;
         let in_word = |c: char| c.is_alphanumeric() || c == '_';
-        let end = if in_word(first) { rest.find(|c| !in_word(c)).unwrap_or(rest.len()) } else { first.len_utf8() };
+        let end = if in_word(first) {
+            rest.find(|c| !in_word(c)).unwrap_or(rest.len())
+        } else {
+            first.len_utf8()
+        };
         let (word, after) = rest.split_at(end);
         rest = after;
         Some(word)
@@ -33,35 +37,67 @@ pub(super) fn replacements(old: &str, new: &str, deadline: Instant) -> Vec<[Rang
         });
         std::iter::once(0).chain(ends).collect::<Vec<_>>()
     });
-    let bytes =
-        |ranges: [Range<usize>; 2]| [0, 1].map(|side| starts[side][ranges[side].start]..starts[side][ranges[side].end]);
+    let bytes = |ranges: [Range<usize>; 2]| {
+        [0, 1].map(|side| starts[side][ranges[side].start]..starts[side][ranges[side].end])
+    };
     if sides[0].len() == sides[1].len() {
         // Word for word is how a person reads it, and unlike a shortest edit it does not slide along a repeated one.
-        let differing: Vec<_> = (0..sides[0].len()).filter(|&at| sides[0][at] != sides[1][at]).collect();
-        let kinds: std::collections::HashSet<_> = differing.iter().map(|&at| (sides[0][at], sides[1][at])).collect();
+        let differing: Vec<_> = (0..sides[0].len())
+            .filter(|&at| sides[0][at] != sides[1][at])
+            .collect();
+        let kinds: std::collections::HashSet<_> = differing
+            .iter()
+            .map(|&at| (sides[0][at], sides[1][at]))
+            .collect();
         if kinds.len() <= 2 {
-            return differing.into_iter().map(|at| bytes([at..at + 1, at..at + 1])).collect();
+            return differing
+                .into_iter()
+                .map(|at| bytes([at..at + 1, at..at + 1]))
+                .collect();
         }
     }
-    let ops = similar::capture_diff_slices_deadline(Algorithm::Myers, &sides[0], &sides[1], Some(deadline));
-    ops.iter().filter(|op| op.tag() != DiffTag::Equal).map(|op| bytes([op.old_range(), op.new_range()])).collect()
+    let ops = similar::capture_diff_slices_deadline(
+        Algorithm::Myers,
+        &sides[0],
+        &sides[1],
+        Some(deadline),
+    );
+    ops.iter()
+        .filter(|op| op.tag() != DiffTag::Equal)
+        .map(|op| bytes([op.old_range(), op.new_range()]))
+        .collect()
 }
 
 /// Lines are compared in pairs. A pair with little in common gets no marks, which would only be noise.
 pub(super) fn marked(old: &[&str], new: &[&str], deadline: Instant) -> (Vec<Pieces>, Vec<Pieces>) {
-    let mut marks: [Vec<Vec<Range<usize>>>; 2] = [vec![Vec::new(); old.len()], vec![Vec::new(); new.len()]];
-    for (at, (old, new)) in old.iter().zip(new).enumerate().take_while(|_| Instant::now() < deadline) {
+    let mut marks: [Vec<Vec<Range<usize>>>; 2] =
+        [vec![Vec::new(); old.len()], vec![Vec::new(); new.len()]];
+    for (at, (old, new)) in old
+        .iter()
+        .zip(new)
+        .enumerate()
+        .take_while(|_| Instant::now() < deadline)
+    {
         let found = replacements(old, new, deadline);
-        let changed: usize = found.iter().map(|[old, new]| old.len().min(new.len())).sum();
-        let is_one_kind = found
+        let changed: usize = found
             .iter()
-            .all(|[a, b]| (&old[a.clone()], &new[b.clone()]) == (&old[found[0][0].clone()], &new[found[0][1].clone()]));
+            .map(|[old, new]| old.len().min(new.len()))
+            .sum();
+        let is_one_kind = found.iter().all(|[a, b]| {
+            (&old[a.clone()], &new[b.clone()])
+                == (&old[found[0][0].clone()], &new[found[0][1].clone()])
+        });
         if is_one_kind || 3 * changed <= 2 * old.len().min(new.len()) {
-            [marks[0][at], marks[1][at]] = [0, 1].map(|side| found.iter().map(|pair| pair[side].clone()).collect());
+            [marks[0][at], marks[1][at]] =
+                [0, 1].map(|side| found.iter().map(|pair| pair[side].clone()).collect());
         }
     }
     let cut = |lines: &[&str], marks: &[Vec<Range<usize>>]| {
-        lines.iter().zip(marks).map(|(line, marks)| pieces(line, marks)).collect()
+        lines
+            .iter()
+            .zip(marks)
+            .map(|(line, marks)| pieces(line, marks))
+            .collect()
     };
     (cut(old, &marks[0]), cut(new, &marks[1]))
 }

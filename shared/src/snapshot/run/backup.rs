@@ -29,7 +29,13 @@ impl<'a> Backup<'a> {
         if update == Update::Force {
             paths.extend(run.snapshots.walk(|name| name.ends_with(".snap")));
         }
-        Ok(Self { run, update, before: read_with_data(paths)?, watched: BTreeSet::new(), restored: false })
+        Ok(Self {
+            run,
+            update,
+            before: read_with_data(paths)?,
+            watched: BTreeSet::new(),
+            restored: false,
+        })
     }
 
     pub(super) fn watch(&mut self, paths: BTreeSet<PathBuf>) {
@@ -41,9 +47,17 @@ impl<'a> Backup<'a> {
         if self.update != Update::Force {
             return Ok(Vec::new());
         }
-        let references = seen.processes.iter().flat_map(|process| &process.references);
+        let references = seen
+            .processes
+            .iter()
+            .flat_map(|process| &process.references);
         let known = self.run.snapshots.walk(|name| name.ends_with(".snap"));
-        let now = read_with_data(references.filter(|&path| known.contains(path)).cloned().collect())?;
+        let now = read_with_data(
+            references
+                .filter(|&path| known.contains(path))
+                .cloned()
+                .collect(),
+        )?;
         let changes = now.into_iter().map(|(path, after)| Change {
             before: self.before.get(&path).cloned(),
             after: Some(after),
@@ -65,9 +79,15 @@ impl<'a> Backup<'a> {
             // Insta also made the folder, if the folder is no older than the run.
             let began = self.run.session.began - std::time::Duration::from_millis(20);
             let is_new = |folder: &&std::path::Path| {
-                folder.metadata().and_then(|found| found.created()).is_ok_and(|time: SystemTime| time >= began)
+                folder
+                    .metadata()
+                    .and_then(|found| found.created())
+                    .is_ok_and(|time: SystemTime| time >= began)
             };
-            path.ancestors().skip(1).take_while(is_new).for_each(|folder| _ = std::fs::remove_dir(folder));
+            path.ancestors()
+                .skip(1)
+                .take_while(is_new)
+                .for_each(|folder| _ = std::fs::remove_dir(folder));
         }
         self.before
             .iter()
@@ -88,7 +108,9 @@ fn read_with_data(paths: BTreeSet<PathBuf>) -> Result<BTreeMap<PathBuf, Vec<u8>>
     let mut found = BTreeMap::new();
     for path in paths {
         // One that cannot be read is named when the pending snapshots are.
-        let Ok(Some(bytes)) = files::read_if_present(&path) else { continue };
+        let Ok(Some(bytes)) = files::read_if_present(&path) else {
+            continue;
+        };
         if let Some(data) = data_path(&SnapFile::parse(&String::from_utf8_lossy(&bytes)), &path) {
             found.extend(files::read_if_present(&data)?.map(|bytes| (data, bytes)));
         }

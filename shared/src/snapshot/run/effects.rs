@@ -26,9 +26,18 @@ pub(super) struct Recorder<'a> {
 impl Reporter for Recorder<'_> {
     fn report(&mut self, event: &Event<'_>) -> std::io::Result<()> {
         if let Event::TestFinished(outcome) = event
-            && let Some(effects) = outcome.effects.as_ref().filter(|_| !outcome.status.fails_run())
+            && let Some(effects) = outcome
+                .effects
+                .as_ref()
+                .filter(|_| !outcome.status.fails_run())
         {
-            self.effects.insert(TestId { binary: outcome.binary.clone(), name: outcome.name.clone() }, effects.clone());
+            self.effects.insert(
+                TestId {
+                    binary: outcome.binary.clone(),
+                    name: outcome.name.clone(),
+                },
+                effects.clone(),
+            );
         }
         self.reporter.report(event)
     }
@@ -40,10 +49,25 @@ impl TestRun<'_> {
         &self,
         listings: &'l [Listing<'_>],
     ) -> impl Iterator<Item = (&'l Suite, &'l Test, PathBuf)> {
-        let tests = listings.iter().flat_map(|listing| listing.tests.iter().map(|test| (listing.suite, test)));
+        let tests = listings
+            .iter()
+            .flat_map(|listing| listing.tests.iter().map(|test| (listing.suite, test)));
         tests.filter_map(|(suite, test)| {
-            let package = self.snapshots.workspace.packages.iter().find(|package| package.name == suite.package)?;
-            Some((suite, test, package.folder.join("tests").join("snapshots").join(file_name(&suite.id, &test.name))))
+            let package = self
+                .snapshots
+                .workspace
+                .packages
+                .iter()
+                .find(|package| package.name == suite.package)?;
+            Some((
+                suite,
+                test,
+                package
+                    .folder
+                    .join("tests")
+                    .join("snapshots")
+                    .join(file_name(&suite.id, &test.name)),
+            ))
         })
     }
 
@@ -54,20 +78,39 @@ impl TestRun<'_> {
         effects: &HashMap<TestId, Vec<String>>,
         seen: &mut Seen,
     ) -> Result<()> {
-        for (suite, test, path) in self.effect_files(listings).take_while(|_| !effects.is_empty()) {
-            let Some(lines) = effects.get(&TestId::new(suite, test)) else { continue };
-            let (saved, body) = (files::read_if_present(&path)?.unwrap_or_default(), lines.join("\n"));
+        for (suite, test, path) in self
+            .effect_files(listings)
+            .take_while(|_| !effects.is_empty())
+        {
+            let Some(lines) = effects.get(&TestId::new(suite, test)) else {
+                continue;
+            };
+            let (saved, body) = (
+                files::read_if_present(&path)?.unwrap_or_default(),
+                lines.join("\n"),
+            );
             let saved = String::from_utf8_lossy(&saved);
             let old = SnapFile::parse(&saved);
             if let Some(version) = old.field(VERSION_KEY).filter(|version| version != VERSION) {
-                let message =
-                    format!("{} has format version {version}, and this release reads {VERSION}", path.display());
+                let message = format!(
+                    "{} has format version {version}, and this release reads {VERSION}",
+                    path.display()
+                );
                 return Err(Error::with_help(message, "update covsnap"));
             }
-            let pending = (old.body() != body.trim_end()).then(|| format!("---\n{}---\n{body}\n", header(suite, test)));
-            put(&files::with_suffix(&path, ".new"), pending.as_deref().map(str::as_bytes))?;
+            let pending = (old.body() != body.trim_end())
+                .then(|| format!("---\n{}---\n{body}\n", header(suite, test)));
+            put(
+                &files::with_suffix(&path, ".new"),
+                pending.as_deref().map(str::as_bytes),
+            )?;
             let (suite, test) = (Some(suite.id.clone()), Some(test.name.clone()));
-            seen.processes.push(Process { suite, test, run_id: String::new(), references: vec![path] });
+            seen.processes.push(Process {
+                suite,
+                test,
+                run_id: String::new(),
+                references: vec![path],
+            });
         }
         Ok(())
     }
@@ -76,19 +119,35 @@ impl TestRun<'_> {
 fn header(suite: &Suite, test: &Test) -> String {
     let (source, line) = test.place.clone().unwrap_or_default();
     let source = files::relative(&source, &PathBuf::new());
-    let line = if line > 0 { format!("assertion_line: {line}\n") } else { String::new() };
-    let [source, binary, name] = [&source, &suite.id, &test.name].map(|value| text::one_line(value));
+    let line = if line > 0 {
+        format!("assertion_line: {line}\n")
+    } else {
+        String::new()
+    };
+    let [source, binary, name] =
+        [&source, &suite.id, &test.name].map(|value| text::one_line(value));
     format!("{VERSION_KEY}: {VERSION}\nsource: {source}\n{line}binary: {binary}\ntest: {name}\n")
 }
 
 /// No two tests have the same, even where the file system ignores case.
 fn file_name(binary: &str, test: &str) -> String {
-    let whole = format!("{}__{}", binary.replace("::", ".").replace('/', "."), test.replace("::", "__"));
+    let whole = format!(
+        "{}__{}",
+        binary.replace("::", ".").replace('/', "."),
+        test.replace("::", "__")
+    );
     let is_plain = |c: char| c.is_ascii_alphanumeric() || "_-.@".contains(c);
-    let name: String = whole.chars().map(|c| if is_plain(c) { c } else { '_' }).take(NAME_LIMIT).collect();
+    let name: String = whole
+        .chars()
+        .map(|c| if is_plain(c) { c } else { '_' })
+        .take(NAME_LIMIT)
+        .collect();
     if name == whole && !test.contains("__") && !test.contains(char::is_uppercase) {
         format!("{name}{EFFECTS_SUFFIX}")
     } else {
-        format!("{name}-{}{EFFECTS_SUFFIX}", Digest::of(format!("{binary} {test}")))
+        format!(
+            "{name}-{}{EFFECTS_SUFFIX}",
+            Digest::of(format!("{binary} {test}"))
+        )
     }
 }

@@ -52,11 +52,18 @@ pub(super) struct InstaCheck<'a> {
 
 impl<'a> InstaCheck<'a> {
     pub(super) fn new(run: &'a TestRun<'a>, mode: Mode) -> Result<Self> {
-        Ok(Self { run, mode, folder: run.session.scratch.work("references")?, seen: Mutex::default() })
+        Ok(Self {
+            run,
+            mode,
+            folder: run.session.scratch.work("references")?,
+            seen: Mutex::default(),
+        })
     }
 
     pub(super) fn into_seen(self) -> Seen {
-        self.seen.into_inner().unwrap_or_else(PoisonError::into_inner)
+        self.seen
+            .into_inner()
+            .unwrap_or_else(PoisonError::into_inner)
     }
 
     fn seen(&self) -> MutexGuard<'_, Seen> {
@@ -75,7 +82,9 @@ impl<'a> InstaCheck<'a> {
             "new"
         };
         let old_force = if forces && !knows_force { "1" } else { "0" };
-        command.env("INSTA_UPDATE", update).env("INSTA_FORCE_PASS", if may_fail { "0" } else { "1" });
+        command
+            .env("INSTA_UPDATE", update)
+            .env("INSTA_FORCE_PASS", if may_fail { "0" } else { "1" });
         command
             .env("INSTA_FORCE_UPDATE_SNAPSHOTS", old_force)
             .env_remove("INSTA_FORCE_UPDATE")
@@ -83,19 +92,45 @@ impl<'a> InstaCheck<'a> {
         command
             .env("INSTA_OUTPUT", if may_fail { "diff" } else { "none" })
             .env("INSTA_SNAPSHOT_REFERENCES_FILE", references);
-        command.envs(options.require_full_match.then_some(("INSTA_REQUIRE_FULL_MATCH", "1")));
-        command.envs((!options.glob_filter.is_empty()).then(|| ("INSTA_GLOB_FILTER", options.glob_filter.join(";"))));
+        command.envs(
+            options
+                .require_full_match
+                .then_some(("INSTA_REQUIRE_FULL_MATCH", "1")),
+        );
+        command.envs(
+            (!options.glob_filter.is_empty())
+                .then(|| ("INSTA_GLOB_FILTER", options.glob_filter.join(";"))),
+        );
     }
 
     /// The 49 of insta 1.49.
     fn insta_minor(&self) -> Option<u32> {
-        let ids = self.run.build.artifacts.iter().filter(|artifact| artifact.target.name == "insta");
-        ids.filter_map(|artifact| artifact.package_id.repr.rsplit(['@', '#']).next()?.split('.').nth(1)?.parse().ok())
-            .min()
+        let ids = self
+            .run
+            .build
+            .artifacts
+            .iter()
+            .filter(|artifact| artifact.target.name == "insta");
+        ids.filter_map(|artifact| {
+            artifact
+                .package_id
+                .repr
+                .rsplit(['@', '#'])
+                .next()?
+                .split('.')
+                .nth(1)?
+                .parse()
+                .ok()
+        })
+        .min()
     }
 
     /// For a runner that starts the tests itself.
-    pub(super) fn around<T>(&self, command: &mut Command, run: impl FnOnce(&mut Command) -> T) -> T {
+    pub(super) fn around<T>(
+        &self,
+        command: &mut Command,
+        run: impl FnOnce(&mut Command) -> T,
+    ) -> T {
         let references = self.folder.join("all");
         self.set_variables(command, false, &references);
         let result = run(command);
@@ -110,9 +145,13 @@ impl<'a> InstaCheck<'a> {
 }
 
 impl Check for InstaCheck<'_> {
-    fn prepare<'a>(&'a self, subject: Subject<'a>, launch: &mut Launch) -> Result<Box<dyn Probe + 'a>> {
-        let may_fail =
-            self.mode == Mode::Strict || self.mode == Mode::Collect && subject.suite.protocol == Protocol::Rustdoc;
+    fn prepare<'a>(
+        &'a self,
+        subject: Subject<'a>,
+        launch: &mut Launch,
+    ) -> Result<Box<dyn Probe + 'a>> {
+        let may_fail = self.mode == Mode::Strict
+            || self.mode == Mode::Collect && subject.suite.protocol == Protocol::Rustdoc;
         let references = self.folder.join(launch.number.to_string());
         self.set_variables(&mut launch.command, may_fail, &references);
         launch.ours.push(references.clone());
@@ -121,7 +160,14 @@ impl Check for InstaCheck<'_> {
         // An id of its own says which process wrote an inline record. They are made one when the run is over.
         let run_id = format!("{}.{}", run_id(self.run.session.began), launch.number);
         launch.command.env("NEXTEST_RUN_ID", &run_id);
-        Ok(Box::new(Watched { check: self, subject, may_fail, references, run_id, counts: false }))
+        Ok(Box::new(Watched {
+            check: self,
+            subject,
+            may_fail,
+            references,
+            run_id,
+            counts: false,
+        }))
     }
 }
 
@@ -136,13 +182,17 @@ struct Watched<'a> {
 
 impl Probe for Watched<'_> {
     fn judge(&mut self, outcome: &mut Outcome) {
-        let Some(name) = mismatch_in(&outcome.output).filter(|_| self.may_fail && outcome.status == Status::Failed)
+        let Some(name) = mismatch_in(&outcome.output)
+            .filter(|_| self.may_fail && outcome.status == Status::Failed)
         else {
             return;
         };
         let mut seen = self.check.seen();
         let place = format!("{} {}", outcome.binary, outcome.name);
-        let stored = outcome.output.lines().find_map(|line| Some(line.split_once("stored new snapshot")?.1));
+        let stored = outcome
+            .output
+            .lines()
+            .find_map(|line| Some(line.split_once("stored new snapshot")?.1));
         let reason = match stored {
             _ if self.subject.suite.protocol != Protocol::Rustdoc => {
                 "several assertions share this snapshot and want different values; give each its own name"
@@ -165,7 +215,8 @@ impl Probe for Watched<'_> {
         };
         seen.failed_by_mismatch += 1;
         seen.unrepairable.push(format!("{place}: {reason}"));
-        seen.mismatches.push((name.to_owned(), format!("{place}: `{name}`: {reason}")));
+        seen.mismatches
+            .push((name.to_owned(), format!("{place}: `{name}`: {reason}")));
     }
 
     fn keep(mut self: Box<Self>) {
@@ -182,7 +233,11 @@ impl Drop for Watched<'_> {
             references: read_references(&self.references),
         };
         let mut seen = self.check.seen();
-        if self.counts { seen.processes.push(process) } else { seen.discarded.push(process) }
+        if self.counts {
+            seen.processes.push(process)
+        } else {
+            seen.discarded.push(process)
+        }
     }
 }
 
@@ -202,8 +257,10 @@ fn mismatch_in(output: &str) -> Option<&str> {
 fn read_references(path: &Path) -> Vec<PathBuf> {
     let text = files::read_text(path, files::SIZE_LIMIT).unwrap_or_default();
     // Threads write a path and its line feed apart, so two paths can share a line.
-    let paths =
-        text.lines().flat_map(|line| line.split_inclusive(".snap/").map(|part| part.strip_suffix('/').unwrap_or(part)));
+    let paths = text.lines().flat_map(|line| {
+        line.split_inclusive(".snap/")
+            .map(|part| part.strip_suffix('/').unwrap_or(part))
+    });
     let rooted = paths.map(|path| Path::new(std::path::MAIN_SEPARATOR_STR).join(path));
     rooted.map(|path| files::normalize(&path)).collect()
 }

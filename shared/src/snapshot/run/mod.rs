@@ -65,18 +65,43 @@ struct TestRun<'a> {
 }
 
 impl Snapshots<'_> {
-    pub fn test(&self, tests: &TestOptions, options: &RunOptions, reporter: &mut dyn Reporter) -> Result<Collected> {
+    pub fn test(
+        &self,
+        tests: &TestOptions,
+        options: &RunOptions,
+        reporter: &mut dyn Reporter,
+    ) -> Result<Collected> {
         let _lock = self.lock()?;
         self.finish_interrupted()?;
-        options.why.as_ref().map(|base| crate::git::merge_base(&self.workspace.repository, base)).transpose()?;
-        tests.cargo.only_doctests().then(|| tests.check_doctests()).transpose()?;
+        options
+            .why
+            .as_ref()
+            .map(|base| crate::git::merge_base(&self.workspace.repository, base))
+            .transpose()?;
+        tests
+            .cargo
+            .only_doctests()
+            .then(|| tests.check_doctests())
+            .transpose()?;
         let counts = tests.harness.needs_counters() || options.why.is_some();
-        let wanted = counts.then(|| crate::build::Instrumentation { no_cfg_coverage: true, ..Default::default() });
+        let wanted = counts.then(|| crate::build::Instrumentation {
+            no_cfg_coverage: true,
+            ..Default::default()
+        });
         let mut session = Session::open(COMMAND, self.workspace, &tests.cargo, wanted, self.host)?;
         let mut build = session.build(|builder| builder.tests())?;
-        build.suites.retain(|suite| suite.protocol != Protocol::Rustdoc || !options.no_doctests);
-        TestRun { snapshots: self, session: &session, build: &build, tests, options, sources: Default::default() }
-            .run(reporter)
+        build
+            .suites
+            .retain(|suite| suite.protocol != Protocol::Rustdoc || !options.no_doctests);
+        TestRun {
+            snapshots: self,
+            session: &session,
+            build: &build,
+            tests,
+            options,
+            sources: Default::default(),
+        }
+        .run(reporter)
     }
 }
 
@@ -86,16 +111,33 @@ impl TestRun<'_> {
         let mut backup = Backup::take(self, update)?;
         let built = Built::new(self.session, self.build);
         let code = built.as_ref().map(Built::read_code).transpose()?;
-        let judge = built.as_ref().zip(code.as_ref()).and_then(|(built, code)| built.judge(code, self.tests));
-        let counter =
-            built.as_ref().map(|built| Collector::new(built, &self.tests.harness, judge.as_ref())).transpose()?;
-        let counter = counter.map(|counter| if self.options.why.is_some() { counter.keeping_each() } else { counter });
+        let judge = built
+            .as_ref()
+            .zip(code.as_ref())
+            .and_then(|(built, code)| built.judge(code, self.tests));
+        let counter = built
+            .as_ref()
+            .map(|built| Collector::new(built, &self.tests.harness, judge.as_ref()))
+            .transpose()?;
+        let counter = counter.map(|counter| {
+            if self.options.why.is_some() {
+                counter.keeping_each()
+            } else {
+                counter
+            }
+        });
         let others: Vec<&dyn Check> = counter.iter().map(|counter| counter as _).collect();
 
-        let (harness, insta) = (self.session.tests(self.tests), InstaCheck::new(self, Mode::Collect)?);
+        let (harness, insta) = (
+            self.session.tests(self.tests),
+            InstaCheck::new(self, Mode::Collect)?,
+        );
         let checks = [&others[..], &[&insta]].concat();
         let chosen = harness.choose(self.build, &checks)?;
-        let mut recorder = Recorder { reporter, effects: Default::default() };
+        let mut recorder = Recorder {
+            reporter,
+            effects: Default::default(),
+        };
         let ran = self.run_tests(&harness, &chosen, &checks, &insta, &mut recorder);
         let mut seen = insta.into_seen();
         backup.watch(self.candidates(&seen));
@@ -105,15 +147,24 @@ impl TestRun<'_> {
         self.compare_effects(&chosen.listings, &recorder.effects, &mut seen)?;
         backup.watch(self.candidates(&seen));
 
-        let Found { mut pending, earlier, writers } = self.collect(&seen, &backup)?;
+        let Found {
+            mut pending,
+            earlier,
+            writers,
+        } = self.collect(&seen, &backup)?;
         let ran = match (&self.options.why, &code, &counter) {
-            (Some(base), Some(code), Some(counter)) => {
-                changed_lines_run(code, &counter.finish()?.each, base, self.snapshots.workspace)?
-            }
+            (Some(base), Some(code), Some(counter)) => changed_lines_run(
+                code,
+                &counter.finish()?.each,
+                base,
+                self.snapshots.workspace,
+            )?,
             _ => Default::default(),
         };
         pending.snapshots.iter_mut().for_each(|snapshot| {
-            snapshot.changed_lines = writers.get(&snapshot.id).and_then(|test| ran.get(test).cloned())
+            snapshot.changed_lines = writers
+                .get(&snapshot.id)
+                .and_then(|test| ran.get(test).cloned())
         });
         self.snapshots.keep_causes(&pending.snapshots)?;
         let accepts = |snapshot: &&super::Snapshot| match update {
@@ -122,7 +173,11 @@ impl TestRun<'_> {
             Update::LeavePending | Update::Check => false,
         };
         let chosen_snapshots: Vec<_> = pending.snapshots.iter().filter(accepts).collect();
-        let accepted = self.snapshots.decide_locked(Decision::Accept, &chosen_snapshots, backup.rewritten(&seen)?)?;
+        let accepted = self.snapshots.decide_locked(
+            Decision::Accept,
+            &chosen_snapshots,
+            backup.rewritten(&seen)?,
+        )?;
         let mut unrepairable = seen.unrepairable.clone();
         if unrepairable.is_empty() && accepted.done.len() == pending.snapshots.len() {
             unrepairable = self.recheck(&chosen.listings, &others, &seen)?;
@@ -130,17 +185,28 @@ impl TestRun<'_> {
         backup.restore()?;
 
         let unused = if self.options.find_unused {
-            self.snapshots.unused(&self.evidence(&chosen.listings, &summary, &seen))?
+            self.snapshots
+                .unused(&self.evidence(&chosen.listings, &summary, &seen))?
         } else {
             Unused::default()
         };
-        let failures = summary.totals.failures().saturating_sub(seen.failed_by_mismatch);
+        let failures = summary
+            .totals
+            .failures()
+            .saturating_sub(seen.failed_by_mismatch);
         let verdict = match (outside, harness.verdict(&chosen, &summary, failures)) {
             (Some(Verdict::NoMatch), _) if !self.tests.is_partial() => Verdict::Passed,
             (Some(outside), Verdict::Passed | Verdict::NoMatch) => outside,
             (_, verdict) => verdict,
         };
-        Ok(Collected { pending, accepted, unrepairable, earlier, unused, verdict })
+        Ok(Collected {
+            pending,
+            accepted,
+            unrepairable,
+            earlier,
+            unused,
+            verdict,
+        })
     }
 
     /// Also gives nextest's verdict, where it ran all but the doctests.
@@ -152,7 +218,12 @@ impl TestRun<'_> {
         insta: &InstaCheck<'_>,
         reporter: &mut dyn Reporter,
     ) -> Result<(Summary, Option<Verdict>)> {
-        let Some(args) = self.options.nextest.as_ref().filter(|_| !self.tests.cargo.only_doctests()) else {
+        let Some(args) = self
+            .options
+            .nextest
+            .as_ref()
+            .filter(|_| !self.tests.cargo.only_doctests())
+        else {
             return Ok((harness.run(&chosen.listings, checks, reporter)?, None));
         };
         if harness.settings.isolate || self.tests.harness.partition.is_some() {
@@ -162,23 +233,48 @@ impl TestRun<'_> {
             ));
         }
         let mut command = self.session.builder().nextest();
-        command.args(["--no-fail-fast"]).args(args).args(&self.tests.args).stdout(std::io::stderr());
-        let status = insta.around(&mut command, |command| process::run(command, self.session.host, |_, _| {}))?;
+        command
+            .args(["--no-fail-fast"])
+            .args(args)
+            .args(&self.tests.args)
+            .stdout(std::io::stderr());
+        let status = insta.around(&mut command, |command| {
+            process::run(command, self.session.host, |_, _| {})
+        })?;
         let verdict = Verdict::of_nextest(status.code())?;
-        let doctests: Vec<_> =
-            chosen.listings.iter().filter(|listing| listing.protocol == Protocol::Rustdoc).cloned().collect();
+        let doctests: Vec<_> = chosen
+            .listings
+            .iter()
+            .filter(|listing| listing.protocol == Protocol::Rustdoc)
+            .cloned()
+            .collect();
         let mut summary = Summary::default();
         if !doctests.is_empty() {
-            self.session.host.note("running the doctests, which nextest leaves out");
+            self.session
+                .host
+                .note("running the doctests, which nextest leaves out");
             summary = harness.run(&doctests, checks, reporter)?;
         }
         // A filter in nextest's own configuration is hidden from us, so only a plain run proves that all ran.
         let is_whole = verdict == Verdict::Passed && args.is_empty() && !self.nextest_may_filter();
-        for listing in chosen.listings.iter().filter(|listing| is_whole && listing.protocol != Protocol::Rustdoc) {
-            let status = |ignored: bool| if ignored { Status::Ignored } else { Status::Passed };
-            summary.statuses.extend(
-                listing.tests.iter().map(|test| (TestId::new(listing.suite, test), status(test.ignored.is_some()))),
-            );
+        for listing in chosen
+            .listings
+            .iter()
+            .filter(|listing| is_whole && listing.protocol != Protocol::Rustdoc)
+        {
+            let status = |ignored: bool| {
+                if ignored {
+                    Status::Ignored
+                } else {
+                    Status::Passed
+                }
+            };
+            summary.statuses.extend(listing.tests.iter().map(|test| {
+                (
+                    TestId::new(listing.suite, test),
+                    status(test.ignored.is_some()),
+                )
+            }));
         }
         Ok((summary, Some(verdict)))
     }
@@ -188,8 +284,15 @@ impl TestRun<'_> {
         crate::files::read_source(&config).is_ok_and(|text| text.contains("default-filter"))
     }
 
-    fn evidence<'e>(&self, listings: &'e [Listing<'e>], summary: &Summary, seen: &Seen) -> Evidence<'e> {
-        let filtered = self.tests.is_partial() || !self.options.glob_filter.is_empty() || summary.stopped_early;
+    fn evidence<'e>(
+        &self,
+        listings: &'e [Listing<'e>],
+        summary: &Summary,
+        seen: &Seen,
+    ) -> Evidence<'e> {
+        let filtered = self.tests.is_partial()
+            || !self.options.glob_filter.is_empty()
+            || summary.stopped_early;
         let short: BTreeSet<_> = summary
             .statuses
             .iter()
@@ -197,17 +300,30 @@ impl TestRun<'_> {
             .map(|(id, _)| &id.binary)
             .collect();
         let ran_whole = |listing: &&Listing<'_>| {
-            let all_ran =
-                || listing.tests.iter().all(|test| summary.statuses.contains_key(&TestId::new(listing.suite, test)));
-            !short.contains(&listing.suite.id) && (listing.protocol == Protocol::Rustdoc || all_ran())
+            let all_ran = || {
+                listing.tests.iter().all(|test| {
+                    summary
+                        .statuses
+                        .contains_key(&TestId::new(listing.suite, test))
+                })
+            };
+            !short.contains(&listing.suite.id)
+                && (listing.protocol == Protocol::Rustdoc || all_ran())
         };
-        let mut referenced: BTreeSet<_> =
-            seen.processes.iter().flat_map(|process| process.references.clone()).collect();
+        let mut referenced: BTreeSet<_> = seen
+            .processes
+            .iter()
+            .flat_map(|process| process.references.clone())
+            .collect();
         // A test's effects are in use for as long as the test exists, whether or not this run recorded them.
         referenced.extend(self.effect_files(listings).map(|(_, _, path)| path));
         Evidence {
             filtered,
-            whole: listings.iter().filter(ran_whole).map(|listing| listing.suite).collect(),
+            whole: listings
+                .iter()
+                .filter(ran_whole)
+                .map(|listing| listing.suite)
+                .collect(),
             referenced,
         }
     }

@@ -23,8 +23,11 @@ impl TestRun<'_> {
             harness.args = args(harness.args);
             // Under nextest, names depend on each test having a process to itself.
             let isolate = self.options.nextest.is_some();
-            harness.settings =
-                crate::harness::Settings { isolate, timeout: harness.settings.timeout, ..Default::default() };
+            harness.settings = crate::harness::Settings {
+                isolate,
+                timeout: harness.settings.timeout,
+                ..Default::default()
+            };
             harness.run(listings, &[others, &[&insta]].concat(), &mut Silent)?;
         }
         Ok(insta.into_seen())
@@ -40,12 +43,21 @@ impl TestRun<'_> {
     ) -> Result<()> {
         let mut users: BTreeMap<(&str, &PathBuf), BTreeSet<&str>> = BTreeMap::new();
         for process in &seen.processes {
-            let Some((suite, test)) = process.suite.as_deref().zip(process.test.as_deref()) else { continue };
-            process.references.iter().for_each(|path| _ = users.entry((suite, path)).or_default().insert(test));
+            let Some((suite, test)) = process.suite.as_deref().zip(process.test.as_deref()) else {
+                continue;
+            };
+            process
+                .references
+                .iter()
+                .for_each(|path| _ = users.entry((suite, path)).or_default().insert(test));
         }
         let shared = users.into_iter().filter(|(_, tests)| tests.len() > 1);
         let sharing: BTreeSet<_> = shared
-            .flat_map(|((suite, _), tests)| tests.into_iter().map(move |test| (suite.to_owned(), test.to_owned())))
+            .flat_map(|((suite, _), tests)| {
+                tests
+                    .into_iter()
+                    .map(move |test| (suite.to_owned(), test.to_owned()))
+            })
             .collect();
         if sharing.is_empty() {
             return Ok(());
@@ -56,10 +68,17 @@ impl TestRun<'_> {
             listing.pick(|test| sharing.contains(&(suite.clone(), test.name.clone())));
         }
         let replaced = seen.processes.extract_if(.., |process| {
-            process.suite.clone().zip(process.test.clone()).is_some_and(|id| sharing.contains(&id))
+            process
+                .suite
+                .clone()
+                .zip(process.test.clone())
+                .is_some_and(|id| sharing.contains(&id))
         });
         seen.discarded.extend(replaced);
-        seen.processes.extend(self.again(&listings, Mode::CollectAll, others, |args| args.serial())?.processes);
+        seen.processes.extend(
+            self.again(&listings, Mode::CollectAll, others, |args| args.serial())?
+                .processes,
+        );
         Ok(())
     }
 
@@ -70,9 +89,15 @@ impl TestRun<'_> {
         others: &[&dyn Check],
         seen: &mut Seen,
     ) -> Result<()> {
-        let stopped: Vec<_> =
-            listings.iter().filter(|listing| seen.stopped_doctests.contains(&listing.suite.id)).cloned().collect();
-        seen.processes.extend(self.again(&stopped, Mode::CollectAll, others, |args| args)?.processes);
+        let stopped: Vec<_> = listings
+            .iter()
+            .filter(|listing| seen.stopped_doctests.contains(&listing.suite.id))
+            .cloned()
+            .collect();
+        seen.processes.extend(
+            self.again(&stopped, Mode::CollectAll, others, |args| args)?
+                .processes,
+        );
         Ok(())
     }
 
@@ -80,16 +105,34 @@ impl TestRun<'_> {
     ///
     /// A doctest may have had an inline mismatch after its first. And where two assertions share a file, the one that
     /// passes deletes what the other wrote, which leaves no trace but in the folder's time.
-    pub(super) fn recheck(&self, listings: &[Listing<'_>], others: &[&dyn Check], seen: &Seen) -> Result<Vec<String>> {
+    pub(super) fn recheck(
+        &self,
+        listings: &[Listing<'_>],
+        others: &[&dyn Check],
+        seen: &Seen,
+    ) -> Result<Vec<String>> {
         let mut users: BTreeMap<&PathBuf, Vec<Option<&str>>> = BTreeMap::new();
         let is_doctests = |suite: &str| {
-            listings.iter().any(|listing| listing.suite.id == suite && listing.protocol == Protocol::Rustdoc)
+            listings
+                .iter()
+                .any(|listing| listing.suite.id == suite && listing.protocol == Protocol::Rustdoc)
         };
-        for process in seen.processes.iter().filter(|process| !process.suite.as_deref().is_some_and(is_doctests)) {
-            process.references.iter().for_each(|path| users.entry(path).or_default().push(process.suite.as_deref()));
+        for process in seen
+            .processes
+            .iter()
+            .filter(|process| !process.suite.as_deref().is_some_and(is_doctests))
+        {
+            process.references.iter().for_each(|path| {
+                users
+                    .entry(path)
+                    .or_default()
+                    .push(process.suite.as_deref())
+            });
         }
         let was_written_in = |path: &PathBuf| {
-            path.parent().and_then(Stamp::of).is_some_and(|stamp| stamp.modified >= self.session.began)
+            path.parent()
+                .and_then(Stamp::of)
+                .is_some_and(|stamp| stamp.modified >= self.session.began)
         };
         users.retain(|path, suites| suites.len() > 1 && was_written_in(path));
         let suites: BTreeSet<_> = users.values().flatten().collect();
@@ -101,12 +144,13 @@ impl TestRun<'_> {
         let strict = self.again(&suspects, Mode::Strict, others, |args| args)?;
         // The binaries still hold the inline values from before any accept, so only the shared files' names count.
         let is_shared = |name: &str| {
-            users.keys().any(|path| file_name(path).ends_with(&format!("{}.snap", name.replace(['/', '\\'], "__"))))
+            users.keys().any(|path| {
+                file_name(path).ends_with(&format!("{}.snap", name.replace(['/', '\\'], "__")))
+            })
         };
-        let found = strict
-            .mismatches
-            .into_iter()
-            .filter(|(name, told)| is_shared(name) || told.split(' ').next().is_some_and(is_doctests));
+        let found = strict.mismatches.into_iter().filter(|(name, told)| {
+            is_shared(name) || told.split(' ').next().is_some_and(is_doctests)
+        });
         Ok(found.map(|(_, told)| told).collect())
     }
 }
