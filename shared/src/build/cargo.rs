@@ -7,8 +7,8 @@ use cargo_metadata::Message as CargoMessage;
 
 use super::roles::{Call, Role};
 use super::{Build, Instrumented, Toolchain};
-use crate::scratch::Scratch;
-use crate::{CargoOptions, Error, Host, Message, Result, Workspace, process, workspace};
+use crate::system::{Error, Host, Message, Result, Scratch, process};
+use crate::workspace::{self, CargoOptions, Workspace};
 
 pub(crate) struct Builder<'a> {
     pub(crate) workspace: &'a Workspace,

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use cargo_metadata::Artifact;
 
-use crate::files;
+use crate::system::{files, paths};
 
 #[derive(Default)]
 pub(crate) struct Inputs {
@@ -42,7 +42,7 @@ impl Inputs {
                 let read = read.replace("\\ ", "\0");
                 self.files.extend(
                     read.split_whitespace()
-                        .map(|path| files::normalize(&root.join(path.replace('\0', " ")))),
+                        .map(|path| paths::normalize(&root.join(path.replace('\0', " ")))),
                 );
             }
         }
@@ -69,15 +69,15 @@ fn lists_for(file: &Path) -> Vec<PathBuf> {
         return vec![own];
     }
     let (name, stamp) = (
-        files::file_name(file).replace('-', "_"),
-        files::Stamp::of(file),
+        paths::file_name(file).replace('-', "_"),
+        files::FileStamp::of(file),
     );
     let stem = name.split('.').next().unwrap_or_default();
     let near = [folder.to_owned(), folder.join("deps")]
         .into_iter()
         .flat_map(|folder| files::entries(&folder));
     near.filter(|other| {
-        files::file_name(other).starts_with(stem) && files::Stamp::of(other) == stamp
+        paths::file_name(other).starts_with(stem) && files::FileStamp::of(other) == stamp
     })
     .map(|other| beside(&other))
     .collect()

@@ -7,10 +7,11 @@ use serde::{Deserialize, Serialize};
 
 use super::roles::Role;
 use super::{Toolchain, ledger, seed, wrapper};
-use crate::digest::Digest;
-use crate::error::During;
-use crate::store::Stored;
-use crate::{CargoOptions, Error, Result, Workspace, files, llvm, os, scratch};
+use crate::llvm;
+use crate::system::temporary_root;
+use crate::system::{Digest, Error, IoContext, Result, Stored, files, os, paths};
+use crate::workspace::Tool;
+use crate::workspace::{CargoOptions, Workspace};
 
 /// Set by a user to have profiles carry their own records.
 const WANTS_RECORDS: &str = "COVSNAP_PROFILE_RECORDS";
@@ -54,7 +55,7 @@ impl Plan {
     }
 
     pub(super) fn startup_path(folder: &Path, triple: &str) -> PathBuf {
-        folder.join(format!("startup-{}.o", files::file_name(Path::new(triple))))
+        folder.join(format!("startup-{}.o", paths::file_name(Path::new(triple))))
     }
 
     /// `%m` makes the processes of a binary add into one file, and `%c` maps their counters into it.
@@ -85,7 +86,7 @@ impl Instrumented {
                 toolchain.minor
             )));
         }
-        let state = workspace.state_dir("cov");
+        let state = workspace.state_dir(Tool::Cov);
         let triples = || toolchain.targets().iter().chain([&toolchain.host]);
         let linux = triples().all(|triple| triple.contains("linux"));
         let names_by_build_id = toolchain.minor >= 91;
@@ -199,7 +200,7 @@ impl Instrumented {
     }
 
     /// Where a measured program writes when no test has given it a folder. It must exist beforehand: see
-    /// [`llvm::direct_profiles`].
+    /// [`direct_profiles`](super::direct_profiles).
     pub(crate) fn loose_profiles(&self) -> PathBuf {
         self.plan.profiles.join("loose")
     }
@@ -225,7 +226,7 @@ impl Instrumented {
 fn profiles_path(folder: &Path) -> PathBuf {
     let text = folder.to_string_lossy();
     if text.contains('%') {
-        scratch::temporary_root().join(format!("covsnap-link-{}", Digest::of(&*text)))
+        temporary_root().join(format!("covsnap-link-{}", Digest::of(&*text)))
     } else {
         folder.join("profiles")
     }

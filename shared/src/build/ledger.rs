@@ -5,17 +5,15 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use crate::digest::Digest;
-use crate::files::Stamp;
-use crate::store::Stored;
-use crate::{Result, files};
+use crate::system::files::{self, FileStamp};
+use crate::system::{Digest, Result, Stored};
 
 const FOLDER: &str = "compiling";
 const OUTPUTS: &str = "outputs";
 
 /// Cargo reports a unit's files under other names, but a link or a copy has the same stamp.
 #[derive(Serialize, Deserialize)]
-struct Outputs(Vec<Stamp>);
+struct Outputs(Vec<FileStamp>);
 
 impl Stored for Outputs {
     const KIND: &str = "ledger entry";
@@ -44,7 +42,7 @@ impl Entry {
         Outputs(
             outputs()
                 .iter()
-                .filter_map(|path| Stamp::of(path))
+                .filter_map(|path| FileStamp::of(path))
                 .collect(),
         )
         .store(&self.0.join(OUTPUTS))
@@ -55,7 +53,7 @@ impl Entry {
 pub(super) fn profiles_of(profiles: &Path, made: impl Iterator<Item = PathBuf>) -> Vec<PathBuf> {
     let mut entries = files::entries(&profiles.join(FOLDER));
     if !entries.is_empty() {
-        let current: HashSet<_> = made.filter_map(|path| Stamp::of(&path)).collect();
+        let current: HashSet<_> = made.filter_map(|path| FileStamp::of(&path)).collect();
         entries.retain(|folder| {
             let outputs = Outputs::restore(&folder.join(OUTPUTS)).ok().flatten();
             outputs.is_some_and(|outputs| outputs.0.iter().any(|stamp| current.contains(stamp)))

@@ -4,8 +4,10 @@ mod cargo;
 mod dep_info;
 mod instrumented;
 mod ledger;
+mod profile_variable;
 mod roles;
 mod seed;
+mod suite;
 mod suites;
 mod toolchain;
 mod wrapper;
@@ -15,12 +17,12 @@ use std::path::PathBuf;
 pub(crate) use cargo::Builder;
 pub(crate) use dep_info::Inputs;
 pub(crate) use instrumented::{Instrumentation, Instrumented};
+pub(crate) use profile_variable::direct_profiles;
 pub(crate) use roles::KEEP_DOCTESTS;
 pub use roles::play_role;
+pub(crate) use suite::{Protocol, Suite};
 pub(crate) use suites::selector;
 pub(crate) use toolchain::Toolchain;
-
-use crate::harness::Suite;
 
 /// What cargo built, or found fresh.
 #[derive(Default)]
@@ -32,7 +34,7 @@ pub(crate) struct Build {
 
 impl Build {
     /// The programs and shared libraries of the workspace's members, less their build scripts.
-    pub(crate) fn binaries(&self, workspace: &crate::Workspace) -> Vec<PathBuf> {
+    pub(crate) fn binaries(&self, workspace: &crate::workspace::Workspace) -> Vec<PathBuf> {
         let members = self
             .artifacts
             .iter()

@@ -8,8 +8,7 @@ use std::process::{Command, ExitStatus};
 
 use serde::{Deserialize, Serialize};
 
-use crate::error::During;
-use crate::{Error, Result, files, os};
+use crate::system::{Error, IoContext, Result, files, os};
 
 /// Names the folder where [`Role::Doctest`] keeps each binary.
 pub(crate) const KEEP_DOCTESTS: &str = "COVSNAP_KEEP_DOCTESTS";
@@ -101,7 +100,7 @@ fn keep_and_run(args: &[OsString]) -> Result<ExitStatus> {
         return Err(Error::input("only rustdoc may start this program"));
     };
     let kept =
-        Path::new(&folder).join(crate::digest::Digest::of(binary.as_encoded_bytes()).to_string());
+        Path::new(&folder).join(crate::system::Digest::of(binary.as_encoded_bytes()).to_string());
     std::fs::hard_link(binary, &kept)
         .or_else(|_| std::fs::copy(binary, &kept).map(drop))
         .during("keep", binary)?;

@@ -10,8 +10,9 @@ use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 
-use crate::Workspace;
-use crate::files::{self, file_name};
+use crate::system::files;
+use crate::system::paths::file_name;
+use crate::workspace::Workspace;
 
 /// `from` and `to` are the folders of one profile, such as `target/debug`.
 pub(super) fn copy_dependencies(workspace: &Workspace, from: &Path, to: &Path) {
@@ -114,7 +115,7 @@ fn copy_tree(from: &Path, to: &Path) -> io::Result<()> {
     // What is there may be a link to the ordinary build, which must not be written through.
     _ = fs::remove_file(to);
     if found.is_symlink() {
-        return crate::os::alias(&fs::read_link(from)?, to);
+        return crate::system::os::alias(&fs::read_link(from)?, to);
     }
     // Rustc replaces these by renaming, so the two builds can share them. Other files are rewritten in place.
     let shareable = from

@@ -8,9 +8,9 @@ use cargo_metadata::{Artifact, Target};
 
 use super::Builder;
 use super::roles::{Call, RUNNER_WORDS, Role};
-use crate::harness::{Protocol, Suite};
+use crate::build::{Protocol, Suite};
+use crate::system::{Error, Result, paths};
 use crate::workspace::manifest;
-use crate::{Error, Result, files};
 
 impl Builder<'_> {
     /// `ours` are the variables that we set for cargo, which tests get back as the user had them.
@@ -24,7 +24,7 @@ impl Builder<'_> {
             .iter()
             .filter_map(|artifact| {
                 Some((
-                    files::normalize(artifact.executable.as_ref()?.as_ref()),
+                    paths::normalize(artifact.executable.as_ref()?.as_ref()),
                     artifact,
                 ))
             })
@@ -71,7 +71,7 @@ impl Builder<'_> {
         args: &[OsString],
         artifacts: &HashMap<PathBuf, &Artifact>,
     ) -> Result<Suite> {
-        let executable = files::normalize(
+        let executable = paths::normalize(
             &suite
                 .folder
                 .join(args.first().map_or(Path::new(""), Path::new)),

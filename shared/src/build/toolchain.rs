@@ -7,8 +7,9 @@ use std::path::{Path, PathBuf};
 use cargo_config2::Config;
 
 use super::roles::Role;
+use crate::system::{Error, Result};
 use crate::workspace::compiler::{self, unreadable};
-use crate::{CargoOptions, Error, Result, Workspace};
+use crate::workspace::{CargoOptions, Workspace};
 
 pub(crate) struct Toolchain {
     /// All that `rustc -vV` says.
@@ -49,7 +50,7 @@ impl Toolchain {
             options.triples.clone()
         };
         let folder_name = |triple: String| match triple.strip_suffix(".json") {
-            Some(spec) => crate::files::file_name(Path::new(spec)).to_owned(),
+            Some(spec) => crate::system::paths::file_name(Path::new(spec)).to_owned(),
             None if triple == "host-tuple" => host.clone(),
             None => triple,
         };

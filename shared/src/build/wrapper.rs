@@ -6,9 +6,8 @@ use std::process::{Command, ExitStatus};
 
 use super::instrumented::Plan;
 use super::ledger::Entry;
-use crate::error::During;
-use crate::store::Stored;
-use crate::{Error, Result, files, llvm};
+use crate::llvm;
+use crate::system::{Error, IoContext, Result, Stored, files};
 
 pub(super) const USER_WRAPPER: &str = "COVSNAP_USER_WRAPPER";
 
@@ -58,7 +57,7 @@ pub(super) fn compile(folder: &Path, mut args: Vec<OsString>) -> Result<ExitStat
     }
 
     let entry = Entry::begin(&plan.profiles, &unit.identity())?;
-    let status = run(crate::llvm::direct_profiles(
+    let status = run(crate::build::direct_profiles(
         &mut command,
         &entry.folder().join(plan.profile_name()),
     ))?;

@@ -3,9 +3,9 @@
 use std::fmt;
 
 use super::settings::Scope;
-use super::{Caps, FileReport, Floors, Percent, Report, Settings, Share, Totals};
-use crate::Host;
-use crate::text::one_line;
+use super::{Caps, FileReport, Floors, Percent, Ratio, Report, Settings, Totals};
+use crate::system::Host;
+use crate::system::text::one_line;
 
 /// How many files a failure names.
 const NAMED_FILES: usize = 8;
@@ -44,7 +44,7 @@ impl Measure {
         ][self as usize]
     }
 
-    pub(super) fn of(self, totals: Totals) -> Share {
+    pub(super) fn of(self, totals: Totals) -> Ratio {
         [
             totals.lines,
             totals.functions,
@@ -140,7 +140,7 @@ impl Gate {
             .iter()
             .map(|file| (&*file.path, self.measure.of(file.totals())))
             .collect();
-        let whole: Share = shares.iter().map(|&(_, share)| share).sum();
+        let whole: Ratio = shares.iter().map(|&(_, share)| share).sum();
         let fail = |figures: String, files: Vec<String>| {
             Some(Failure {
                 gate: self.name(),
@@ -160,7 +160,7 @@ impl Gate {
             Bound::Floor(floor) if self.measure == Measure::FileLines => {
                 shares.retain(|(_, share)| share.short_of(floor) > 0);
                 shares.sort_by_key(|(_, share)| share.hundredths());
-                let line = |&(path, share): &(&str, Share)| {
+                let line = |&(path, share): &(&str, Ratio)| {
                     format!(
                         "{path}: {}; cover {} more",
                         rounded_down(share, things),
@@ -169,7 +169,7 @@ impl Gate {
                 };
                 let figures = format!(
                     "{} below {floor}",
-                    crate::text::counted(shares.len(), "file")
+                    crate::system::text::counted(shares.len(), "file")
                 );
                 return if shares.is_empty() {
                     None
@@ -207,7 +207,7 @@ impl Gate {
 }
 
 /// So that a figure that misses a floor never looks as if it met it.
-fn rounded_down(share: Share, things: &str) -> String {
+fn rounded_down(share: Ratio, things: &str) -> String {
     format!(
         "{}.{:02}% ({}/{} {things})",
         share.hundredths() / 100,

@@ -5,8 +5,9 @@ use std::path::Path;
 
 use super::run::{Imported, add_to};
 use super::{FileRun, Run, function_name};
-use crate::span::LINE_LIMIT;
-use crate::{Error, Host, Result, Workspace, files, text};
+use crate::source::LINE_LIMIT;
+use crate::system::{Error, Host, Result, files, paths, text};
+use crate::workspace::Workspace;
 
 pub(super) fn read(path: &Path, bytes: &[u8], workspace: &Workspace) -> Result<Run> {
     let sections = parse(&String::from_utf8_lossy(bytes))
@@ -19,7 +20,7 @@ pub(super) fn read(path: &Path, bytes: &[u8], workspace: &Workspace) -> Result<R
             .and_then(|checkout| name.strip_prefix(checkout))
             .unwrap_or(&name);
         let found =
-            [&workspace.repository, &workspace.root].map(|base| files::normalize(&base.join(name)));
+            [&workspace.repository, &workspace.root].map(|base| paths::normalize(&base.join(name)));
         let path = found
             .iter()
             .find(|path| path.is_file())
@@ -51,7 +52,7 @@ pub(super) fn read(path: &Path, bytes: &[u8], workspace: &Workspace) -> Result<R
 pub(super) fn complete(path: &str, file: &mut FileRun, workspace: &Workspace, host: &dyn Host) {
     if file.source.is_none() {
         // A name in somebody's lcov file must not bring a file from outside the checkout into a report.
-        let here = Some(files::normalize(&workspace.repository.join(path)))
+        let here = Some(paths::normalize(&workspace.repository.join(path)))
             .filter(|here| here.starts_with(&workspace.repository));
         file.source = here
             .filter(|here| here.is_file())

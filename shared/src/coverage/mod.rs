@@ -4,27 +4,24 @@
 //! exclusions, as lines, functions, regions and branches.
 
 mod gates;
-mod index;
 mod lcov_import;
 mod names;
 mod ratchet;
+mod ratio;
 mod report;
 mod run;
 mod segments;
 mod settings;
-mod share;
 
 pub use gates::Failure;
-pub(crate) use index::{COMPILER, Hit, IndexedFile, IndexedTest, State, lines_run};
-pub use index::{Index, Who};
 #[cfg(any(test, fuzzing))]
 pub(crate) use lcov_import::parse as parse_lcov;
 pub(crate) use names::{function_name, is_of_doctest};
+pub use ratio::Percent;
+pub(crate) use ratio::Ratio;
 pub(crate) use report::{FileReport, Function, Totals};
 pub use report::{Report, ReportOptions};
 pub use run::Run;
-pub(crate) use run::{Body, FileRun};
+pub(crate) use run::{Body, FileRun, lines_run};
 pub(crate) use segments::{Segment, line_counts, segments};
 pub use settings::{Caps, Floors, Settings};
-pub use share::Percent;
-pub(crate) use share::Share;

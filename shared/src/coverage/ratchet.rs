@@ -5,7 +5,7 @@ use std::path::Path;
 use super::gates::{Bound, Gate, Measure};
 use super::settings::Scope;
 use super::{Percent, Report, Settings, Totals};
-use crate::{Error, Host, Result, files, text};
+use crate::system::{Error, Host, Result, files, limits, text};
 
 impl Report<'_> {
     /// Changes the numbers in the manifests, and no other byte.
@@ -67,7 +67,7 @@ impl Report<'_> {
 
 fn write_floor(scope: &Scope, key: &str, figure: u64) -> Result<()> {
     let path: &Path = &scope.manifest;
-    let mut saved = files::read_text(path, files::SOURCE_LIMIT)?;
+    let mut saved = files::read_text(path, limits::SOURCE_LIMIT)?;
     let toml = text::without_bom(&saved);
     let keys = [
         if scope.package.is_some() {

@@ -7,10 +7,10 @@ use std::sync::OnceLock;
 use rayon::prelude::*;
 
 use super::run::add_to;
-use super::{Body, FileRun, Run, Segment, Settings, Share, line_counts, segments};
-use crate::source::{Exclusions, Source};
-use crate::span::Span;
-use crate::{Error, Host, Result, Workspace, git};
+use super::{Body, FileRun, Ratio, Run, Segment, Settings, line_counts, segments};
+use crate::source::{Exclusions, Source, Span};
+use crate::system::{Error, Host, Result};
+use crate::workspace::{Workspace, git};
 
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
@@ -41,7 +41,7 @@ pub(crate) struct FileReport<'a> {
     pub(crate) functions: Vec<Function>,
     pub(crate) segments: Vec<Segment>,
     /// Each way out of each branch, by line, block and way.
-    pub(crate) ways: BTreeMap<[u32; 3], u64>,
+    pub(crate) branch_arms: BTreeMap<[u32; 3], u64>,
     /// With `--diff`, the lines that changed, whether or not they hold code.
     pub(crate) changed: BTreeSet<u32>,
     pub(crate) totals: OnceLock<Totals>,
@@ -60,17 +60,17 @@ pub(crate) struct Function {
 
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Totals {
-    pub(crate) lines: Share,
-    pub(crate) functions: Share,
-    pub(crate) regions: Share,
-    pub(crate) branches: Share,
-    pub(crate) changed: Share,
+    pub(crate) lines: Ratio,
+    pub(crate) functions: Ratio,
+    pub(crate) regions: Ratio,
+    pub(crate) branches: Ratio,
+    pub(crate) changed: Ratio,
 }
 
 impl Totals {
     pub(crate) fn of<'a>(files: impl IntoIterator<Item = &'a FileReport<'a>>) -> Self {
         let each: Vec<_> = files.into_iter().map(FileReport::totals).collect();
-        let sum = |part: fn(&Self) -> Share| each.iter().map(part).sum();
+        let sum = |part: fn(&Self) -> Ratio| each.iter().map(part).sum();
         Self {
             lines: sum(|totals| totals.lines),
             functions: sum(|totals| totals.functions),
@@ -255,22 +255,22 @@ impl<'a> FileReport<'a> {
             lines: lines.into_iter().collect(),
             functions,
             segments,
-            ways,
+            branch_arms: ways,
             ..Self::default()
         }
     }
 
     pub(crate) fn totals(&self) -> Totals {
         *self.totals.get_or_init(|| Totals {
-            lines: Share::of(self.lines.iter().map(|&(_, count)| count)),
-            functions: Share::of(self.functions.iter().map(|function| function.count)),
-            regions: Share::of(
+            lines: Ratio::of(self.lines.iter().map(|&(_, count)| count)),
+            functions: Ratio::of(self.functions.iter().map(|function| function.count)),
+            regions: Ratio::of(
                 self.functions
                     .iter()
                     .flat_map(|function| function.regions.values().copied()),
             ),
-            branches: Share::of(self.ways.values().copied()),
-            changed: Share::of(self.changed_lines().map(|(_, count)| count)),
+            branches: Ratio::of(self.branch_arms.values().copied()),
+            changed: Ratio::of(self.changed_lines().map(|(_, count)| count)),
         })
     }
 
@@ -298,9 +298,9 @@ impl<'a> FileReport<'a> {
         runs.map(|run| run[0].0..=run[run.len() - 1].0).collect()
     }
 
-    pub(crate) fn ways_on(&self, line: u32) -> Share {
-        Share::of(
-            self.ways
+    pub(crate) fn branch_arms_on(&self, line: u32) -> Ratio {
+        Ratio::of(
+            self.branch_arms
                 .range([line, 0, 0]..=[line, u32::MAX, u32::MAX])
                 .map(|(_, &count)| count),
         )

@@ -6,9 +6,10 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::lcov_import;
-use crate::span::{LINE_LIMIT, Span};
-use crate::store::Stored;
-use crate::{Error, Host, Result, Workspace, files};
+use super::segments::{line_counts, segments};
+use crate::source::{LINE_LIMIT, Span};
+use crate::system::{Error, Host, Result, Stored, files, limits};
+use crate::workspace::Workspace;
 
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Run {
@@ -154,7 +155,7 @@ impl Run {
             let fits = file
                 .source
                 .as_ref()
-                .is_none_or(|text| text.len() as u64 <= files::SOURCE_LIMIT);
+                .is_none_or(|text| text.len() as u64 <= limits::SOURCE_LIMIT);
             fits && file.bodies.iter().all(Body::is_valid)
                 && file.imported.lines.keys().all(|&line| line <= LINE_LIMIT)
         };
@@ -222,4 +223,12 @@ impl FileRun {
             .into_iter()
             .for_each(|(key, count)| add_to(&mut self.imported.branches, key, count));
     }
+}
+
+/// The lines of a body that ran, given one set of counts for it.
+pub(crate) fn lines_run(body: &Body, counts: &[i64]) -> impl Iterator<Item = u32> + use<> {
+    line_counts(&segments(body.regions_with(counts).collect()))
+        .into_iter()
+        .filter(|&(_, count)| count > 0)
+        .map(|(line, _)| line)
 }

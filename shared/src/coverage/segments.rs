@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeSet, BinaryHeap};
 
-use crate::span::{Position, Span};
+use crate::source::{Position, Span};
 
 /// The count that holds from a position up to the next segment.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -7,8 +7,9 @@ use globset::{GlobBuilder, GlobMatcher};
 use serde::{Deserialize, Deserializer};
 
 use super::Percent;
+use crate::system::Result;
+use crate::workspace::Workspace;
 use crate::workspace::manifest::{self, Tables};
-use crate::{Result, Workspace};
 
 #[derive(Clone, Copy, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]

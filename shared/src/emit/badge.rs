@@ -3,12 +3,12 @@
 use std::io::{self, Write};
 
 use super::Grade;
-use crate::coverage::Share;
+use crate::coverage::Ratio;
 
 const LABEL: &str = "coverage";
 
 /// A whole percentage, rounded down, and a colour that white text can be read on.
-fn message(lines: Share) -> (String, &'static str) {
+fn message(lines: Ratio) -> (String, &'static str) {
     match lines.total {
         0 => ("none".to_owned(), "6e7781"),
         _ => (
@@ -18,7 +18,7 @@ fn message(lines: Share) -> (String, &'static str) {
     }
 }
 
-pub(super) fn endpoint(lines: Share, out: &mut dyn Write) -> io::Result<()> {
+pub(super) fn endpoint(lines: Ratio, out: &mut dyn Write) -> io::Result<()> {
     let (message, color) = message(lines);
     writeln!(
         out,
@@ -27,7 +27,7 @@ pub(super) fn endpoint(lines: Share, out: &mut dyn Write) -> io::Result<()> {
     )
 }
 
-pub(super) fn svg(lines: Share, out: &mut dyn Write) -> io::Result<()> {
+pub(super) fn svg(lines: Ratio, out: &mut dyn Write) -> io::Result<()> {
     let (message, color) = message(lines);
     let (left, right) = (62, 16 + 7 * message.len());
     let (width, middle) = (left + right, left + right / 2);

@@ -3,8 +3,8 @@
 use std::io::{self, Write};
 
 use crate::coverage::{FileReport, Report};
-use crate::style::{BAD, BOLD};
-use crate::text::{one_line, printable};
+use crate::system::style::{BAD, BOLD};
+use crate::system::text::{one_line, printable};
 
 pub(super) fn write(report: &Report<'_>, out: &mut dyn Write) -> io::Result<()> {
     let Some(summary) = summary(report) else {

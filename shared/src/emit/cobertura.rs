@@ -9,8 +9,8 @@ use quick_xml::Writer;
 use quick_xml::events::{BytesDecl, BytesText, Event};
 
 use super::capped;
-use crate::coverage::{FileReport, Report, Share, Totals};
-use crate::text::{one_line, xml_safe};
+use crate::coverage::{FileReport, Ratio, Report, Totals};
+use crate::system::text::{one_line, xml_safe};
 
 type Xml<'a> = Writer<&'a mut dyn Write>;
 
@@ -83,10 +83,10 @@ fn class(xml: &mut Xml<'_>, file: &FileReport<'_>) -> io::Result<()> {
                     ("number", line.to_string()),
                     ("hits", capped(count).to_string()),
                 ];
-                if let ways @ Share {
+                if let ways @ Ratio {
                     covered,
                     total: 1..,
-                } = file.ways_on(line)
+                } = file.branch_arms_on(line)
                 {
                     let conditions =
                         format!("{}% ({covered}/{})", ways.hundredths() / 100, ways.total);

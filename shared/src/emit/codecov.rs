@@ -19,7 +19,7 @@ pub(super) fn write(report: &Report<'_>, out: &mut dyn Write) -> io::Result<()> 
 }
 
 fn lines(file: &FileReport<'_>) -> BTreeMap<u32, Value> {
-    let value = |line, count| match file.ways_on(line) {
+    let value = |line, count| match file.branch_arms_on(line) {
         ways if ways.covered > 0 => format!("{}/{}", ways.covered, ways.total).into(),
         _ => capped(count).into(),
     };

@@ -5,8 +5,8 @@ use std::io::{self, Write};
 use serde::Serialize;
 
 use super::Detail;
-use crate::coverage::{FileReport, Function, Report, Share, Totals};
-use crate::span::Span;
+use crate::coverage::{FileReport, Function, Ratio, Report, Totals};
+use crate::source::Span;
 
 #[derive(Serialize)]
 struct Export<'a> {
@@ -152,13 +152,13 @@ fn region(span: Span, counts: &[u64], kind: u64) -> Vec<u64> {
 }
 
 fn summary(totals: Totals) -> Summary {
-    let plain = |share: Share| Count {
+    let plain = |share: Ratio| Count {
         count: share.total,
         covered: share.covered,
         notcovered: None,
         percent: (share.covered * 100) as f64 / share.total.max(1) as f64,
     };
-    let with_missed = |share: Share| Count {
+    let with_missed = |share: Ratio| Count {
         notcovered: Some(share.missed()),
         ..plain(share)
     };
@@ -167,7 +167,7 @@ fn summary(totals: Totals) -> Summary {
         functions: plain(totals.functions),
         instantiations: plain(totals.functions),
         lines: plain(totals.lines),
-        mcdc: with_missed(Share::default()),
+        mcdc: with_missed(Ratio::default()),
         regions: with_missed(totals.regions),
     }
 }

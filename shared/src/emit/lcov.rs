@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 use super::{Detail, capped};
 use crate::coverage::{FileReport, Report};
-use crate::text::one_line;
+use crate::system::text::one_line;
 
 pub(super) fn write(report: &Report<'_>, detail: Detail, out: &mut dyn Write) -> io::Result<()> {
     let sections = report
@@ -55,10 +55,10 @@ fn section(file: &FileReport<'_>, branches: bool, detail: Detail) -> io::Result<
     put(Record::FunctionsHit {
         hit: totals.functions.covered as u32,
     })?;
-    for (&[line, block, branch], &count) in &file.ways {
+    for (&[line, block, branch], &count) in &file.branch_arms {
         // A dash says that the condition itself was never reached.
         let reached = file
-            .ways
+            .branch_arms
             .range([line, block, 0]..=[line, block, u32::MAX])
             .any(|(_, &count)| count > 0);
         put(Record::BranchData {

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use super::{changed, line_ranges};
 use crate::coverage::{Report, Totals};
-use crate::text::{one_line, printable};
+use crate::system::text::{one_line, printable};
 
 pub(super) fn write(report: &Report<'_>, out: &mut dyn Write) -> io::Result<()> {
     let totals = report.totals();

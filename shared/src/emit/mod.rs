@@ -121,7 +121,7 @@ enum Grade {
 }
 
 impl Grade {
-    fn of(share: crate::coverage::Share) -> Self {
+    fn of(share: crate::coverage::Ratio) -> Self {
         match share.hundredths() {
             8000.. => Self::Good,
             5000.. => Self::Fair,

@@ -5,9 +5,9 @@ use std::io::{self, Write};
 use unicode_width::UnicodeWidthStr;
 
 use super::{Grade, changed, line_ranges};
-use crate::coverage::{Report, Share, Totals};
-use crate::style::{BAD, BOLD, DIM, FAIR, GOOD};
-use crate::text::one_line;
+use crate::coverage::{Ratio, Report, Totals};
+use crate::system::style::{BAD, BOLD, DIM, FAIR, GOOD};
+use crate::system::text::one_line;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Table {
@@ -27,7 +27,7 @@ impl Table {
             .iter()
             .map(|name| name.width())
             .fold("Total".len(), usize::max);
-        let fraction = |share: Share| format!("{}/{}", share.covered, share.total);
+        let fraction = |share: Ratio| format!("{}/{}", share.covered, share.total);
         let fraction_width = fraction(totals.lines).len();
         let columns = |totals: Totals| {
             [totals.functions, totals.regions]
@@ -86,7 +86,7 @@ impl Table {
     }
 }
 
-fn graded(share: Share, width: usize) -> String {
+fn graded(share: Ratio, width: usize) -> String {
     let style = if share.total == 0 {
         DIM
     } else {

@@ -1,7 +1,6 @@
 use super::*;
 use crate::coverage::{Body, FileReport, FileRun, Run};
-use crate::source::Exclusions;
-use crate::span::{Position, Span};
+use crate::source::{Exclusions, Position, Span};
 
 const SOURCE: &str =
     "fn sign(n: i8) -> i8 {\n    if n < 0 { -1 } else { 1 }\n}\nfn idle() {} // <b>&``` \x1b[2J\n";

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use unicode_width::UnicodeWidthStr;
 
 use crate::coverage::{FileReport, Report};
-use crate::text::{one_line, printable};
+use crate::system::text::{one_line, printable};
 
 pub(super) fn write(report: &Report<'_>, out: &mut dyn Write) -> io::Result<()> {
     report
@@ -54,7 +54,7 @@ fn write_file(file: &FileReport<'_>, out: &mut dyn Write) -> io::Result<()> {
         if count > Some(0) && !marks.is_empty() {
             writeln!(out, "{:>6}|{:>8}|{marks} missed", "", "")?;
         }
-        let ways = file.ways_on(line);
+        let ways = file.branch_arms_on(line);
         if ways.missed() > 0 {
             writeln!(
                 out,

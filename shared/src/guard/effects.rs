@@ -5,10 +5,11 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 
-use super::http::{Request, Stream};
-use super::steady::{Particulars, Steady};
-use super::{Address, Call, FileChange, Transport};
-use crate::files;
+use super::{http::Request, http::Stream};
+use super::{normalizer::Normalizer, normalizer::VaryingValues};
+use crate::system::os::{Address, Call, FileChange, Transport};
+use crate::system::paths;
+use crate::workspace::is_pending_snapshot;
 
 /// How many different effects of one test are kept.
 const LIMIT: usize = 10_000;
@@ -50,7 +51,7 @@ impl Effects {
 
     pub(super) fn saw_pending(&mut self, path: PathBuf) {
         self.pending_snapshots
-            .extend(Some(path).filter(|path| files::is_pending_snapshot(path)));
+            .extend(Some(path).filter(|path| is_pending_snapshot(path)));
     }
 
     pub(super) fn add(&mut self, call: Call) {
@@ -139,7 +140,12 @@ impl Effects {
     }
 
     /// Sorted, so that the order between threads does not show. `own_name` is that of the test binary.
-    pub(super) fn lines(mut self, steady: &Steady, tmpdir: &Path, own_name: &str) -> Vec<String> {
+    pub(super) fn lines(
+        mut self,
+        steady: &Normalizer,
+        tmpdir: &Path,
+        own_name: &str,
+    ) -> Vec<String> {
         std::mem::take(&mut self.connections)
             .into_values()
             .for_each(|connection| self.close(connection));
@@ -184,8 +190,8 @@ impl Effects {
             .collect()
     }
 
-    fn particulars<'a>(&'a self, tmpdir: &'a Path, own_name: &'a str) -> Particulars<'a> {
-        let mut particulars = Particulars::new(tmpdir, own_name, &self.processes);
+    fn particulars<'a>(&'a self, tmpdir: &'a Path, own_name: &'a str) -> VaryingValues<'a> {
+        let mut particulars = VaryingValues::new(tmpdir, own_name, &self.processes);
         for effect in self.counts.keys() {
             match effect {
                 Effect::Call(Call::File(change, path)) => particulars.saw_file(*change, path),
@@ -250,7 +256,7 @@ impl Effect {
                 };
                 format!(
                     "run {}{}",
-                    steady(files::file_name(program)),
+                    steady(paths::file_name(program)),
                     args.iter()
                         .map(|arg| quoted(steady(arg)))
                         .collect::<String>()

@@ -2,7 +2,7 @@
 
 use httparse::Status;
 
-use crate::digest::Digester;
+use crate::system::Digester;
 
 /// Past this, only a body's length and digest are kept.
 pub(super) const BODY_LIMIT: usize = 8 << 10;

@@ -2,53 +2,62 @@
 //!
 //! `os` stops the test at each such call and describes it. Everything that is decided about a call is decided here.
 
-mod call;
 mod effects;
 mod http;
+mod normalizer;
+mod policy;
 mod rules;
-mod steady;
 #[cfg(test)]
 mod tests;
-mod warden;
 
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
-pub(crate) use call::{Address, Call, FileChange, Observer, Transport, real_path};
+use normalizer::Normalizer;
+use policy::CallPolicy;
 pub(crate) use rules::{NetRule, Rules};
-use steady::Steady;
-use warden::Warden;
 
 use crate::harness::{Check, Launch, Outcome, Probe, Subject};
-use crate::session::Session;
-use crate::{Result, files, os};
+use crate::system::Scratch;
+use crate::system::os::real_path;
+#[cfg(any(test, fuzzing))]
+use crate::system::os::{Address, Call, Transport};
+use crate::system::{Result, os, paths};
+
+/// What to refuse and what to record.
+pub(crate) struct GuardConfig {
+    pub(crate) rules: Rules,
+    pub(crate) records_effects: bool,
+    /// What to hide in the recorded effects.
+    pub(crate) redactions: Vec<regex::Regex>,
+    pub(crate) workspace_root: PathBuf,
+    /// The folders that cargo builds in.
+    pub(crate) build_folders: Vec<PathBuf>,
+}
 
 /// It must be the last of the checks, since it lets through what the others have the process write.
 pub(crate) struct Guard<'a> {
-    session: &'a Session<'a>,
+    workspace_root: PathBuf,
+    scratch: &'a Scratch,
     rules: Arc<Rules>,
     /// `None` unless effects are recorded.
-    steady: Option<Steady>,
+    steady: Option<Normalizer>,
 }
 
 impl<'a> Guard<'a> {
     /// `None` where there is nothing to refuse and nothing to record.
-    pub(crate) fn new(session: &'a Session<'a>, options: &crate::HarnessOptions) -> Option<Self> {
-        let (rules, workspace) = (options.rules(), session.workspace);
-        let builds = session
-            .instrumented
-            .iter()
-            .map(|instrumented| &instrumented.folder);
-        let builds: Vec<_> = builds
-            .chain([&workspace.build_dir, &workspace.target_dir])
-            .map(|path| real(path))
-            .collect();
-        let steady = options
-            .records_effects()
-            .then(|| Steady::new(&real(&workspace.root), &builds, options.redactions()));
-        (rules.refuse_anything() || steady.is_some()).then(|| Self {
-            session,
-            rules: Arc::new(rules),
+    pub(crate) fn new(config: GuardConfig, scratch: &'a Scratch) -> Option<Self> {
+        if !config.rules.refuse_anything() && !config.records_effects {
+            return None;
+        }
+        let builds: Vec<_> = config.build_folders.iter().map(|path| real(path)).collect();
+        let steady = config
+            .records_effects
+            .then(|| Normalizer::new(&real(&config.workspace_root), &builds, config.redactions));
+        Some(Self {
+            workspace_root: config.workspace_root,
+            scratch,
+            rules: Arc::new(config.rules),
             steady,
         })
     }
@@ -73,11 +82,10 @@ impl Check for Guard<'_> {
             return Ok(Box::new(()));
         }
         // Or insta would start cargo to find it.
-        launch.suggest("INSTA_WORKSPACE_ROOT", &self.session.workspace.root);
+        launch.suggest("INSTA_WORKSPACE_ROOT", &self.workspace_root);
         let tmpdir = match &launch.tmpdir {
             Some(tmpdir) => tmpdir.clone(),
             None => self
-                .session
                 .scratch
                 .work("shared-tmpdir")
                 .inspect(|path| _ = launch.command.env("TMPDIR", path))?,
@@ -85,7 +93,7 @@ impl Check for Guard<'_> {
         let interest = self.rules.interest(steady.is_some());
         let executable = subject.suite.executable.as_deref().map(real);
         let ours = launch.ours.iter().map(|path| real(path)).collect();
-        let warden = Warden::new(
+        let warden = CallPolicy::new(
             self.rules.clone(),
             real(&tmpdir),
             ours,
@@ -99,7 +107,7 @@ impl Check for Guard<'_> {
             .suite
             .executable
             .as_deref()
-            .map_or("", files::file_name);
+            .map_or("", paths::file_name);
         Ok(Box::new(Guarded {
             warden,
             steady,
@@ -110,14 +118,14 @@ impl Check for Guard<'_> {
 }
 
 struct Guarded<'a> {
-    warden: Arc<Mutex<Warden>>,
-    steady: Option<&'a Steady>,
+    warden: Arc<Mutex<CallPolicy>>,
+    steady: Option<&'a Normalizer>,
     tmpdir: PathBuf,
     own_name: &'a str,
 }
 
 impl Probe for Guarded<'_> {
-    fn judge(&mut self, outcome: &mut Outcome) {
+    fn amend(&mut self, outcome: &mut Outcome) {
         let (violations, effects) = self
             .warden
             .lock()
@@ -133,16 +141,6 @@ impl Probe for Guarded<'_> {
     }
 }
 
-/// Which calls a test is stopped at. Each costs it a round trip, so no more are asked for than are needed.
-#[derive(Clone, Copy)]
-pub(crate) struct Interest {
-    pub(crate) files: bool,
-    pub(crate) programs: bool,
-    pub(crate) addresses: bool,
-    /// The bytes that go to sockets.
-    pub(crate) data: bool,
-}
-
 #[cfg(any(test, fuzzing))]
 pub(crate) fn fuzz_http(bytes: &[u8]) -> Option<()> {
     let mut effects = effects::Effects::default();
@@ -155,7 +153,7 @@ pub(crate) fn fuzz_http(bytes: &[u8]) -> Option<()> {
         .chunks(1 + bytes.len() % 61)
         .for_each(|piece| effects.sent(1, piece));
     let lines = effects.lines(
-        &Steady::new(Path::new("/app"), &[], Vec::new()),
+        &Normalizer::new(Path::new("/app"), &[], Vec::new()),
         Path::new("/t"),
         "own",
     );

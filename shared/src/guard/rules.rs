@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 use std::str::FromStr;
 use std::sync::{Mutex, PoisonError};
 
-use super::{Address, Interest, real};
+use super::real;
+use crate::system::os::{Address, Interest};
 
 const DNS_PORT: u16 = 53;
 /// The C library asks these for the names of users and groups.

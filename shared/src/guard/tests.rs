@@ -4,8 +4,9 @@ use proptest::prelude::*;
 
 use super::effects::Effects;
 use super::http::{BODY_LIMIT, Stream};
-use super::steady::Steady;
+use super::normalizer::Normalizer;
 use super::*;
+use crate::system::os::FileChange;
 
 fn address(text: &str) -> Address {
     Address::Ip(text.parse().unwrap())
@@ -16,7 +17,7 @@ fn lines(effects: Effects, redactions: &[&str]) -> Vec<String> {
         .iter()
         .map(|pattern| regex::Regex::new(pattern).unwrap())
         .collect();
-    let steady = Steady::new(Path::new("/app"), &["/app/target".into()], redactions);
+    let steady = Normalizer::new(Path::new("/app"), &["/app/target".into()], redactions);
     effects.lines(&steady, Path::new("/scratch/7"), "t-0123abcd")
 }
 
@@ -174,7 +175,7 @@ fn a_long_body_is_its_length_and_digest_and_other_traffic_its_destination() {
 }
 
 proptest! {
-    #![proptest_config(crate::testing::seeded(256))]
+    #![proptest_config(crate::system::testing::seeded(256))]
 
     #[test]
     fn requests_are_the_same_however_they_are_cut_into_writes(size in 1usize..60) {

@@ -7,11 +7,11 @@ use std::sync::atomic::Ordering;
 use std::sync::mpsc::{Receiver, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
-use super::libtest::{self, Decoder, Item};
-use super::{Harness, Launch, PROCESSES, Probe, Protocol, Subject, Violation};
-use crate::error::During;
-use crate::process::{self, Signal, TICK};
-use crate::{Result, files, os};
+use super::{Harness, Launch, PROCESSES, Probe, Subject, Violation};
+use super::{libtest, libtest::Decoder, libtest::Item};
+use crate::build::Protocol;
+use crate::system::process::{self, Signal, TICK};
+use crate::system::{IoContext, Result, files, os};
 
 /// How long to wait for the end of the output once a process has ended. Only a child that escaped holds it longer.
 const GRACE: Duration = Duration::from_millis(200);

@@ -4,8 +4,9 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command};
 
-use super::{Outcome, Status, Suite, Test};
-use crate::Result;
+use super::{Outcome, Status, Test};
+use crate::build::Suite;
+use crate::system::Result;
 
 pub(crate) trait Check: Sync {
     /// Prepares a process that is about to start.
@@ -24,7 +25,7 @@ pub(crate) trait Probe {
     }
 
     /// Called for each test. For one that ran alone, its processes have ended.
-    fn judge(&mut self, _outcome: &mut Outcome) {}
+    fn amend(&mut self, _outcome: &mut Outcome) {}
 
     /// Called when the process has ended and counts. A listing, or an attempt that is retried, is only dropped.
     fn keep(self: Box<Self>) {}

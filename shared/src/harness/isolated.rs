@@ -4,12 +4,16 @@ use std::time::Instant;
 
 use bytesize::ByteSize;
 
-use super::attempt::{Ended, Observer, Probes, Request, Stop, check_time};
-use super::libtest::{Item, Verdict};
-use super::schedule::{Run, outcome};
-use super::transcript::{Search, Transcript, last_panic};
-use super::{Event, Listing, Outcome, Protocol, Settings, Status, Subject, Test, Violation};
-use crate::{Result, files, os};
+use super::{Event, Listing, Outcome, Settings, Status, Subject, Test, Violation};
+use super::{
+    attempt::Ended, attempt::Observer, attempt::Probes, attempt::Request, attempt::Stop,
+    attempt::check_time,
+};
+use super::{libtest::Item, libtest::Verdict};
+use super::{schedule::Run, schedule::outcome};
+use super::{transcript::Search, transcript::Transcript, transcript::last_panic};
+use crate::build::Protocol;
+use crate::system::{Result, files, os};
 
 impl Run<'_> {
     pub(super) fn run_alone(&self, listing: &Listing<'_>, test: &Test) {
@@ -196,7 +200,7 @@ impl Alone<'_, '_> {
         }
         self.probes
             .iter_mut()
-            .for_each(|probe| probe.judge(outcome));
+            .for_each(|probe| probe.amend(outcome));
     }
 
     fn past_a_limit(&self, memory: u64) -> Option<Violation> {

@@ -4,10 +4,11 @@ use std::path::PathBuf;
 
 use rayon::prelude::*;
 
-use super::attempt::{Observer, Request, Stop, check_time};
-use super::libtest::{self, Item, Line};
-use super::{Harness, Protocol, Subject, Suite};
-use crate::{Error, Result};
+use super::{Harness, Subject};
+use super::{attempt::Observer, attempt::Request, attempt::Stop, attempt::check_time};
+use super::{libtest, libtest::Item, libtest::Line};
+use crate::build::{Protocol, Suite};
+use crate::system::{Error, Result};
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Test {
@@ -165,7 +166,7 @@ impl Observer for Answer<'_> {
             .settings
             .timeout
             .map(|limit| limit.max(std::time::Duration::from_secs(10)));
-        let endless = self.bytes.len() as u64 > crate::files::SIZE_LIMIT;
+        let endless = self.bytes.len() as u64 > crate::system::limits::SIZE_LIMIT;
         (self.harness.host.cancelled() || endless)
             .then_some(Stop::Abandoned)
             .or_else(|| check_time(self.since, limit, pid))

@@ -8,9 +8,9 @@ use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Event, Harness, Listing, Outcome, Protocol, Reporter, Status, Suite, Test, Totals};
-use crate::store::Stored;
-use crate::{Error, Result, os, text};
+use super::{Event, Harness, Listing, Outcome, Reporter, Status, Test, Totals};
+use crate::build::{Protocol, Suite};
+use crate::system::{Error, Result, Stored, os, text};
 
 /// The version of the event stream.
 const VERSION: u32 = 1;

@@ -4,12 +4,16 @@ use std::collections::{BTreeSet, VecDeque};
 use std::path::PathBuf;
 use std::time::Instant;
 
-use super::attempt::{Ended, Observer, Probes, Request, Stop, check_time};
-use super::libtest::{Item, Verdict};
-use super::schedule::{Run, outcome};
-use super::transcript::{Transcript, last_panic};
-use super::{Event, Listing, Outcome, Protocol, Status, Subject};
-use crate::files;
+use super::{Event, Listing, Outcome, Status, Subject};
+use super::{
+    attempt::Ended, attempt::Observer, attempt::Probes, attempt::Request, attempt::Stop,
+    attempt::check_time,
+};
+use super::{libtest::Item, libtest::Verdict};
+use super::{schedule::Run, schedule::outcome};
+use super::{transcript::Transcript, transcript::last_panic};
+use crate::build::Protocol;
+use crate::system::paths;
 
 /// The name of the verdict on a process that went wrong outside any test.
 const PROCESS: &str = "(process)";
@@ -231,7 +235,7 @@ impl Batch<'_, '_> {
         };
         if status == Status::Failed {
             self.failures += 1;
-            let mut transcript = Transcript::new(files::with_suffix(
+            let mut transcript = Transcript::new(paths::with_suffix(
                 &self.output_path,
                 &format!(".{}", self.failures),
             ));
@@ -248,7 +252,7 @@ impl Batch<'_, '_> {
         }
         self.probes
             .iter_mut()
-            .for_each(|probe| probe.judge(&mut outcome));
+            .for_each(|probe| probe.amend(&mut outcome));
         self.run.finish(self.listing, outcome);
     }
 }

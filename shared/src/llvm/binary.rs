@@ -12,7 +12,7 @@ use super::bytes::Cursor;
 use super::counter_table::{self, CounterTable, Wanted};
 use super::mapping::{self, Mapping, Record};
 use super::{Malformed, Result};
-use crate::digest::Digest;
+use crate::system::Digest;
 
 /// What ties a profile to the binary that wrote it.
 #[derive(

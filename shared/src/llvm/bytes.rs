@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::io::Read;
 
 use super::{Malformed, Result};
-use crate::files::SIZE_LIMIT;
+use crate::system::limits::SIZE_LIMIT;
 
 #[derive(Clone)]
 pub(super) struct Cursor<'a> {

@@ -6,7 +6,7 @@ use gimli::{AttributeValue, DwTag, EndianSlice, LittleEndian, Operation};
 use rayon::prelude::*;
 
 use super::{FunctionKey, Malformed, Result};
-use crate::digest::Digest;
+use crate::system::Digest;
 
 type Reader<'a> = EndianSlice<'a, LittleEndian>;
 

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 
 use super::bytes::Cursor;
 use super::{FunctionKey, Malformed, Result};
-use crate::digest::Digest;
-use crate::span::{Position, Span};
+use crate::source::{Position, Span};
+use crate::system::Digest;
 
 /// The tables of `__llvm_covmap`, by the digest that functions know them by.
 pub(super) fn file_tables(section: &[u8]) -> Result<HashMap<u64, Vec<PathBuf>>> {
@@ -57,7 +57,7 @@ fn file_table(encoded: &[u8]) -> Result<Vec<PathBuf>> {
                 "a file name is longer than any system allows",
             ));
         }
-        paths.push(crate::files::normalize(&path));
+        paths.push(crate::system::paths::normalize(&path));
     }
     Ok(paths)
 }

@@ -9,9 +9,6 @@ mod startup;
 #[cfg(test)]
 mod tests;
 
-use std::path::Path;
-use std::process::Command;
-
 pub(crate) use binary::{Binary, BuildId};
 pub(crate) use counter_table::Slots;
 pub(crate) use mapping::Mapping;
@@ -44,11 +41,3 @@ impl Malformed {
 }
 
 type Result<T> = std::result::Result<T, Malformed>;
-
-/// Tells a program where to write its profiles.
-pub(crate) fn direct_profiles<'a>(command: &'a mut Command, pattern: &Path) -> &'a mut Command {
-    // A measured program sets this for its descendants, whose runtime then creates no folder and loses its counts.
-    command
-        .env("LLVM_PROFILE_FILE", pattern)
-        .env_remove("__LLVM_PROFILE_RT_INIT_ONCE")
-}

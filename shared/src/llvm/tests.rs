@@ -1,6 +1,6 @@
 use super::*;
 use crate::coverage::{line_counts, segments};
-use crate::testing::{fixture, stated_counts};
+use crate::system::testing::{fixture, stated_counts};
 
 const SAMPLES: [&str; 5] = ["v9", "v10", "v10-counters", "v11", "v11-counters"];
 

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use yaml_rust2::{Yaml, YamlLoader};
 
-use crate::{Error, Result, files};
+use crate::system::{Error, Result, files};
 
 /// What to do with a mismatch.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

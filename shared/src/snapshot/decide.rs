@@ -11,8 +11,7 @@ use super::journal::{Change, EntryId, Step};
 use super::pending::{data_path, parse_pending};
 use super::snap_file::SnapFile;
 use super::{Id, Snapshot, Snapshots};
-use crate::digest::Digest;
-use crate::{Error, Result, files, text};
+use crate::system::{Digest, Error, Result, files, paths, text};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Decision {
@@ -181,7 +180,7 @@ fn plan_file(decision: Decision, snapshot: &Snapshot) -> Result<(Step, Decided)>
     let mut changes = Vec::new();
     if decision == Decision::Accept {
         // A test with no effects has no file.
-        let stays = !new.body().is_empty() || !files::file_name(target).ends_with(EFFECTS_SUFFIX);
+        let stays = !new.body().is_empty() || !paths::file_name(target).ends_with(EFFECTS_SUFFIX);
         let header = Change::to(target.clone(), stays.then(|| new.accepted().into_bytes()))?;
         if header.before.as_ref().map(Digest::of) != snapshot.target_digest {
             return Err(Error::input(

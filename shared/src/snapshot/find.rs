@@ -6,9 +6,9 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::Snapshots;
-use crate::files::{self, file_name};
-use crate::store::Stored;
-use crate::{Result, workspace::Package};
+use crate::system::paths::{self, file_name};
+use crate::system::{Result, Stored};
+use crate::workspace::Package;
 
 pub(super) const INLINE_SUFFIX: &str = ".pending-snap";
 /// Not `.snap`, which cargo-insta would take for an unused snapshot of its own.
@@ -145,6 +145,6 @@ impl Snapshots<'_> {
     }
 
     pub(super) fn package_of(&self, path: &Path) -> Option<&Package> {
-        self.workspace.package_at(&files::normalize(path))
+        self.workspace.package_at(&paths::normalize(path))
     }
 }

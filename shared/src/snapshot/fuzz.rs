@@ -5,7 +5,7 @@ use super::journal::Entry;
 use super::records::Records;
 use super::snap_file::SnapFile;
 use crate::fuzz::{resealed, two_texts};
-use crate::store::Stored;
+use crate::system::Stored;
 
 /// A pending file of either kind, and its source.
 pub(crate) fn pending(bytes: &[u8]) -> Option<()> {

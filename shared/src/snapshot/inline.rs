@@ -8,9 +8,9 @@ use super::find::target_of;
 use super::literal::{normalize, render};
 use super::locate::{Located, Locator, Obstacle};
 use super::records::{Anchor, Record, Records, run_id};
-use crate::files::{self, Stamp};
 use crate::source::Source;
-use crate::{Error, Result};
+use crate::system::files::{self, FileStamp};
+use crate::system::{Error, Result, limits};
 
 pub(super) struct InlineFile {
     pub(super) source_path: PathBuf,
@@ -44,9 +44,9 @@ pub(super) enum Fate {
 impl InlineFile {
     pub(super) fn read(pending: &Path) -> Result<Self> {
         let (source_path, _) = target_of(pending);
-        let time = |path| Stamp::of(path).map(|stamp| stamp.modified);
+        let time = |path| FileStamp::of(path).map(|stamp| stamp.modified);
         let source = if source_path.exists() {
-            files::read_text(&source_path, files::SOURCE_LIMIT)?
+            files::read_text(&source_path, limits::SOURCE_LIMIT)?
         } else {
             String::new()
         };

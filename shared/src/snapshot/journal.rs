@@ -10,9 +10,8 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::Snapshots;
-use crate::error::During;
-use crate::store::Stored;
-use crate::{Error, Result, files};
+use crate::system::{Error, IoContext, Result, Stored, files, paths};
+use crate::workspace::is_pending_snapshot;
 
 /// How many entries are kept.
 const DEPTH: usize = 1000;
@@ -80,7 +79,7 @@ impl Step {
         {
             files::remove(&files::temporary_beside(path))?;
             let now = files::read_if_present(path)?;
-            let name = files::file_name(path);
+            let name = paths::file_name(path);
             let restored = match (&now, before, after) {
                 _ if now == *before => continue,
                 _ if now == *after => before.clone(),
@@ -88,7 +87,7 @@ impl Step {
                 (_, Some(before), _) if name.ends_with(super::find::INLINE_SUFFIX) => {
                     Some([before, now.as_deref().unwrap_or_default()].concat())
                 }
-                _ if files::is_pending_snapshot(path) => continue,
+                _ if is_pending_snapshot(path) => continue,
                 // An edit elsewhere in a source file stays, and only our own is taken out.
                 (Some(now), Some(before), Some(after)) if name.ends_with(".rs") => {
                     Some(diffy::merge_bytes(after, now, before).map_err(|_| edited(path))?)

@@ -1,6 +1,6 @@
 //! Between a value and the string literal that insta reads back as that value.
 
-use crate::text::is_direction_mark;
+use crate::system::text::is_direction_mark;
 
 /// Insta does not dedent a literal that holds one of these.
 fn needs_escapes(text: &str) -> bool {

@@ -30,10 +30,11 @@ pub use pending::{Content, Id, Pending, Snapshot};
 pub use prune::Unused;
 pub use run::{Collected, RunOptions};
 
-use crate::files::Lock;
-use crate::{Host, Result, Workspace, session};
-
-const COMMAND: &str = "snap";
+use crate::run::session;
+use crate::system::files::Lock;
+use crate::system::{Host, Result};
+use crate::workspace::Tool;
+use crate::workspace::Workspace;
 
 /// The snapshots of a workspace.
 pub struct Snapshots<'a> {
@@ -48,18 +49,18 @@ impl<'a> Snapshots<'a> {
         Ok(Self {
             workspace,
             host,
-            state: workspace.state_dir(COMMAND),
+            state: workspace.state_dir(Tool::Snap),
             config: Config::load(&workspace.root)?,
         })
     }
 
     /// Held for one change or one run, and not for a whole review, so that tests can run beside one.
     fn lock(&self) -> Result<Lock> {
-        session::lock(self.workspace, COMMAND, self.host)
+        session::lock(self.workspace, Tool::Snap, self.host)
     }
 
     /// A path as the user would type it in the workspace's root.
     pub fn shown(&self, path: &std::path::Path) -> String {
-        crate::files::relative(path, &self.workspace.root)
+        crate::system::paths::relative(path, &self.workspace.root)
     }
 }

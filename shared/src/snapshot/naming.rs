@@ -9,8 +9,9 @@ use super::Snapshots;
 use super::assertions::{automatic_name, base_name};
 use super::find::EFFECTS_SUFFIX;
 use super::snap_file::SnapFile;
-use crate::files::{self, file_name};
 use crate::source::{Functions, Kind, MacroCall, Source};
+use crate::system::files;
+use crate::system::paths::file_name;
 
 #[derive(Clone, PartialEq)]
 enum Name {
@@ -42,13 +43,13 @@ struct File {
     strays: bool,
 }
 
-pub(super) struct Namers {
+pub(super) struct SnapshotProducers {
     files: Vec<File>,
     /// What the user's own macros name their snapshots.
     wrappers: HashMap<String, Vec<Name>>,
 }
 
-impl Namers {
+impl SnapshotProducers {
     pub(super) fn read(snapshots: &Snapshots<'_>) -> Self {
         let paths = Vec::from_iter(snapshots.walk(|name| name.ends_with(".rs")));
         let files: Vec<_> = paths

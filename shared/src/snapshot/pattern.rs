@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::Snapshot;
-use crate::files::{self, file_name};
+use crate::system::paths::{self, file_name};
 
 /// A path, `path:line`, a folder, a name or a glob.
 pub struct Pattern<'a> {
@@ -31,7 +31,7 @@ impl<'a> Pattern<'a> {
             text,
             path,
             line,
-            absolute: files::normalize(&here.join(path)),
+            absolute: paths::normalize(&here.join(path)),
             glob: glob.map(|glob| glob.compile_matcher()),
         }
     }

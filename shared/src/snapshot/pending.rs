@@ -9,9 +9,8 @@ use super::find::{EFFECTS_SUFFIX, target_of};
 use super::inline::{Entry, InlineFile};
 use super::literal::normalize;
 use super::snap_file::SnapFile;
-use crate::digest::Digest;
-use crate::files::{self, file_name, with_suffix};
-use crate::{Error, Result, text};
+use crate::system::paths::{self, file_name, with_suffix};
+use crate::system::{Digest, Error, Result, files, text};
 
 /// Names a pending snapshot for as long as its new value stays the same.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -194,7 +193,7 @@ impl Snapshots<'_> {
             literal_line: None,
             assertion: new
                 .field("source")
-                .map(|source| files::normalize(&self.workspace.root.join(source)))
+                .map(|source| paths::normalize(&self.workspace.root.join(source)))
                 .zip(line),
             expression: new.field("expression"),
             description: new.field("description").or_else(|| new.field("input_file")),

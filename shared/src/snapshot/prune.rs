@@ -6,13 +6,13 @@ use std::path::{Path, PathBuf};
 use super::Snapshots;
 use super::find::is_snapshot;
 use super::journal::{Change, Step};
-use super::naming::Namers;
+use super::naming::SnapshotProducers;
 use super::pending::data_path;
 use super::snap_file::SnapFile;
-use crate::files::{self, file_name};
-use crate::harness::Suite;
+use crate::build::Suite;
+use crate::system::paths::file_name;
+use crate::system::{Result, files, limits, text};
 use crate::workspace::Package;
-use crate::{Result, text};
 
 /// What a run showed.
 pub(super) struct Evidence<'a> {
@@ -42,7 +42,7 @@ impl Snapshots<'_> {
             .into_iter()
             .filter(|path| !referenced.contains(&real(path)))
         {
-            let Ok(saved) = files::read_text(&path, files::SIZE_LIMIT) else {
+            let Ok(saved) = files::read_text(&path, limits::SIZE_LIMIT) else {
                 continue;
             };
             // Other tools have files with these endings too.
@@ -53,7 +53,8 @@ impl Snapshots<'_> {
             };
             let doubt = match self.package_of(&path) {
                 Some(package) => incomplete(package, &path, evidence).or_else(|| {
-                    let namers: &Namers = namers.get_or_insert_with(|| Namers::read(self));
+                    let namers: &SnapshotProducers =
+                        namers.get_or_insert_with(|| SnapshotProducers::read(self));
                     namers.could_make(&path, &file).map(|(source, line)| {
                         format!("{}:{line} could make it", self.shown(source))
                     })

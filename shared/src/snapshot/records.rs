@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::literal::squeezed;
-use crate::digest::Digest;
+use crate::system::Digest;
 
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Record {
@@ -114,7 +114,7 @@ impl Records {
         let mut parsed = Self::default();
         let text = String::from_utf8_lossy(bytes);
         for (number, line) in (1..)
-            .zip(crate::text::without_bom(&text).lines())
+            .zip(crate::system::text::without_bom(&text).lines())
             .filter(|(_, line)| !line.trim().is_empty())
         {
             match serde_json::from_str(line) {

@@ -2,7 +2,7 @@
 
 use yaml_rust2::YamlLoader;
 
-use crate::text;
+use crate::system::text;
 
 pub(crate) struct SnapFile<'a> {
     /// Its lines, between the two `---`.

@@ -6,8 +6,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 use super::{Snapshot, Snapshots};
-use crate::Result;
-use crate::store::Stored;
+use crate::system::{Result, Stored};
 
 #[derive(Default, Serialize, Deserialize)]
 struct Causes(HashMap<(PathBuf, u64), Vec<String>>);
@@ -49,7 +48,7 @@ impl Snapshots<'_> {
             ))
         });
         match Causes(known.collect()) {
-            causes if causes.0.is_empty() => crate::files::remove(&self.causes_path()),
+            causes if causes.0.is_empty() => crate::system::files::remove(&self.causes_path()),
             causes => causes.store(&self.causes_path()),
         }
     }

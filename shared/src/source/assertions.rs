@@ -7,7 +7,7 @@ use super::edits::PLAIN_MACROS;
 use super::exclusions::{Ranges, attributed, names_macro};
 use super::functions::Function;
 use super::{Functions, Kind, Source};
-use crate::span::Span;
+use crate::source::Span;
 
 pub(crate) struct Site {
     /// It has run if the code here has. `None` where entering its function is enough.

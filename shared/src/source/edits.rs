@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use super::functions::Function;
 use super::{Functions, Kind, Source};
-use crate::span::{Position, Span};
+use crate::source::{Position, Span};
 
 /// Macros that expand to an expression and to nothing that other code could see.
 #[rustfmt::skip]

@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::attributes::Meaning;
 use super::nodes::MacroCall;
 use super::{Kind, Source};
-use crate::span::Span;
+use crate::source::Span;
 
 /// Byte ranges, in order and apart.
 #[derive(Default)]

@@ -11,6 +11,7 @@ mod functions;
 mod highlight;
 mod modules;
 mod nodes;
+mod span;
 mod tokens;
 
 pub(crate) use assertions::Assertions;
@@ -20,4 +21,5 @@ pub(crate) use functions::Functions;
 pub(crate) use highlight::highlight;
 pub(crate) use modules::declared_files;
 pub(crate) use nodes::MacroCall;
+pub(crate) use span::{LINE_LIMIT, Position, Span};
 pub(crate) use tokens::{Kind, Source};

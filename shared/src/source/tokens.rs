@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use ra_ap_rustc_lexer::{self as lexer, DocStyle, FrontmatterAllowed, LiteralKind, TokenKind};
 
-use crate::span::{Position, Span};
+use crate::source::{Position, Span};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Kind {
@@ -54,7 +54,7 @@ impl<'a> Source<'a> {
             lines,
             fault: None,
         };
-        let body = crate::text::without_bom(text);
+        let body = crate::system::text::without_bom(text);
         let mut end = text.len() - body.len() + lexer::strip_shebang(body).unwrap_or(0);
         let mut open: Vec<u32> = Vec::new();
         for token in lexer::tokenize(&text[end..], FrontmatterAllowed::No) {

@@ -5,7 +5,7 @@ use std::process::Command;
 
 use cargo_config2::Config;
 
-use crate::{Error, Result, process};
+use crate::system::{Error, Result, process};
 
 pub(crate) fn config() -> Result<Config> {
     Config::load().map_err(unreadable)

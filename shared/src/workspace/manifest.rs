@@ -5,7 +5,7 @@ use std::path::Path;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
-use crate::{Error, Result, files, text};
+use crate::system::{Error, Result, files, limits, text};
 
 /// A manifest, of which only the `metadata` tables are read.
 #[derive(Deserialize)]
@@ -28,7 +28,7 @@ impl<T> Tables<T> {
 
 /// An error names the file and the line.
 pub(crate) fn read<T: DeserializeOwned>(path: &Path) -> Result<T> {
-    let saved = files::read_text(path, files::SOURCE_LIMIT)?;
+    let saved = files::read_text(path, limits::SOURCE_LIMIT)?;
     let toml = text::without_bom(&saved);
     toml_edit::de::from_str(toml).map_err(|error| {
         let before = &toml.as_bytes()[..error.span().map_or(0, |span| span.start.min(toml.len()))];

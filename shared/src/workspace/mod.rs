@@ -2,7 +2,10 @@
 
 mod cargo_options;
 pub(crate) mod compiler;
+pub(crate) mod git;
 pub(crate) mod manifest;
+mod project_files;
+mod tool;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -10,10 +13,10 @@ use std::process::Command;
 use cargo_metadata::{Metadata, PackageId, TargetKind};
 
 pub use cargo_options::CargoOptions;
+pub(crate) use project_files::{ProjectFiles, is_pending_snapshot};
+pub(crate) use tool::Tool;
 
-use crate::digest::Digest;
-use crate::error::During;
-use crate::{Error, Result, files, process};
+use crate::system::{Digest, Error, IoContext, Result, paths, process};
 
 /// Set by `show-env`, which moves cargo's target folder into ours, to say where it was.
 pub(crate) const ORDINARY_TARGET_DIR: &str = "COVSNAP_TARGET_DIR";
@@ -78,7 +81,7 @@ impl Workspace {
         let before_show_env = std::env::var_os(ORDINARY_TARGET_DIR).map(PathBuf::from);
         let target_dir = match (&options.target_dir, before_show_env) {
             (Some(given), _) => {
-                files::normalize(&std::path::absolute(given).during("find", given)?)
+                paths::normalize(&std::path::absolute(given).during("find", given)?)
             }
             (None, Some(before)) if cargos_target.starts_with(before.join("cov")) => before,
             _ => cargos_target.clone(),
@@ -161,8 +164,8 @@ impl Workspace {
     }
 
     /// Where a command keeps its files. Workspaces that share a target folder each get their own.
-    pub(crate) fn state_dir(&self, command: &str) -> PathBuf {
-        let folder = self.target_dir.join(command);
+    pub(crate) fn state_dir(&self, tool: Tool) -> PathBuf {
+        let folder = self.target_dir.join(tool.name());
         if self.target_dir.parent() == Some(&self.root) {
             folder
         } else {
@@ -214,7 +217,7 @@ impl Workspace {
 
     /// A path as reports give it.
     pub(crate) fn relative(&self, path: &Path) -> String {
-        files::relative(path, &self.repository)
+        paths::relative(path, &self.repository)
     }
 }
 

@@ -6,7 +6,7 @@ use maud::{Markup, html};
 
 use super::{bar, frame, measures, page_name, theme_button};
 use crate::coverage::{FileReport, Report, Totals};
-use crate::text::{counted, one_line};
+use crate::system::text::{counted, one_line};
 
 /// Below this depth a path is shown in one piece.
 const DEPTH_LIMIT: usize = 32;

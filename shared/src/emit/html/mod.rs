@@ -7,8 +7,9 @@ use maud::{DOCTYPE, Markup, html};
 use rayon::prelude::*;
 
 use super::Grade;
-use crate::coverage::{FileReport, Index, Report, Share, Totals};
-use crate::digest::Digest;
+use crate::affected::Index;
+use crate::coverage::{FileReport, Ratio, Report, Totals};
+use crate::system::Digest;
 
 /// Each file's path in the site, and its text. The index comes last, so that it never links to a page not yet written.
 pub fn html(report: &Report<'_>, index: Option<&Index>) -> Vec<(String, String)> {
@@ -73,7 +74,7 @@ fn theme_button() -> Markup {
 }
 
 /// The measures that a report has, with their titles.
-fn measures(report: &Report<'_>, totals: Totals) -> Vec<(&'static str, Share)> {
+fn measures(report: &Report<'_>, totals: Totals) -> Vec<(&'static str, Ratio)> {
     let mut all = vec![
         ("Lines", totals.lines),
         ("Functions", totals.functions),
@@ -89,7 +90,7 @@ fn measures(report: &Report<'_>, totals: Totals) -> Vec<(&'static str, Share)> {
     all
 }
 
-fn bar(share: Share) -> Markup {
+fn bar(share: Ratio) -> Markup {
     let grade = if share.total == 0 {
         "empty"
     } else {

@@ -10,7 +10,7 @@ use crate::coverage::{FileReport, Report};
 use crate::emit::short_count;
 use crate::harness::TestId;
 use crate::source::{Source, highlight};
-use crate::text::{counted, one_line, printable};
+use crate::system::text::{counted, one_line, printable};
 
 /// The browser lays out only the blocks of lines that are in view, which keeps a long file smooth.
 const BLOCK: usize = 100;
@@ -19,7 +19,7 @@ pub(super) fn page(report: &Report<'_>, at: usize, tests: &BTreeMap<u32, Vec<&Te
     let file = &report.files[at];
     let source = Source::parse(file.source.unwrap_or_default());
     let offsets =
-        |span: crate::span::Span| source.lines.offset(span.start)..source.lines.offset(span.end);
+        |span: crate::source::Span| source.lines.offset(span.start)..source.lines.offset(span.end);
     let lines = Lines {
         file,
         colours: highlight(&source),
@@ -85,7 +85,7 @@ impl Lines<'_> {
     fn line(&self, number: u32) -> Markup {
         let mut bytes = self.source.lines.bytes(number);
         bytes.end -= usize::from(self.source.text[bytes.clone()].ends_with('\n'));
-        let (count, ways) = (self.file.count(number), self.file.ways_on(number));
+        let (count, ways) = (self.file.count(number), self.file.branch_arms_on(number));
         let missed = if count > Some(0) {
             overlapping(&self.missed, &bytes, |range| range)
         } else {

@@ -7,8 +7,8 @@ use anstyle::Style;
 
 use super::{Event, Format, Render};
 use crate::harness::{Outcome, Status, Totals};
-use crate::style::{BAD, BOLD, DIM, FAIR, GOOD};
-use crate::text::{counted, one_line, plain_output};
+use crate::system::style::{BAD, BOLD, DIM, FAIR, GOOD};
+use crate::system::text::{counted, one_line, plain_output};
 
 const DOTS_IN_A_LINE: usize = 80;
 /// How many tests that did not pass are named again at the end.

@@ -7,7 +7,7 @@ use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestRerun, T
 
 use super::{Event, Render};
 use crate::harness::{Outcome, Status};
-use crate::text::xml_safe;
+use crate::system::text::xml_safe;
 
 #[derive(Default)]
 pub(super) struct Junit {

@@ -4,7 +4,7 @@ use std::io;
 
 use super::{Event, Render};
 use crate::harness::{Outcome, Status};
-use crate::text::one_line;
+use crate::system::text::one_line;
 
 #[derive(Default)]
 pub(super) struct Tap {

@@ -13,9 +13,9 @@ pub use grouping::Change;
 pub use visible::visible;
 
 use super::{Content, Snapshot};
-use crate::digest::Digest;
-use crate::style::{BAD, BOLD, DIM, FAIR, GOOD};
-use crate::text::{counted, one_line};
+use crate::system::Digest;
+use crate::system::style::{BAD, BOLD, DIM, FAIR, GOOD};
+use crate::system::text::{counted, one_line};
 
 /// After this, what is not yet compared is shown as wholly replaced.
 const DEADLINE: Duration = Duration::from_secs(1);

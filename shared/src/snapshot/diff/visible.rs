@@ -19,7 +19,7 @@ pub(super) fn spelled(text: &str, all: bool) -> String {
             '\t' => shown.push_str(if all { "→   " } else { "    " }),
             '\0'..='\x1f' => shown.extend(char::from_u32(0x2400 + u32::from(c))),
             ' '..='~' => shown.push(c),
-            _ if crate::text::is_control(c)
+            _ if crate::system::text::is_control(c)
                 || matches!(c, '\u{2028}' | '\u{2029}')
                 || all && (c.is_whitespace() || c.width() == Some(0)) =>
             {

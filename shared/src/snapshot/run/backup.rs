@@ -11,7 +11,7 @@ use crate::snapshot::find::is_pending;
 use crate::snapshot::journal::{Change, Step, put};
 use crate::snapshot::pending::data_path;
 use crate::snapshot::snap_file::SnapFile;
-use crate::{Result, files};
+use crate::system::{Result, files};
 
 pub(super) struct Backup<'a> {
     run: &'a TestRun<'a>,

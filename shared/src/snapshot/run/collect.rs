@@ -6,9 +6,7 @@ use std::path::{Path, PathBuf};
 use super::TestRun;
 use super::backup::Backup;
 use super::insta_check::{Process, Seen};
-use crate::Result;
 use crate::build::Inputs;
-use crate::files::{self, with_suffix};
 use crate::harness::TestId;
 use crate::snapshot::find::{is_pending, records_of, target_of};
 use crate::snapshot::inline::{Fate, InlineFile};
@@ -17,6 +15,8 @@ use crate::snapshot::pending::data_path;
 use crate::snapshot::records::{Records, run_id};
 use crate::snapshot::snap_file::SnapFile;
 use crate::snapshot::{Id, Pending, Snapshot, Update};
+use crate::system::paths::with_suffix;
+use crate::system::{Result, files};
 
 impl TestRun<'_> {
     /// The pending files that the tests could have written, wherever those are: beside a file that rustc read, or

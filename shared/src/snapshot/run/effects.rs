@@ -5,12 +5,12 @@ use std::path::PathBuf;
 
 use super::TestRun;
 use super::insta_check::{Process, Seen};
-use crate::digest::Digest;
-use crate::harness::{Event, Listing, Reporter, Suite, Test, TestId};
+use crate::build::Suite;
+use crate::harness::{Event, Listing, Reporter, Test, TestId};
 use crate::snapshot::find::EFFECTS_SUFFIX;
 use crate::snapshot::journal::put;
 use crate::snapshot::snap_file::SnapFile;
-use crate::{Error, Result, files, text};
+use crate::system::{Digest, Error, Result, files, paths, text};
 
 const VERSION_KEY: &str = "effects_version";
 const VERSION: &str = "1";
@@ -101,7 +101,7 @@ impl TestRun<'_> {
             let pending = (old.body() != body.trim_end())
                 .then(|| format!("---\n{}---\n{body}\n", header(suite, test)));
             put(
-                &files::with_suffix(&path, ".new"),
+                &paths::with_suffix(&path, ".new"),
                 pending.as_deref().map(str::as_bytes),
             )?;
             let (suite, test) = (Some(suite.id.clone()), Some(test.name.clone()));
@@ -118,7 +118,7 @@ impl TestRun<'_> {
 
 fn header(suite: &Suite, test: &Test) -> String {
     let (source, line) = test.place.clone().unwrap_or_default();
-    let source = files::relative(&source, &PathBuf::new());
+    let source = paths::relative(&source, &PathBuf::new());
     let line = if line > 0 {
         format!("assertion_line: {line}\n")
     } else {

@@ -5,10 +5,11 @@ use std::process::Command;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use super::TestRun;
-use crate::harness::{Check, Launch, Outcome, Probe, Protocol, Status, Subject};
+use crate::build::Protocol;
+use crate::harness::{Check, Launch, Outcome, Probe, Status, Subject};
 use crate::snapshot::Update;
 use crate::snapshot::records::run_id;
-use crate::{Result, files};
+use crate::system::{Result, files, limits, paths};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Mode {
@@ -181,7 +182,7 @@ struct Watched<'a> {
 }
 
 impl Probe for Watched<'_> {
-    fn judge(&mut self, outcome: &mut Outcome) {
+    fn amend(&mut self, outcome: &mut Outcome) {
         let Some(name) = mismatch_in(&outcome.output)
             .filter(|_| self.may_fail && outcome.status == Status::Failed)
         else {
@@ -255,12 +256,12 @@ fn mismatch_in(output: &str) -> Option<&str> {
 }
 
 fn read_references(path: &Path) -> Vec<PathBuf> {
-    let text = files::read_text(path, files::SIZE_LIMIT).unwrap_or_default();
+    let text = files::read_text(path, limits::SIZE_LIMIT).unwrap_or_default();
     // Threads write a path and its line feed apart, so two paths can share a line.
     let paths = text.lines().flat_map(|line| {
         line.split_inclusive(".snap/")
             .map(|part| part.strip_suffix('/').unwrap_or(part))
     });
     let rooted = paths.map(|path| Path::new(std::path::MAIN_SEPARATOR_STR).join(path));
-    rooted.map(|path| files::normalize(&path)).collect()
+    rooted.map(|path| paths::normalize(&path)).collect()
 }

@@ -17,12 +17,14 @@ use effects::Recorder;
 use insta_check::{InstaCheck, Mode, Seen};
 
 use super::prune::{Evidence, Unused};
-use super::{COMMAND, Decided, Decision, Pending, Snapshots, Update};
-use crate::build::Build;
-use crate::harness::{Check, Listing, Protocol, Reporter, Status, Summary, TestId};
-use crate::measure::{Built, Collector, changed_lines_run};
-use crate::session::{Chosen, Session, Tests};
-use crate::{Error, Result, TestOptions, Verdict, process};
+use super::{Decided, Decision, Pending, Snapshots, Update};
+use crate::build::{Build, Protocol};
+use crate::harness::{Check, Listing, Reporter, Status, Summary, TestId};
+use crate::run::measure::{Built, Collector, changed_lines_run};
+use crate::run::options::TestOptions;
+use crate::run::session::{Chosen, Session, Tests, Verdict};
+use crate::system::{Error, Result, process};
+use crate::workspace::Tool;
 
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
@@ -76,7 +78,7 @@ impl Snapshots<'_> {
         options
             .why
             .as_ref()
-            .map(|base| crate::git::merge_base(&self.workspace.repository, base))
+            .map(|base| crate::workspace::git::merge_base(&self.workspace.repository, base))
             .transpose()?;
         tests
             .cargo
@@ -88,7 +90,8 @@ impl Snapshots<'_> {
             no_cfg_coverage: true,
             ..Default::default()
         });
-        let mut session = Session::open(COMMAND, self.workspace, &tests.cargo, wanted, self.host)?;
+        let mut session =
+            Session::open(Tool::Snap, self.workspace, &tests.cargo, wanted, self.host)?;
         let mut build = session.build(|builder| builder.tests())?;
         build
             .suites
@@ -281,7 +284,7 @@ impl TestRun<'_> {
 
     fn nextest_may_filter(&self) -> bool {
         let config = self.snapshots.workspace.root.join(".config/nextest.toml");
-        crate::files::read_source(&config).is_ok_and(|text| text.contains("default-filter"))
+        crate::system::files::read_source(&config).is_ok_and(|text| text.contains("default-filter"))
     }
 
     fn evidence<'e>(

@@ -5,9 +5,11 @@ use std::path::PathBuf;
 
 use super::TestRun;
 use super::insta_check::{InstaCheck, Mode, Seen};
-use crate::Result;
-use crate::files::{Stamp, file_name};
-use crate::harness::{Check, Listing, Protocol, Silent, TestArgs};
+use crate::build::Protocol;
+use crate::harness::{Check, Listing, Silent, TestArgs};
+use crate::system::Result;
+use crate::system::files::FileStamp;
+use crate::system::paths::file_name;
 
 impl TestRun<'_> {
     fn again(
@@ -131,7 +133,7 @@ impl TestRun<'_> {
         }
         let was_written_in = |path: &PathBuf| {
             path.parent()
-                .and_then(Stamp::of)
+                .and_then(FileStamp::of)
                 .is_some_and(|stamp| stamp.modified >= self.session.began)
         };
         users.retain(|path, suites| suites.len() > 1 && was_written_in(path));

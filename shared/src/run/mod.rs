@@ -1,0 +1,9 @@
+//! The top layer, and the only one that joins the others into whole runs.
+
+pub(crate) mod measure;
+
+pub(crate) mod options;
+
+pub(crate) mod session;
+
+pub(crate) mod watch;

@@ -1,0 +1,26 @@
+//! Files, stored data, processes, errors, and what differs between operating systems.
+//!
+//! This is the lowest layer. It knows nothing of cargo, tests, coverage or snapshots.
+
+mod digest;
+mod error;
+pub(crate) mod files;
+mod host;
+pub(crate) mod limits;
+pub(crate) mod os;
+pub(crate) mod paths;
+pub(crate) mod process;
+mod scratch;
+mod store;
+pub(crate) mod style;
+#[cfg(test)]
+pub(crate) mod testing;
+pub mod text;
+
+pub(crate) use digest::{Digest, Digester};
+pub use error::{Error, Result};
+#[allow(unused_imports)]
+pub(crate) use error::{InputError, IoContext};
+pub use host::{Host, Message};
+pub(crate) use scratch::{Scratch, temporary_root};
+pub(crate) use store::Stored;
