@@ -1,13 +1,15 @@
-//! `cargo bench --bench speed -- [scale | tests | snapshots | FOLDER...]`. The peers are timed where they are installed.
+//! The benchmark: `cargo bench --bench speed -- [scale | tests | snapshots | FOLDER...]`.
+//!
+//! It also times cargo-llvm-cov, cargo-insta and cargo-nextest where they are installed.
 
 #![expect(clippy::print_stdout, reason = "the figures are its result")]
 
 mod generated;
 mod timing;
 
-use std::path::{Path, PathBuf};
+use timing::{Bench, build_programs, is_installed};
 
-use timing::{Bench, is_installed};
+const SNAPSHOTS: usize = 5_000;
 
 fn main() {
     let mut wanted: Vec<_> = std::env::args()
@@ -17,38 +19,32 @@ fn main() {
     if wanted.is_empty() {
         wanted = ["scale", "tests", "snapshots"].map(String::from).to_vec();
     }
-    let programs = timing::build_programs();
+    let programs = build_programs();
     for name in wanted {
         let temporary = tempfile::tempdir().unwrap();
-        let bench = |folder: PathBuf| Bench {
-            folder,
-            programs: programs.clone(),
-        };
+        let bench_in = |folder: &str| Bench::new(temporary.path().join(folder), &programs);
         match name.as_str() {
-            "scale" => [10, 100].into_iter().for_each(|crates| {
-                scale(&bench(temporary.path().join(crates.to_string())), crates)
-            }),
-            "tests" => [(2_000, 1), (20_000, 10), (20_000, 1)]
-                .into_iter()
-                .for_each(|(tests, crates)| {
-                    many_tests(
-                        &bench(temporary.path().join(format!("{tests}-{crates}"))),
-                        tests,
-                        crates,
-                    );
-                }),
-            "snapshots" => snapshots(&bench(temporary.path().to_owned())),
-            folder => published(&bench(Path::new(folder).to_owned())),
+            "scale" => {
+                for crates in [10, 100] {
+                    large_workspace(&bench_in(&crates.to_string()), crates);
+                }
+            }
+            "tests" => {
+                for (tests, crates) in [(2_000, 1), (20_000, 10), (20_000, 1)] {
+                    many_tests(&bench_in(&format!("{tests}-{crates}")), tests, crates);
+                }
+            }
+            "snapshots" => many_snapshots(&bench_in("snapshots")),
+            folder => existing_crate(&Bench::new(folder.into(), &programs)),
         }
     }
 }
 
-fn scale(bench: &Bench, crates: usize) {
+/// Times measuring and reporting in a workspace of so many crates.
+fn large_workspace(bench: &Bench, crates: usize) {
     let lines = generated::workspace(&bench.folder, crates);
-    println!(
-        "\n{crates} crates, {lines} lines, {} tests",
-        crates * generated::TESTS_IN_A_CRATE
-    );
+    let tests = crates * generated::TESTS_IN_A_CRATE;
+    println!("\n{crates} crates, {lines} lines, {tests} tests");
     bench.once("cargo-cov --lib --lcov=lcov.info");
     bench.median("cargo-cov --lib --lcov=lcov.info");
     bench.median("cargo-cov report --lcov=lcov.info");
@@ -61,6 +57,7 @@ fn scale(bench: &Bench, crates: usize) {
     }
 }
 
+/// Times running each of many small tests in a process of its own.
 fn many_tests(bench: &Bench, tests: usize, crates: usize) {
     generated::tests(&bench.folder, tests, crates);
     println!("\n{tests} tests, {} in a binary", tests / crates);
@@ -68,19 +65,15 @@ fn many_tests(bench: &Bench, tests: usize, crates: usize) {
     bench.once("cargo-cov --lib --isolate test");
 }
 
-fn snapshots(bench: &Bench) {
-    println!("\n5000 snapshots, a fifth of them inline");
-    let peer = is_installed("insta");
-    let pend = || {
-        generated::snapshots(&bench.folder, 5_000);
-        bench.prepare("cargo-snap --lib", 1);
-    };
-    pend();
+/// Times listing and accepting many snapshots, and then a run in which they all match.
+fn many_snapshots(bench: &Bench) {
+    println!("\n{SNAPSHOTS} snapshots, a fifth of them inline");
+    make_snapshots_pending(bench);
     bench.median("cargo-snap list");
-    if peer {
+    if is_installed("insta") {
         bench.median("cargo-insta pending-snapshots");
         bench.once("cargo-insta accept");
-        pend();
+        make_snapshots_pending(bench);
     }
     bench.once("cargo-snap accept");
     bench.prepare("cargo test --lib", 0);
@@ -88,8 +81,13 @@ fn snapshots(bench: &Bench) {
     bench.median("cargo-snap --lib");
 }
 
-/// A crate whose tests pass, also with a process each.
-fn published(bench: &Bench) {
+fn make_snapshots_pending(bench: &Bench) {
+    generated::snapshots(&bench.folder, SNAPSHOTS);
+    bench.prepare("cargo-snap --lib", 1);
+}
+
+/// Times every kind of run in a real crate. Its tests must pass, also when each has a process of its own.
+fn existing_crate(bench: &Bench) {
     println!("\n{}", bench.folder.display());
     let mut lines = vec![
         "cargo test --tests",
@@ -101,10 +99,15 @@ fn published(bench: &Bench) {
         "cargo-cov --tests --per-test",
         "cargo-cov --tests --affected",
     ];
-    lines.extend(is_installed("nextest").then_some("cargo nextest run"));
+    let has_nextest = is_installed("nextest");
+    if has_nextest {
+        lines.push("cargo nextest run");
+    }
     if is_installed("llvm-cov") {
         lines.extend(["cargo llvm-cov --tests", "cargo llvm-cov report --html"]);
-        lines.extend(is_installed("nextest").then_some("cargo llvm-cov nextest --no-clean"));
+        if has_nextest {
+            lines.push("cargo llvm-cov nextest --no-clean");
+        }
     }
     for line in lines {
         bench.prepare(line, 0);

@@ -1,28 +1,27 @@
+//! Measures the time and the memory that a command takes.
+
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
+use std::{fs, thread};
 
-/// Gives the folder of the release build of our two programs.
+/// How many runs a median is taken from.
+const RUNS: usize = 3;
+const SAMPLE_INTERVAL: Duration = Duration::from_millis(5);
+
+/// Builds our two programs for release, and returns their folder.
 pub(crate) fn build_programs() -> PathBuf {
-    let mut build = Command::new(env!("CARGO"));
-    assert!(
-        build
-            .args([
-                "build",
-                "--release",
-                "-p",
-                "covsnap-cov",
-                "-p",
-                "covsnap-snap"
-            ])
-            .status()
-            .unwrap()
-            .success()
-    );
+    let status = Command::new(env!("CARGO"))
+        .args(["build", "--release"])
+        .args(["-p", "covsnap-cov", "-p", "covsnap-snap"])
+        .status()
+        .unwrap();
+    assert!(status.success());
     Path::new(env!("CARGO_TARGET_TMPDIR")).with_file_name("release")
 }
 
+/// Tells whether cargo has this subcommand.
 pub(crate) fn is_installed(subcommand: &str) -> bool {
     Command::new("cargo")
         .args([subcommand, "--version"])
@@ -30,69 +29,109 @@ pub(crate) fn is_installed(subcommand: &str) -> bool {
         .is_ok_and(|output| output.status.success())
 }
 
+/// What one run of a command took.
+struct Cost {
+    time: Duration,
+    /// The peak memory of the command's own process, without its children.
+    peak_kib: u64,
+}
+
+impl Cost {
+    fn print(&self, line: &str) {
+        let seconds = self.time.as_secs_f64();
+        let peak_mib = self.peak_kib / 1024;
+        println!("{seconds:>9.3} s {peak_mib:>6} MiB  {line}");
+    }
+}
+
+/// A project in which commands are timed.
 pub(crate) struct Bench {
+    /// The folder of the project.
     pub(crate) folder: PathBuf,
-    pub(crate) programs: PathBuf,
+    programs: PathBuf,
 }
 
 impl Bench {
-    /// Gives the time, and the peak memory in KiB of the command's own process, without its children.
-    pub(crate) fn prepare(&self, line: &str, exit_code: i32) -> (Duration, u64) {
+    /// `programs` is the folder that [`build_programs`] returned.
+    pub(crate) fn new(folder: PathBuf, programs: &Path) -> Self {
+        Self {
+            folder,
+            programs: programs.to_owned(),
+        }
+    }
+
+    /// Runs a command that must end with this exit code, and prints nothing.
+    pub(crate) fn prepare(&self, line: &str, exit_code: i32) {
+        self.measure(line, exit_code);
+    }
+
+    /// Prints the cost of one run.
+    pub(crate) fn once(&self, line: &str) {
+        self.measure(line, 0).print(line);
+    }
+
+    /// Prints the cost of the run with the median time.
+    pub(crate) fn median(&self, line: &str) {
+        let mut costs: Vec<_> = (0..RUNS).map(|_| self.measure(line, 0)).collect();
+        costs.sort_by_key(|cost| cost.time);
+        costs[RUNS / 2].print(line);
+    }
+
+    fn measure(&self, line: &str, exit_code: i32) -> Cost {
+        let mut command = self.command(line);
+        let has_ended = AtomicBool::new(false);
+        let began = Instant::now();
+        let mut child = command.spawn().unwrap();
+        let pid = child.id();
+        thread::scope(|scope| {
+            let sampler = scope.spawn(|| sample_peak_kib(pid, &has_ended));
+            let status = child.wait().unwrap();
+            let time = began.elapsed();
+            has_ended.store(true, Ordering::Relaxed);
+            assert_eq!(status.code(), Some(exit_code), "{line}");
+            Cost {
+                time,
+                peak_kib: sampler.join().unwrap(),
+            }
+        })
+    }
+
+    /// Prepares a silent command. Our own programs come from the release build, and others from the `PATH`.
+    fn command(&self, line: &str) -> Command {
         let mut words = line.split(' ');
         let program = words.next().unwrap();
-        let mut command = Command::new(
-            Some(self.programs.join(program))
-                .filter(|ours| ours.exists())
-                .unwrap_or(program.into()),
-        );
+        let ours = self.programs.join(program);
+        let mut command = if ours.exists() {
+            Command::new(ours)
+        } else {
+            Command::new(program)
+        };
         command
             .args(words)
             .current_dir(&self.folder)
             .env_remove("CI")
             .stdout(Stdio::null())
             .stderr(Stdio::null());
-        let (began, has_ended) = (Instant::now(), AtomicBool::new(false));
-        let mut child = command.spawn().unwrap();
-        let status_path = format!("/proc/{}/status", child.id());
-        std::thread::scope(|scope| {
-            let sampler = scope.spawn(|| {
-                let mut peak = 0;
-                while !has_ended.load(Ordering::Relaxed) {
-                    let status = std::fs::read_to_string(&status_path).unwrap_or_default();
-                    let figure = status.lines().find_map(|line| {
-                        line.strip_prefix("VmHWM:")?
-                            .split_whitespace()
-                            .next()?
-                            .parse()
-                            .ok()
-                    });
-                    peak = figure.unwrap_or(peak);
-                    std::thread::sleep(Duration::from_millis(5));
-                }
-                peak
-            });
-            let (status, time) = (child.wait().unwrap(), began.elapsed());
-            has_ended.store(true, Ordering::Relaxed);
-            assert_eq!(status.code(), Some(exit_code), "{line}");
-            (time, sampler.join().unwrap())
-        })
-    }
-
-    pub(crate) fn once(&self, line: &str) {
-        show(line, self.prepare(line, 0));
-    }
-
-    pub(crate) fn median(&self, line: &str) {
-        let mut figures = [(); 3].map(|()| self.prepare(line, 0));
-        figures.sort();
-        show(line, figures[1]);
+        command
     }
 }
 
-fn show(line: &str, (time, peak): (Duration, u64)) {
-    println!(
-        "{:>9.3} s {:>6} MiB  {line}",
-        time.as_secs_f64(),
-        peak >> 10
-    );
+/// Reads the peak memory of a process until it has ended, and returns the last figure.
+fn sample_peak_kib(pid: u32, has_ended: &AtomicBool) -> u64 {
+    let mut peak = 0;
+    while !has_ended.load(Ordering::Relaxed) {
+        if let Some(figure) = read_peak_kib(pid) {
+            peak = figure;
+        }
+        thread::sleep(SAMPLE_INTERVAL);
+    }
+    peak
+}
+
+fn read_peak_kib(pid: u32) -> Option<u64> {
+    let status = fs::read_to_string(format!("/proc/{pid}/status")).ok()?;
+    let figure = status
+        .lines()
+        .find_map(|line| line.strip_prefix("VmHWM:"))?;
+    figure.split_whitespace().next()?.parse().ok()
 }
