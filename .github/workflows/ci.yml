@@ -22,6 +22,7 @@ jobs:
         with:
           fetch-depth: 0
       - run: sudo apt-get install --yes tmux
+      - run: cargo install cargo-nextest --locked
       # The floor is in Cargo.toml.
       - run: cargo run --release --locked -p covsnap-cov -- --workspace --diff origin/main --html --badge=target/cov/html/coverage.svg
       - if: ${{ !cancelled() }}
