@@ -1,5 +1,19 @@
+//! `--diff` reports the coverage of the lines that changed since a revision.
+
+use std::sync::LazyLock;
+
 use crate::support::Project;
 
+/// [`changed_shop`] after one run. Tests may only report from it.
+static MEASURED: LazyLock<Project> = LazyLock::new(|| {
+    let project = changed_shop().shared_between_tests();
+    project.cov("").exits(0);
+    project
+});
+
+/// Returns the shop with three lines changed since `main`: in a commit, in an edit and in a new file.
+///
+/// The tests cover only the edited line.
 fn changed_shop() -> Project {
     let project = Project::fixture("shop");
     project.commit();
@@ -19,14 +33,24 @@ fn commits_edits_and_new_files_count_whatever_the_settings_of_git() {
         ".git/config",
         "[diff]\nnoprefix = true\nexternal = false\n[color]\nui = always\n",
     );
-    let ran = project.cov("--diff main --fail-under-diff 34").exits(1);
-    ran.says("changed since main: 33.33% (1/3 lines)")
+    project
+        .cov("--diff main --fail-under-diff 34")
+        .exits(1)
+        .says("changed since main: 33.33% (1/3 lines)")
         .says("return home + 950;")
         .says("pub fn days() -> u8");
-    project
+}
+
+#[test]
+fn changed_lines_that_meet_their_gate_pass() {
+    MEASURED
         .cov("report --diff main --fail-under-diff 33")
         .exits(0);
-    project
+}
+
+#[test]
+fn an_unknown_revision_is_an_error() {
+    MEASURED
         .cov("report --diff nowhere")
         .exits(2)
         .says("no such revision");

@@ -1,28 +1,91 @@
-//! Whatever way code runs, it is counted exactly.
+//! However code runs, it is counted exactly.
 
-use crate::support::Project;
+use std::sync::LazyLock;
+
+use crate::support::{Project, Ran, as_windows_saves};
+
+/// The `awkward` fixture, and three runs of it in a row that each printed lcov.
+struct AwkwardRuns {
+    project: Project,
+    first: Ran,
+    second: Ran,
+    isolated: Ran,
+}
+
+static AWKWARD: LazyLock<AwkwardRuns> = LazyLock::new(|| {
+    let project = Project::fixture("awkward");
+    AwkwardRuns {
+        first: project.cov("--lcov").exits(0),
+        second: project.cov("--lcov").exits(0),
+        isolated: project.cov("--lcov --isolate test").exits(0),
+        project: project.shared_between_tests(),
+    }
+});
+
+/// A library that only its doctest uses. The doctest has functions of its own, which must not be counted.
+const DOCUMENTED: &str = "/// ```
+/// struct Own;
+/// trait Local { fn local(&self) {} }
+/// impl Local for u8 {}
+/// impl demo::Shape for Own { fn sides(&self) -> u8 { 1.local(); (|| 4)() } }
+/// assert_eq!(demo::Shape::corners(&Own), 4);
+/// ```
+pub trait Shape {
+    fn sides(&self) -> u8;
+    fn corners(&self) -> u8 {
+        self.sides() // runs 1
+    }
+}";
+
+/// A library with one branch, of which the test takes the second arm twice.
+const BRANCHING: &str = "pub fn sign(n: i8) -> i8 {
+    if n < 0 { -1 } else { 1 }
+}
+#[test] fn t() { sign(1); sign(2); }";
+
+/// Returns a project whose test puts a file with these bytes among its profiles.
+fn project_that_plants(profile: &[u8]) -> Project {
+    let project = Project::new(
+        r#"#[test] fn t() {
+            let pattern = std::path::PathBuf::from(std::env::var("LLVM_PROFILE_FILE").unwrap());
+            std::fs::copy("planted", pattern.with_file_name("planted.profraw")).unwrap();
+        }"#,
+    );
+    project.write("planted", profile);
+    project
+}
 
 #[test]
-fn programs_libraries_macros_and_generics_are_counted_on_every_run() {
-    let project = Project::fixture("awkward");
-    project.assert_stated_counts(&project.cov("--lcov").exits(0));
-    let again = project
-        .cov("--lcov")
-        .exits(0)
-        .omits("Compiling")
-        .omits("unnamed");
-    project.assert_stated_counts(
-        &again
-            .says("FNDA:3,tools::larger\n")
-            .says("FNDA:0,tools::never_instantiated\n"),
-    );
-    project.assert_stated_counts(&project.cov("--lcov --isolate test").exits(0));
-    assert!(
-        project
-            .files()
-            .keys()
-            .all(|path| !path.ends_with(".profraw"))
-    );
+fn programs_libraries_macros_and_generics_are_counted() {
+    AWKWARD.project.assert_stated_counts(&AWKWARD.first);
+}
+
+#[test]
+fn a_second_run_builds_nothing_and_counts_the_same() {
+    let second = AWKWARD.second.clone().omits("Compiling");
+    AWKWARD.project.assert_stated_counts(&second);
+}
+
+#[test]
+fn a_generic_function_is_named_once_however_often_it_is_instantiated() {
+    AWKWARD
+        .second
+        .clone()
+        .omits("unnamed")
+        .says("FNDA:3,tools::larger\n")
+        .says("FNDA:0,tools::never_instantiated\n");
+}
+
+#[test]
+fn isolation_changes_no_count() {
+    AWKWARD.project.assert_stated_counts(&AWKWARD.isolated);
+}
+
+#[test]
+fn no_profile_is_left_among_the_sources() {
+    for path in AWKWARD.project.files().keys() {
+        assert!(!path.ends_with(".profraw"), "{path}");
+    }
 }
 
 #[test]
@@ -39,11 +102,11 @@ fn link_time_optimisation_changes_no_count() {
 
 #[test]
 fn a_percent_sign_in_the_path_is_no_pattern() {
-    let project = Project::beside(
+    let project = Project::with_folder_suffix(
         "-100%m",
         "pub fn one() -> u8 {\n    1 // runs 1\n}\n#[test] fn t() { one(); }",
     );
-    // LLD cannot write to such a path, with us or without.
+    // LLD cannot write to such a path, even in an ordinary build.
     let project = project.env("RUSTFLAGS", "-Clink-arg=-fuse-ld=bfd");
     project.assert_stated_counts(&project.cov("--lcov").exits(0));
     project.cov("clean").exits(0);
@@ -56,45 +119,37 @@ fn files_as_windows_saves_them_give_the_same_report() {
         "Cargo.toml",
         "[workspace.metadata.cov]\nexclude = [\"src/shipping.rs\"]\n",
     );
-    let clean = project.cov("--text").exits(0).omits("shipping.rs").stdout;
-    for (path, bytes) in project
-        .files()
-        .into_iter()
-        .filter(|(path, _)| path != ".gitignore")
-    {
-        project.write(
-            &path,
-            format!(
-                "\u{feff}{}",
-                String::from_utf8(bytes).unwrap().replace('\n', "\r\n")
-            ),
-        );
+    let before = project.cov("--text").exits(0).omits("shipping.rs").stdout;
+    for path in project.files().keys() {
+        if path != ".gitignore" {
+            project.write(path, as_windows_saves(&project.read(path)));
+        }
     }
-    assert_eq!(project.cov("--text").exits(0).stdout, clean);
+    assert_eq!(project.cov("--text").exits(0).stdout, before);
 }
 
 #[test]
-fn a_damaged_profile_is_named_and_an_unknown_version_is_an_error() {
-    let project = Project::new(
-        r#"#[test] fn t() {
-            let pattern = std::path::PathBuf::from(std::env::var("LLVM_PROFILE_FILE").unwrap());
-            std::fs::copy("planted", pattern.with_file_name("planted.profraw")).unwrap();
-        }"#,
-    );
-    project.write("planted", "junk");
-    project
+fn a_damaged_profile_is_named_and_skipped() {
+    project_that_plants(b"junk")
         .cov("")
         .exits(0)
         .says("skipped the damaged profile planted.profraw");
-    project.write("planted", b"\x81rforpl\xff\x63\0\0\0\0\0\0\0");
-    project.cov("").exits(2).says("raw profile version 99");
+}
+
+#[test]
+fn a_profile_of_an_unknown_version_is_an_error() {
+    let magic_and_version_99 = b"\x81rforpl\xff\x63\0\0\0\0\0\0\0";
+    project_that_plants(magic_and_version_99)
+        .cov("")
+        .exits(2)
+        .says("raw profile version 99");
 }
 
 #[test]
 fn a_test_that_leaves_no_profile_is_named() {
     let project = Project::new("pub fn f() {}\n#[test] fn t() { f() }");
     project.cov("").exits(0).omits("left no profile");
-    // As one that runs the tests in a container would.
+    // This runner loses the profile, as one that runs the tests in a container would.
     project.write(
         ".cargo/config.toml",
         "[target.'cfg(all())']\nrunner = 'env LLVM_PROFILE_FILE=out/elsewhere'",
@@ -116,83 +171,63 @@ fn counts_are_right_below_a_measured_program() {
     project.assert_stated_counts(&project.cov("--lcov").exits(0));
 }
 
-/// A stand-in for trybuild, which is known by its name. The test builds a case as trybuild would.
 #[test]
 fn a_macro_that_only_trybuild_expands_is_counted_on_every_run() {
-    let project = Project::new(
-        "use proc_macro::TokenStream;
-        #[proc_macro] pub fn nothing(_: TokenStream) -> TokenStream {
-            TokenStream::new() // runs 1
-        }
-        #[test] fn cases() {
-            let mut cargo = std::process::Command::new(env!(\"CARGO\"));
-            assert!(cargo.args([\"build\", \"--manifest-path=case/Cargo.toml\"]).status().unwrap().success());
-        }",
-    );
-    project.append(
-        "Cargo.toml",
-        "exclude = ['case']\n[lib]\nproc-macro = true\n[dev-dependencies]\ntrybuild.path = 'trybuild'",
-    );
-    project.write(
-        "trybuild/Cargo.toml",
-        "[package]\nname = 'trybuild'\nedition = '2021'",
-    );
-    project.write("trybuild/src/lib.rs", "");
-    project.write(
-        "case/Cargo.toml",
-        "[package]\nname = 'trybuild000'\nedition = '2021'\n[dependencies]\ndemo.path = '..'\n[workspace]",
-    );
-    project.write("case/src/main.rs", "demo::nothing!(); fn main() {}");
+    let project = Project::fixture("trybuild");
     for _ in 0..2 {
         project.assert_stated_counts(&project.cov("--lcov").exits(0));
     }
 }
 
 #[test]
-fn doctests_count_when_asked_for() {
-    let project = Project::new(
-        "/// ```
-        /// struct Own;
-        /// trait Local { fn local(&self) {} }
-        /// impl Local for u8 {}
-        /// impl demo::Shape for Own { fn sides(&self) -> u8 { 1.local(); (|| 4)() } }
-        /// assert_eq!(demo::Shape::corners(&Own), 4);
-        /// ```
-        pub trait Shape {
-            fn sides(&self) -> u8;
-            fn corners(&self) -> u8 {
-                self.sides() // runs 1
-            }
-        }",
-    );
-    project
+fn doctests_are_left_out_with_a_hint() {
+    Project::new(DOCUMENTED)
         .cov("")
         .exits(0)
         .says("--doctests")
         .says("(0/3 lines)");
-    project.assert_stated_counts(
-        &project
-            .cov("--doctests --lcov")
-            .exits(0)
-            .says("(3/3 lines)"),
-    );
-    project.edit("Cargo.toml", "2021", "2024");
-    project.assert_stated_counts(&project.cov("--doc --lcov").exits(0).says("(3/3 lines)"));
 }
 
 #[test]
-fn branches_are_counted_without_unlocking_nightly_features() {
-    let project = Project::new(
-        "pub fn sign(n: i8) -> i8 {\n    if n < 0 { -1 } else { 1 }\n}\n#[test] fn t() { sign(1); sign(2); }",
-    );
+fn doctests_count_when_asked_for() {
+    let project = Project::new(DOCUMENTED);
+    let ran = project
+        .cov("--doctests --lcov")
+        .exits(0)
+        .says("(3/3 lines)");
+    project.assert_stated_counts(&ran);
+}
+
+#[test]
+fn the_merged_doctests_of_edition_2024_count() {
+    let project = Project::new(DOCUMENTED);
+    project.edit("Cargo.toml", "2021", "2024");
+    let ran = project.cov("--doc --lcov").exits(0).says("(3/3 lines)");
+    project.assert_stated_counts(&ran);
+}
+
+#[test]
+fn branches_are_counted_only_in_a_run_that_asks_for_them() {
+    let project = Project::new(BRANCHING);
     project
         .cov("--branch --lcov")
         .exits(0)
         .says("BRDA:2,0,0,0\nBRDA:2,0,1,2\nBRF:2\nBRH:1");
-    project.cov("report --fail-under-branches 51").exits(1);
     project.cov("--lcov").exits(0).omits("BRDA");
-    if !project.run("rustc -V").stdout.contains("nightly") {
-        project.edit("src/lib.rs", "pub fn", "#![feature(never_type)] pub fn");
-        project.cov("--branch").exits(101);
-    }
+}
+
+#[test]
+fn branches_can_be_gated() {
+    let project = Project::new(BRANCHING);
+    project.cov("--branch --fail-under-branches 50").exits(0);
+    project.cov("report --fail-under-branches 51").exits(1);
+}
+
+#[test]
+fn counting_branches_unlocks_no_nightly_feature() {
+    let project = Project::new(&format!("#![feature(never_type)] {BRANCHING}"));
+    let is_nightly = project.run("rustc -V").stdout.contains("nightly");
+    project
+        .cov("--branch")
+        .exits(if is_nightly { 0 } else { 101 });
 }

@@ -1,66 +1,121 @@
+//! Effects: the files, programs and traffic of a test, recorded and kept as a snapshot.
+
 use serde_json::json;
 
 use crate::support::Project;
 
+const EFFECTS_FILE: &str = "tests/snapshots/demo__made.effects";
+const IDLE: &str = "act() {}";
+const WRITING: &str = "act() { std::fs::create_dir_all(\"out/a\").unwrap() }";
+
+/// Returns a project in which a macro makes the test `made`, which calls the function `act` defined as given.
+fn project_with(act: &str) -> Project {
+    Project::new(&format!(
+        "macro_rules! case {{ ($name:ident) => {{ #[test] fn $name() {{ act() }} }} }}\n\
+         case!(made);\n\
+         fn {act}"
+    ))
+}
+
+/// Returns a project whose one test has an effect, which is stored in [`EFFECTS_FILE`].
+fn project_with_stored_effects() -> Project {
+    let project = project_with(WRITING);
+    project.snap("update --effects").exits(0);
+    assert!(project.has(EFFECTS_FILE));
+    project
+}
+
+/// Returns the `checkout` fixture with a bug that its tests do not notice.
+fn checkout_that_charges_twice() -> Project {
+    let project = Project::fixture("checkout").sharing_dependencies();
+    let charge = "    charge(service, amount)?;";
+    project.edit("src/lib.rs", charge, &format!("{charge}\n{charge}"));
+    project
+}
+
 #[test]
-fn a_second_charge_is_a_difference_though_the_tests_pass() {
+fn the_same_code_has_the_same_effects_on_every_run() {
     let project = Project::fixture("checkout").sharing_dependencies();
     for _ in 0..5 {
         project.snap("--effects --check --tests").exits(0);
     }
-    project.edit(
-        "src/lib.rs",
-        "    charge(service, amount)?;",
-        "    charge(service, amount)?;\n    charge(service, amount)?;",
-    );
+}
+
+#[test]
+fn a_second_charge_is_a_difference_though_the_tests_pass() {
+    let project = checkout_that_charges_twice();
     project.snap("--tests").exits(0);
     project
         .snap("--effects --tests")
         .exits(1)
         .says("+ http 127.0.0.1:PORT POST /charge amount=30")
         .says("1 snapshot did not match");
-    project.snap("accept").exits(0);
-    project.snap("--effects --tests").exits(0);
-    let stored = project.read("tests/snapshots/checkout.orders__an_order_is_placed.effects");
-    assert!(
-        stored.matches("/charge").count() == 2 && !stored.contains("test-key"),
-        "{stored}"
-    );
 }
 
 #[test]
-fn a_test_has_a_file_for_as_long_as_it_exists_and_has_effects() {
-    const FILE: &str = "tests/snapshots/demo__made.effects";
-    let project = Project::new(
-        "macro_rules! case { ($name:ident) => { #[test] fn $name() { act() } } }\ncase!(made);\nfn act() {}",
-    );
+fn accepted_effects_are_stored_without_their_secrets() {
+    let project = checkout_that_charges_twice();
+    project.snap("--effects --tests").exits(1);
+    project.snap("accept").exits(0);
+    project.snap("--effects --tests").exits(0);
+    let stored = project.read("tests/snapshots/checkout.orders__an_order_is_placed.effects");
+    assert_eq!(stored.matches("/charge").count(), 2, "{stored}");
+    assert!(!stored.contains("test-key"), "{stored}");
+}
+
+#[test]
+fn a_test_without_effects_has_no_file() {
+    let project = project_with(IDLE);
     project.snap("--effects").exits(0);
     assert!(!project.has("tests"));
-    let (idle, writing) = (
-        "act() {}",
-        "act() { std::fs::create_dir_all(\"out/a\").unwrap() }",
-    );
-    project.edit("src/lib.rs", idle, writing);
+}
+
+#[test]
+fn a_check_shows_new_effects_and_writes_nothing() {
+    let project = project_with(WRITING);
     project
         .snap("--effects --check")
         .exits(1)
         .says("+ create out/a/");
     assert!(!project.has("tests"));
-    project.snap("update --effects").exits(0);
+}
+
+#[test]
+fn the_file_of_a_test_that_runs_is_not_pruned() {
+    let project = project_with_stored_effects();
     project.snap("prune").exits(0);
+    assert!(project.has(EFFECTS_FILE));
+}
+
+#[test]
+fn the_file_of_a_test_for_another_platform_is_not_pruned() {
+    let project = project_with_stored_effects();
     project.edit("src/lib.rs", "case!(made)", "#[cfg(windows)] case!(made)");
     project.snap("prune").exits(0).says("could make it");
-    project.edit("src/lib.rs", "#[cfg(windows)] case!(made);", "");
+    assert!(project.has(EFFECTS_FILE));
+}
+
+#[test]
+fn the_file_of_a_test_that_is_gone_is_pruned_and_can_be_brought_back() {
+    let project = project_with_stored_effects();
+    project.edit("src/lib.rs", "case!(made);", "");
     project.snap("prune").exits(0).says("deleted");
+    assert!(!project.has(EFFECTS_FILE));
+
     project.snap("undo").exits(0);
     project.append("src/lib.rs", "case!(made);");
     project.snap("--effects").exits(0);
-    project.edit("src/lib.rs", writing, idle);
+}
+
+#[test]
+fn a_test_that_loses_its_effects_loses_its_file() {
+    let project = project_with_stored_effects();
+    project.edit("src/lib.rs", WRITING, IDLE);
     project
         .snap("update --effects")
         .exits(0)
         .says("- create out/a/");
-    assert!(!project.has(FILE));
+    assert!(!project.has(EFFECTS_FILE));
 }
 
 #[test]
@@ -107,12 +162,21 @@ fn a_large_body_arrives_whole_and_reads_the_same_whether_or_not_the_socket_waits
         fn upload(nonblocking: bool) {
             let server = TcpListener::bind("127.0.0.1:0").unwrap();
             let mut client = TcpStream::connect(server.local_addr().unwrap()).unwrap();
-            let reader = std::thread::spawn(move || { let mut all = vec![]; server.accept().unwrap().0.read_to_end(&mut all).unwrap(); all });
-            let request = [b"PUT / HTTP/1.1\r\nContent-Length: 20000000\r\n\r\n".to_vec(), b"abcde".repeat(4_000_000)].concat();
+            let reader = std::thread::spawn(move || {
+                let (mut stream, _) = server.accept().unwrap();
+                let mut all = vec![];
+                stream.read_to_end(&mut all).unwrap();
+                all
+            });
+            let head = b"PUT / HTTP/1.1\r\nContent-Length: 20000000\r\n\r\n";
+            let request = [head.to_vec(), b"abcde".repeat(4_000_000)].concat();
             client.set_nonblocking(nonblocking).unwrap();
             let mut rest = &request[..];
             while !rest.is_empty() {
-                rest = &rest[client.write(rest).unwrap_or_else(|error| { assert_eq!(error.kind(), ErrorKind::WouldBlock); 0 })..];
+                match client.write(rest) {
+                    Ok(written) => rest = &rest[written..],
+                    Err(error) => assert_eq!(error.kind(), ErrorKind::WouldBlock),
+                }
             }
             drop(client);
             assert!(reader.join().unwrap() == request);

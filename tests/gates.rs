@@ -1,49 +1,96 @@
-use crate::support::Project;
+//! Gates, which fail a run whose coverage is too low.
 
-#[test]
-fn a_failed_gate_gives_its_name_both_figures_and_where_to_look() {
-    let project = Project::fixture("shop");
-    project.cov("--fail-under-lines 86.84").exits(0);
-    let failed = project.cov("report --fail-under-lines 86.85").exits(1);
-    failed.says("fail-under-lines: 86.84% (33/38 lines) is below 86.85%; cover 1 more\n  src/shipping.rs: 4 of 10");
-    for (gate, passing, failing) in [
-        ("under-file-lines", 60, 61),
-        ("under-functions", 83, 84),
-        ("uncovered-lines", 5, 4),
-    ] {
-        project
-            .cov(&format!("report --fail-{gate} {passing}"))
-            .exits(0);
-        project
-            .cov(&format!("report --fail-{gate} {failing}"))
-            .exits(1)
-            .says(gate);
-    }
-    project
-        .cov("report --fail-under-branches 0")
+use crate::support::{MEASURED_SHOP, Project};
+
+/// Checks that the shop passes a gate at one figure, and fails it by name at the other.
+#[track_caller]
+fn check_gate(gate: &str, passing: u32, failing: u32) {
+    MEASURED_SHOP
+        .cov(&format!("report --{gate} {passing}"))
+        .exits(0);
+    MEASURED_SHOP
+        .cov(&format!("report --{gate} {failing}"))
         .exits(1)
-        .says("no branches were measured");
-    project.cov("report --fail-under-lines 101").exits(2);
+        .says(gate);
 }
 
-#[test]
-fn configured_gates_apply_to_whole_runs_and_only_ever_rise() {
+/// Returns the shop with a gate on lines that it passes, and a gate on functions that it fails.
+fn gated_shop() -> Project {
     let project = Project::fixture("shop");
     project.append(
         "Cargo.toml",
         "[workspace.metadata.cov]\nfail-under = { lines = 50.5, functions = 90 } # ours\n",
     );
-    project.cov("percentage").exits(0).says("skipped");
-    project.cov("percentage --ratchet").exits(2);
+    project
+}
+
+#[test]
+fn a_run_that_just_meets_a_gate_passes() {
+    Project::fixture("shop")
+        .cov("--fail-under-lines 86.84")
+        .exits(0);
+}
+
+#[test]
+fn a_failed_gate_gives_its_name_both_figures_and_where_to_look() {
+    MEASURED_SHOP.cov("report --fail-under-lines 86.85").exits(1).says(
+        "fail-under-lines: 86.84% (33/38 lines) is below 86.85%; cover 1 more\n  src/shipping.rs: 4 of 10",
+    );
+}
+
+#[test]
+fn the_worst_file_can_be_gated() {
+    check_gate("fail-under-file-lines", 60, 61);
+}
+
+#[test]
+fn functions_can_be_gated() {
+    check_gate("fail-under-functions", 83, 84);
+}
+
+#[test]
+fn the_number_of_uncovered_lines_can_be_gated() {
+    check_gate("fail-uncovered-lines", 5, 4);
+}
+
+#[test]
+fn a_gate_on_branches_fails_where_none_were_measured() {
+    MEASURED_SHOP
+        .cov("report --fail-under-branches 0")
+        .exits(1)
+        .says("no branches were measured");
+}
+
+#[test]
+fn a_gate_above_100_percent_is_refused() {
+    MEASURED_SHOP.cov("report --fail-under-lines 101").exits(2);
+}
+
+#[test]
+fn a_filtered_run_skips_the_configured_gates() {
+    gated_shop().cov("percentage").exits(0).says("skipped");
+}
+
+#[test]
+fn a_filtered_run_cannot_ratchet() {
+    gated_shop().cov("percentage --ratchet").exits(2);
+}
+
+#[test]
+fn a_ratchet_raises_a_gate_and_never_lowers_one() {
+    let project = gated_shop();
     project
         .cov("--ratchet")
         .exits(1)
         .says("fail-under-functions");
-    assert!(
-        project
-            .read("Cargo.toml")
-            .ends_with("fail-under = { lines = 86, functions = 90 } # ours\n")
-    );
+    let manifest = project.read("Cargo.toml");
+    assert!(manifest.ends_with("fail-under = { lines = 86, functions = 90 } # ours\n"));
+}
+
+#[test]
+fn a_flag_beats_a_configured_gate() {
+    let project = gated_shop();
+    project.cov("").exits(1);
     project.cov("report --fail-under-functions 80").exits(0);
 }
 

@@ -1,66 +1,59 @@
-use crate::support::Project;
+//! How the harness runs tests and judges them.
 
-const MIXED: &str = r##"
-#[test] fn a_crashes() { std::process::abort() }
-#[test] fn b_exits() { std::process::exit(0) }
-#[test] fn c_fails() { assert_eq!(1 + 1, 3, "<&\u{1b}[2J\0 # SKIP\nok 9") }
-#[test] #[ignore = "slow"] fn d_ignored() {}
-#[test] fn e_passes() {}
-"##;
+use std::path::Path;
 
-#[test]
-fn one_failure_hides_no_other_and_the_report_is_still_written() {
-    let project = Project::new(MIXED);
-    let ran = project
-        .cov("--reporter json --lcov=out/lcov.info")
-        .exits(100)
-        .omits("\x1b");
-    ran.verdicts("a_crashes=error b_exits=error c_fails=failed d_ignored=ignored e_passes=passed");
-    assert!(project.has("out/lcov.info"));
-    let ran = project.cov("--reporter json --isolate test").exits(100);
-    ran.verdicts(
-        "a_crashes=failed b_exits=failed c_fails=failed d_ignored=ignored e_passes=passed",
+use serde_json::Value;
+
+use crate::support::{MIXED_RESULTS, Project};
+
+/// Returns a project whose test passes but logs an error, with its own settings for the built-in profile `ci`.
+fn project_that_logs_an_error() -> Project {
+    let project = Project::new("#[test] fn t() { eprintln!(\"ERROR logged\") }");
+    project.append(
+        "Cargo.toml",
+        "[workspace.metadata.harness.ci]\nfail-on-output = '^ERROR'\nrequire-assertion = false\n",
     );
-    let stopping = "--reporter json --isolate test --fail-fast -- --test-threads 1 --skip e_passes";
-    project.cov(stopping).exits(100).says(r#""not_run":2"#);
+    project
+}
+
+/// Returns a project whose test `t` writes a file in its temporary folder and fails, and the event that says so.
+fn failed_isolated_test() -> (Project, Value) {
+    let project = Project::new(
+        r#"#[test] fn t() { std::fs::write(std::env::temp_dir().join("clue"), "x").unwrap(); panic!("why") }
+        #[test] fn tt() {}"#,
+    );
+    let ran = project.cov("--isolate test --reporter json").exits(100);
+    let event = ran.finished()["t"].clone();
+    (project, event)
 }
 
 #[test]
-fn all_reporters_tell_the_same_run() {
-    let project = Project::new(MIXED);
-    let flags = "--isolate test --reporter spec --reporter dot=out/dots --reporter tap --reporter junit=out/junit.xml";
-    let ran = project
-        .cov(flags)
+fn one_failure_hides_no_other_and_the_report_is_still_written() {
+    let project = Project::new(MIXED_RESULTS);
+    project
+        .cov("--reporter json --lcov=out/lcov.info")
         .exits(100)
-        .says("✓ e_passes")
-        .says("left: 2");
-    let points = |start: &str| {
-        ran.stdout
-            .lines()
-            .filter(|line| line.starts_with(start))
-            .count()
-    };
-    assert_eq!(
-        (
-            points("TAP version 14"),
-            points("ok "),
-            points("not ok "),
-            points("1..5")
-        ),
-        (1, 2, 3, 1)
-    );
-    let junit = project.read("out/junit.xml");
-    assert!(
-        junit.contains(r#"tests="5""#)
-            && junit.contains(r#"failures="3""#)
-            && !junit.contains(['\0', '\x1b']),
-        "{junit}"
-    );
-    assert!(
-        project
-            .read("out/dots")
-            .contains("5 tests: 1 passed, 3 failed, 1 ignored")
-    );
+        .omits("\x1b")
+        .verdicts("a_crashes=error b_exits=error c_fails=failed d_ignored=ignored e_passes=passed");
+    assert!(project.has("out/lcov.info"));
+}
+
+#[test]
+fn an_isolated_test_that_crashes_or_exits_has_failed() {
+    Project::new(MIXED_RESULTS)
+        .cov("--reporter json --isolate test")
+        .exits(100)
+        .verdicts(
+            "a_crashes=failed b_exits=failed c_fails=failed d_ignored=ignored e_passes=passed",
+        );
+}
+
+#[test]
+fn failing_fast_leaves_the_later_tests_unrun() {
+    Project::new(MIXED_RESULTS)
+        .cov("--reporter json --isolate test --fail-fast -- --test-threads 1 --skip e_passes")
+        .exits(100)
+        .says(r#""not_run":2"#);
 }
 
 #[test]
@@ -82,20 +75,17 @@ fn a_test_cannot_forge_a_verdict() {
 }
 
 #[test]
-fn a_failed_test_leaves_its_folder_and_the_line_that_runs_it_again() {
-    let project = Project::new(
-        r#"#[test] fn t() { std::fs::write(std::env::temp_dir().join("clue"), "x").unwrap(); panic!("why") } #[test] fn tt() {}"#,
-    );
-    let event = &project
-        .cov("--isolate test --reporter json")
-        .exits(100)
-        .finished()["t"];
-    assert!(project.has(&format!("{}/clue", event["tmpdir"].as_str().unwrap())));
-    assert!(
-        project
-            .read(event["output_file"].as_str().unwrap())
-            .contains("why")
-    );
+fn a_failed_test_leaves_its_folder_and_its_output() {
+    let (project, event) = failed_isolated_test();
+    let folder = event["tmpdir"].as_str().unwrap();
+    assert!(project.has(&format!("{folder}/clue")));
+    let output = project.read(event["output_file"].as_str().unwrap());
+    assert!(output.contains("why"));
+}
+
+#[test]
+fn a_failed_test_gives_the_command_that_runs_it_alone() {
+    let (project, event) = failed_isolated_test();
     project
         .run(event["rerun"].as_str().unwrap())
         .exits(100)
@@ -117,25 +107,35 @@ fn only_the_last_attempt_of_a_flaky_test_counts() {
 }
 
 #[test]
-fn flags_beat_a_profile_which_beats_the_built_in_one() {
-    let project = Project::new("#[test] fn t() { eprintln!(\"ERROR logged\") }");
-    project.append(
-        "Cargo.toml",
-        "[workspace.metadata.harness.ci]\nfail-on-output = '^ERROR'\nrequire-assertion = false\n",
-    );
+fn a_configured_profile_adds_to_the_built_in_one() {
+    let project = project_that_logs_an_error();
     project
         .cov("--harness ci")
         .exits(100)
         .says("attempt 2")
         .says("--fail-on-output: ERROR logged");
     assert!(project.has("target/cov/junit.xml"));
-    project.cov("--harness ci --fail-on-output PANIC").exits(0);
-    project
+}
+
+#[test]
+fn a_flag_beats_a_profile() {
+    project_that_logs_an_error()
+        .cov("--harness ci --fail-on-output PANIC")
+        .exits(0);
+}
+
+#[test]
+fn the_monitoring_profile_forbids_writes_and_requires_an_assertion() {
+    project_that_logs_an_error()
         .cov("--harness monitoring")
         .exits(100)
         .says(r#""allow-write":["none"]"#)
         .verdicts("t=invalid");
-    project
+}
+
+#[test]
+fn the_exploratory_profile_shows_the_output_of_a_test_that_passes() {
+    project_that_logs_an_error()
         .cov("--harness exploratory")
         .exits(0)
         .says("ERROR logged");
@@ -163,19 +163,21 @@ fn bad_options_are_refused_before_anything_is_built() {
 }
 
 #[test]
-fn isolated_tests_leave_nothing_in_the_system_s_folders() {
+fn isolated_tests_leave_nothing_in_the_folders_of_the_system() {
     let project = Project::new(
         r#"pub fn f() {} // runs 1
         #[test] fn t() { f(); std::fs::write("pattern", std::env::var("LLVM_PROFILE_FILE").unwrap()).unwrap() }"#,
     );
-    project.assert_stated_counts(
-        &project
-            .run("env -u TMPDIR cargo-cov --isolate test --lcov")
-            .exits(0),
-    );
+    let ran = project
+        .run("env -u TMPDIR cargo-cov --isolate test --lcov")
+        .exits(0);
+    project.assert_stated_counts(&ran);
+
     let pattern = project.read("pattern");
-    let run = std::path::Path::new(&pattern)
+    let folder_of_the_run = Path::new(&pattern)
         .ancestors()
-        .filter(|path| path.to_string_lossy().contains("covsnap-run-"));
-    assert!(!run.last().unwrap().exists());
+        .take_while(|path| path.to_string_lossy().contains("covsnap-run-"))
+        .last()
+        .unwrap();
+    assert!(!folder_of_the_run.exists());
 }

@@ -1,23 +1,65 @@
-//! The patcher changes the right literal, or none.
+//! Accepting an inline snapshot changes the right literal, or none.
+
+use std::os::unix::fs::{PermissionsExt, symlink};
 
 use proptest::prelude::*;
 
-use crate::support::{Project, seeded};
+use crate::support::{Project, as_windows_saves, seeded};
+
+/// Pieces of text that are hard to put in a literal. The newline is listed twice so that it is drawn more often.
+const AWKWARD_PIECES: &[&str] = &[
+    "\n", "\n", " ", "    ", "\t", "\"", "#", "\\", "\r", "\r\n", "\0", "\x1b", "\u{202e}",
+    "\u{feff}", "---", "a", "é",
+];
+
+const ONE_MISMATCH: &str = "#[test] fn t() { insta::assert_snapshot!(1, @\"0\"); }\n";
+
+fn awkward_text() -> impl Strategy<Value = String> {
+    let piece = prop_oneof![
+        4 => prop::sample::select(AWKWARD_PIECES).prop_map(String::from),
+        1 => any::<char>().prop_map(String::from),
+    ];
+    prop::collection::vec(piece, 0..12).prop_map(|pieces| pieces.concat())
+}
+
+/// Returns a test with two assertions that differ only in these literals.
+fn twins(first: &str, second: &str) -> String {
+    format!(
+        "#[test] fn t() {{\n\
+         let n = 1;\ninsta::assert_snapshot!(n, @\"{first}\");\n\
+         let n = 2;\ninsta::assert_snapshot!(n, @\"{second}\");\n\
+         }}\n"
+    )
+}
+
+/// Checks that `update` fails for this reason, and leaves the source as it is.
+#[track_caller]
+fn check_cannot_be_repaired(source: &str, reason: &str) {
+    let project = Project::with_insta(source);
+    project.snap("update").exits(1).says(reason);
+    assert_eq!(project.read("src/lib.rs"), source);
+}
+
+/// Checks that `accept` fails for this reason, and leaves the source as it is, once [`ONE_MISMATCH`] has been edited.
+#[track_caller]
+fn check_left_alone(edited: &str, reason: &str) {
+    let project = Project::with_insta(ONE_MISMATCH);
+    project.snap("").exits(1);
+    project.write("src/lib.rs", edited);
+    project.snap("accept").exits(1).says(reason);
+    assert_eq!(project.read("src/lib.rs"), edited);
+}
 
 #[test]
 fn any_string_becomes_a_literal_that_compiles_and_matches() {
-    let piece = prop_oneof![
-        4 => prop::sample::select(&["\n", "\n", " ", "    ", "\t", "\"", "#", "\\", "\r", "\r\n", "\0", "\x1b", "\u{202e}", "\u{feff}", "---", "a", "é"][..]).prop_map(String::from),
-        1 => any::<char>().prop_map(String::from),
-    ];
-    let text = prop::collection::vec(piece, 0..12).prop_map(|pieces| pieces.concat());
-    let result = seeded(1).run(&prop::collection::vec(text, 400), |texts| {
-        let test = |(number, text): (usize, &String)| {
-            format!(
+    let result = seeded(1).run(&prop::collection::vec(awkward_text(), 400), |texts| {
+        let mut source = String::new();
+        for (number, text) in texts.iter().enumerate() {
+            source += &format!(
                 "#[test]\nfn t{number}() {{\n    insta::assert_snapshot!({text:?}, @\"old\");\n}}\n"
-            )
-        };
-        let project = Project::with_insta(&texts.iter().enumerate().map(test).collect::<String>());
+            );
+        }
+        let project = Project::with_insta(&source);
         project
             .snap("update --lib")
             .exits(0)
@@ -29,60 +71,77 @@ fn any_string_becomes_a_literal_that_compiles_and_matches() {
 }
 
 #[test]
-fn twins_are_told_apart_after_an_edit_has_moved_them() {
-    let assertions = |[a, b]: [&str; 2]| {
-        format!(
-            "#[test] fn t() {{\nlet n = 1;\ninsta::assert_snapshot!(n, @\"{a}\");\nlet n = 2;\ninsta::assert_snapshot!(n, @\"{b}\");\n}}\n"
-        )
+fn line_endings_a_byte_order_mark_permissions_and_links_survive() {
+    let source = |literal: &str| {
+        as_windows_saves(&format!(
+            "#[test]\nfn t() {{\n    insta::assert_snapshot!(\"a\\nb\", @{literal});\n}}\n"
+        ))
     };
-    let project = Project::with_insta(&assertions(["1", "1"]));
+    let project = Project::with_insta("mod linked;");
+    project.write("real.rs", source("\"\""));
+    symlink("../real.rs", project.root.join("src/linked.rs")).unwrap();
+    project.run("chmod 640 real.rs").exits(0);
+
+    project.snap("update").exits(0);
+    assert_eq!(project.read("real.rs"), source("\"\n    a\n    b\n    \""));
+    let metadata = project.root.join("real.rs").metadata().unwrap();
+    assert_eq!(metadata.permissions().mode() & 0o777, 0o640);
+    assert!(project.root.join("src/linked.rs").is_symlink());
+}
+
+#[test]
+fn twins_are_told_apart_after_an_edit_has_moved_them() {
+    let project = Project::with_insta(&twins("1", "1"));
     project.snap("").exits(1);
     project.edit("src/lib.rs", "#[test]", "\n\n#[test]");
     project.snap("accept").exits(0);
     assert_eq!(
         project.read("src/lib.rs"),
-        format!("\n\n{}", assertions(["1", "2"]))
+        format!("\n\n{}", twins("1", "2"))
     );
 }
 
 #[test]
-fn a_mismatch_that_cannot_be_repaired_is_never_a_success() {
-    let cases = [
-        (
-            "macro_rules! check { ($a:expr, $b:literal) => { insta::assert_snapshot!($a, @$b) } }\n#[test] fn t() { check!(1, \"0\"); }",
-            "a macro supplies it",
-        ),
-        (
-            "#[cfg(test)] fn check(n: u8) { insta::allow_duplicates! { insta::assert_snapshot!(n, @\"0\"); } }\n#[test] fn a() { check(1) } #[test] fn b() { check(2) }",
-            "different values",
-        ),
-        (
-            "/// ```\n/// insta::assert_snapshot!(1, @\"0\");\n/// ```\npub fn f() {}",
-            "in a doctest",
-        ),
-        (
-            "#[test] fn a() { insta::assert_snapshot!(\"same\", 1); } #[test] fn b() { insta::assert_snapshot!(\"same\", 2); }",
-            "share this snapshot",
-        ),
-    ];
-    for (source, reason) in cases {
-        let project = Project::with_insta(source);
-        project.snap("update").exits(1).says(reason);
-        assert_eq!(project.read("src/lib.rs"), source);
-    }
+fn a_literal_that_a_macro_supplies_cannot_be_repaired() {
+    check_cannot_be_repaired(
+        r#"macro_rules! check { ($a:expr, $b:literal) => { insta::assert_snapshot!($a, @$b) } }
+        #[test] fn t() { check!(1, "0"); }"#,
+        "a macro supplies it",
+    );
 }
 
 #[test]
-fn an_assertion_that_was_edited_or_is_in_conflict_is_left_alone() {
-    let project = Project::with_insta("#[test] fn t() { insta::assert_snapshot!(1, @\"0\"); }\n");
-    project.snap("").exits(1);
-    let source = project.read("src/lib.rs");
-    for (edited, reason) in [
-        (source.replace("\"0\"", "\"mine\""), "has changed"),
-        (source.clone() + "<<<<<<< HEAD\n", "merge conflict"),
-    ] {
-        project.write("src/lib.rs", &edited);
-        project.snap("accept").exits(1).says(reason);
-        assert_eq!(project.read("src/lib.rs"), edited);
-    }
+fn a_literal_in_which_two_tests_want_different_values_cannot_be_repaired() {
+    check_cannot_be_repaired(
+        r#"#[cfg(test)] fn check(n: u8) { insta::allow_duplicates! { insta::assert_snapshot!(n, @"0"); } }
+        #[test] fn a() { check(1) } #[test] fn b() { check(2) }"#,
+        "different values",
+    );
+}
+
+#[test]
+fn a_literal_in_a_doctest_cannot_be_repaired() {
+    check_cannot_be_repaired(
+        "/// ```\n/// insta::assert_snapshot!(1, @\"0\");\n/// ```\npub fn f() {}",
+        "in a doctest",
+    );
+}
+
+#[test]
+fn a_named_snapshot_in_which_two_tests_want_different_values_cannot_be_repaired() {
+    check_cannot_be_repaired(
+        r#"#[test] fn a() { insta::assert_snapshot!("same", 1); }
+        #[test] fn b() { insta::assert_snapshot!("same", 2); }"#,
+        "share this snapshot",
+    );
+}
+
+#[test]
+fn an_assertion_that_was_edited_since_the_run_is_left_alone() {
+    check_left_alone(&ONE_MISMATCH.replace("\"0\"", "\"mine\""), "has changed");
+}
+
+#[test]
+fn a_file_with_a_merge_conflict_is_left_alone() {
+    check_left_alone(&format!("{ONE_MISMATCH}<<<<<<< HEAD\n"), "merge conflict");
 }

@@ -1,44 +1,73 @@
+//! Limits on a test's time, memory, output and steps, and on the processes that it leaves behind.
+
 use crate::support::{Project, is_running};
+
+const SPINNING: &str = "fn spin(n: u64) { for i in 0..n { std::hint::black_box(i); } }
+#[test] fn endless() { spin(u64::MAX) }
+#[test] fn short() { spin(1000) }";
 
 #[test]
 fn a_timeout_shows_where_each_thread_is() {
     let project = Project::new(
-        "fn stuck() {\n    loop { std::thread::park() }\n}\n#[test] fn t() {\n    std::thread::spawn(stuck).join().unwrap()\n}",
+        "fn stuck() {
+            loop { std::thread::park() }
+        }
+        #[test] fn t() {
+            std::thread::spawn(stuck).join().unwrap()
+        }",
     );
-    let ran = project
+    project
         .cov("--timeout 2s --reporter json")
         .exits(100)
-        .verdicts("t=aborted");
-    ran.says("the limit is 2s")
+        .verdicts("t=aborted")
+        .says("the limit is 2s")
         .says("src/lib.rs:2")
         .says("src/lib.rs:5");
 }
 
 #[test]
-fn memory_and_output_are_limited() {
+fn memory_is_limited() {
     let project = Project::new(
-        r#"#[test] fn hungry() { let _held = std::hint::black_box(vec![1u8; 400 << 20]); loop { std::thread::park() } }
-           #[test] fn loud() { loop { println!("{:1000}", "") } }
-           #[test] fn modest() {}"#,
+        "#[test] fn hungry() {
+            let _held = std::hint::black_box(vec![1u8; 400 << 20]);
+            loop { std::thread::park() }
+        }
+        #[test] fn modest() {}",
     );
-    let ran = project
-        .cov("--max-memory 200MiB --max-output 1MiB --reporter json")
-        .exits(100);
-    ran.verdicts("hungry=aborted loud=aborted modest=passed")
-        .says("the limit is 200.0 MiB")
+    project
+        .cov("--max-memory 200MiB --reporter json")
+        .exits(100)
+        .verdicts("hungry=aborted modest=passed")
+        .says("the limit is 200.0 MiB");
+}
+
+#[test]
+fn output_is_limited() {
+    let project = Project::new(
+        r#"#[test] fn loud() { loop { println!("{:1000}", "") } }
+        #[test] fn modest() {}"#,
+    );
+    project
+        .cov("--max-output 1MiB --reporter json")
+        .exits(100)
+        .verdicts("loud=aborted modest=passed")
         .says("the limit is 1.0 MiB");
 }
 
 #[test]
-fn a_budget_of_steps_is_exact_under_both_commands() {
-    let project = Project::new(
-        "fn spin(n: u64) { for i in 0..n { std::hint::black_box(i); } }
-         #[test] fn endless() { spin(u64::MAX) } #[test] fn short() { spin(1000) }",
-    );
-    let ran = project
+fn steps_are_limited() {
+    Project::new(SPINNING)
         .cov("--max-steps 5000 --reporter json")
         .exits(100)
         .verdicts("endless=aborted short=passed");
+}
+
+#[test]
+fn a_budget_of_steps_is_exact_under_both_commands() {
+    let project = Project::new(SPINNING);
+    let ran = project
+        .cov("short --max-steps 5000 --reporter json")
+        .exits(0);
     let steps = ran.finished()["short"]["steps"].as_u64().unwrap();
     project.snap(&format!("short --max-steps {steps}")).exits(0);
     project
@@ -49,8 +78,9 @@ fn a_budget_of_steps_is_exact_under_both_commands() {
 #[test]
 fn a_leaked_child_neither_holds_the_run_nor_outlives_it() {
     let project = Project::new(
-        r#"#[test] fn t() {
-            let child = std::os::unix::process::CommandExt::process_group(std::process::Command::new("sleep").arg("9999"), 0).spawn();
+        r#"use std::os::unix::process::CommandExt;
+        #[test] fn t() {
+            let child = std::process::Command::new("sleep").arg("9999").process_group(0).spawn();
             std::fs::write("child", child.unwrap().id().to_string()).unwrap();
         }"#,
     );

@@ -1,14 +1,19 @@
-//! The two commands, run on real crates.
+//! End-to-end tests, which run the two commands on real crates.
+//!
+//! Each test checks one behaviour in a project of its own. Where several tests only read the result of one expensive
+//! run, a `LazyLock` holds that run, and the first test to ask for it does the work.
 
 #![cfg(target_os = "linux")]
 
 mod support;
 
 mod affected;
+mod audit;
 mod browser;
 mod building;
 mod changed_lines;
 mod counting;
+mod deciding;
 mod effects;
 mod exclusions;
 mod gates;
@@ -18,10 +23,13 @@ mod help;
 mod inline;
 mod limits;
 mod merging;
+mod nextest;
 mod outputs;
 mod per_test;
 mod pruning;
+mod random_edits;
 mod released;
+mod reporters;
 mod runners;
 mod snapshots;
 mod survival;

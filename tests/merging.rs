@@ -1,77 +1,105 @@
-use crate::support::Project;
+//! Adding up several runs, and reports from other tools.
+
+use crate::support::{MEASURED_SHOP, Project, as_windows_saves};
+
+/// Returns the lcov report of one run of all the shop's tests.
+fn whole_run() -> String {
+    MEASURED_SHOP.cov("report --lcov").exits(0).stdout
+}
+
+/// Checks that merging a file with this text fails, with the file's name and this complaint.
+#[track_caller]
+fn check_refused(text: &str, complaint: &str) {
+    let project = Project::new("");
+    project.write("in.info", text);
+    project
+        .cov("report in.info")
+        .exits(2)
+        .says("in.info")
+        .says(complaint);
+}
 
 #[test]
 fn partitions_add_up_to_the_whole_run() {
     let project = Project::fixture("shop");
     let whole = project.cov("--lcov").exits(0).stdout;
-    let shard = |number| {
-        project
-            .cov(&format!(
-                "--partition {number}/3 --save=out/{number}.cov --reporter json"
-            ))
-            .exits(0)
-    };
-    assert_eq!(
-        (1..=3)
-            .map(|number| shard(number).finished().len())
-            .sum::<usize>(),
-        4
-    );
-    assert_eq!(
-        project
-            .cov("report out/1.cov out/2.cov out/3.cov --lcov")
-            .exits(0)
-            .stdout,
-        whole
-    );
+    let mut tests_run = 0;
+    for number in 1..=3 {
+        let flags = format!("--partition {number}/3 --save=out/{number}.cov --reporter json");
+        tests_run += project.cov(&flags).exits(0).finished().len();
+    }
+    assert_eq!(tests_run, 4);
+    let merged = project.cov("report out/1.cov out/2.cov out/3.cov --lcov");
+    assert_eq!(merged.exits(0).stdout, whole);
+}
 
+#[test]
+fn runs_without_a_report_add_up_in_place_of_the_last_reported_run() {
+    let project = Project::fixture("shop");
+    project.cov("--lib").exits(0);
     project.cov("--no-report --lib").exits(0).omits("coverage:");
     project.cov("--no-report --test till").exits(0);
-    assert_eq!(project.cov("report --lcov").exits(0).stdout, whole);
+    assert_eq!(project.cov("report --lcov").exits(0).stdout, whole_run());
+}
 
-    project.edit("src/shipping.rs", "900", "901");
+#[test]
+fn runs_of_different_sources_are_not_merged() {
+    let project = Project::new("pub fn f() -> u32 { 900 }\n#[test] fn t() { f(); }");
+    project.cov("--save=out/earlier.cov").exits(0);
+    project.edit("src/lib.rs", "900", "901");
     project.cov("--save=out/later.cov").exits(0);
     project
-        .cov("report out/1.cov out/later.cov")
+        .cov("report out/earlier.cov out/later.cov")
         .exits(2)
-        .says("different source text for src/shipping.rs");
+        .says("different source text for src/lib.rs");
 }
 
 #[test]
 fn lcov_from_another_tool_and_machine_adds_to_a_saved_run() {
+    let records = "TN:\nSF:C:\\ci\\shop\\src\\shipping.rs\nFNL:0,11,13\nFNA:0,2,days\n\
+                   DA:11,2,c2hhMQ\nDA:12,2\nDA:13,2\nend_of_record\n";
     let project = Project::fixture("shop");
-    project.cov("--save=out/run.cov").exits(0);
-    let records = "TN:\nSF:C:\\ci\\shop\\src\\shipping.rs\nFNL:0,11,13\nFNA:0,2,days\nDA:11,2,c2hhMQ\nDA:12,2\nDA:13,2\nend_of_record\n";
-    project.write(
-        "out/other.info",
-        format!("\u{feff}{}", records.replace('\n', "\r\n")),
-    );
+    let saved = MEASURED_SHOP.root.join("out/run.cov");
+    project.write("out/other.info", as_windows_saves(records));
     project
-        .cov("report out/run.cov out/other.info --lcov")
+        .cov(&format!(
+            "report '{}' out/other.info --lcov",
+            saved.display()
+        ))
         .exits(0)
         .says("FNDA:2,shop::shipping::days")
         .says("(36/38 lines)");
 }
 
 #[test]
-fn a_file_that_cannot_be_merged_is_named() {
+fn a_bad_lcov_record_is_refused_at_its_line() {
+    check_refused("SF:a.rs\nDA:one,1\nend_of_record\n", "in.info:2");
+    check_refused("SF:a.rs\nDA:4000000000,1\nend_of_record\n", "in.info:2");
+}
+
+#[test]
+fn lcov_that_is_cut_short_is_refused() {
+    check_refused("SF:a.rs\nDA:1,1\n", "cut short");
+}
+
+#[test]
+fn an_empty_file_is_refused() {
+    check_refused("", "no coverage");
+}
+
+#[test]
+fn a_damaged_saved_run_is_refused() {
+    check_refused("covsnap run 1\nxxxxxxxx", "damaged");
+}
+
+#[test]
+fn a_saved_run_of_a_later_version_is_refused() {
+    check_refused("covsnap run 99\nxxxxxxxx", "format version 99");
+}
+
+#[test]
+fn a_huge_file_is_refused() {
     let project = Project::new("");
-    let cases = [
-        ("SF:a.rs\nDA:one,1\nend_of_record\n", "in.info:2"),
-        ("SF:a.rs\nDA:1,1\n", "cut short"),
-        ("SF:a.rs\nDA:4000000000,1\nend_of_record\n", "in.info:2"),
-        ("", "no coverage"),
-        ("covsnap run 1\nxxxxxxxx", "damaged"),
-        ("covsnap run 99\nxxxxxxxx", "format version 99"),
-    ];
-    for (text, complaint) in cases {
-        project.write("in.info", text);
-        project
-            .cov("report in.info")
-            .exits(2)
-            .says("in.info")
-            .says(complaint);
-    }
     project.run("truncate -s 2G in.info").exits(0);
     project
         .cov("report in.info")

@@ -1,36 +1,80 @@
-use serde_json::{Value, json};
+//! Coverage for each test, and what rests on it: `who`, `--require-assertion` and `--why`.
 
-use crate::support::Project;
+use std::sync::LazyLock;
+
+use crate::support::{Project, receipts};
+
+/// The `shop` fixture after a run with `--per-test`. Tests may only ask it questions.
+static SHOP: LazyLock<Project> = LazyLock::new(|| measured_per_test("shop").shared_between_tests());
+
+/// The `awkward` fixture after a run with `--per-test`. Tests may only ask it questions.
+static AWKWARD: LazyLock<Project> =
+    LazyLock::new(|| measured_per_test("awkward").shared_between_tests());
+
+/// The `receipts` fixture after a run with `--why`. One mismatch was committed, and the others come from an edit.
+static EXPLAINED_RECEIPTS: LazyLock<Project> = LazyLock::new(|| {
+    let project = receipts();
+    project.edit("src/lib.rs", "come again\");", "come again!\");");
+    project.commit();
+    project.edit("src/lib.rs", "Corner Shop", "Corner Store");
+    project.snap("--why").exits(1);
+    project.shared_between_tests()
+});
+
+const WAYS_TO_CHECK: &str = r#"
+fn check_it() { assert!(true) }
+fn looks_right() {}
+#[test] fn by_helper() { check_it() }
+#[test] fn by_name() { looks_right() }
+#[test] fn by_question() -> Result<(), std::num::ParseIntError> { "1".parse::<u8>()?; Ok(()) }
+#[test] fn by_unwrap() { "1".parse::<u8>().unwrap(); }
+#[test] fn empty_loop() { for n in Vec::<u8>::new() { assert_eq!(n, 1); } }
+#[test] #[should_panic] fn panics() { Vec::<u8>::new().remove(0); }
+"#;
+
+fn measured_per_test(fixture: &str) -> Project {
+    let project = Project::fixture(fixture);
+    project.cov("--per-test").exits(0);
+    project
+}
 
 #[test]
-fn who_names_the_tests_of_a_line_or_says_what_to_do() {
-    let project = Project::fixture("shop");
-    project
+fn who_asks_for_a_run_per_test_where_there_was_none() {
+    Project::fixture("shop")
         .cov("who src/discount.rs:12")
         .exits(2)
         .says("--per-test");
-    project.cov("--per-test").exits(0);
-    assert_eq!(
-        project.cov("who src/discount.rs:12").exits(0).stdout,
-        "shop::till an_amount_is_taken_off\n"
-    );
-    assert_eq!(
-        project
-            .cov("who basket.rs:19:5 --json")
-            .exits(0)
-            .stdout
-            .matches(r#""name":"#)
-            .count(),
-        3
-    );
-    project
-        .cov("who src/shipping.rs:6")
+}
+
+#[test]
+fn who_names_the_tests_of_a_line() {
+    let ran = SHOP.cov("who src/discount.rs:12").exits(0);
+    assert_eq!(ran.stdout, "shop::till an_amount_is_taken_off\n");
+}
+
+#[test]
+fn who_takes_the_end_of_a_path_with_a_column_and_answers_in_json() {
+    let ran = SHOP.cov("who basket.rs:19:5 --json").exits(0);
+    assert_eq!(ran.stdout.matches(r#""name":"#).count(), 3);
+}
+
+#[test]
+fn who_says_when_no_test_ran_a_line() {
+    SHOP.cov("who src/shipping.rs:6")
         .exits(0)
         .says("no test ran");
-    project
-        .cov("who src/shipping.rs:1")
+}
+
+#[test]
+fn who_points_from_a_line_without_code_to_the_nearest_one() {
+    SHOP.cov("who src/shipping.rs:1")
         .exits(2)
         .says("the nearest is src/shipping.rs:3");
+}
+
+#[test]
+fn who_warns_of_a_file_that_has_changed_since_the_run() {
+    let project = measured_per_test("shop");
     project.append("src/discount.rs", "// later\n");
     project
         .cov("who src/discount.rs:12")
@@ -39,14 +83,14 @@ fn who_names_the_tests_of_a_line_or_says_what_to_do() {
 }
 
 #[test]
-fn who_follows_programs_and_macros() {
-    let project = Project::fixture("awkward");
-    project.cov("--per-test").exits(0);
-    assert_eq!(
-        project.cov("who app/src/main.rs:13").exits(0).stdout,
-        "app::programs a_program_is_killed\n"
-    );
-    project
+fn who_follows_a_test_into_the_program_that_it_starts() {
+    let ran = AWKWARD.cov("who app/src/main.rs:13").exits(0);
+    assert_eq!(ran.stdout, "app::programs a_program_is_killed\n");
+}
+
+#[test]
+fn who_says_when_a_proc_macro_ran_a_line() {
+    AWKWARD
         .cov("who macros/src/lib.rs:5")
         .exits(0)
         .says("a proc macro ran this line");
@@ -54,69 +98,33 @@ fn who_follows_programs_and_macros() {
 
 #[test]
 fn a_test_is_invalid_only_where_it_provably_checked_nothing() {
-    let project = Project::new(
-        r#"fn check_it() { assert!(true) }
-           fn looks_right() {}
-           #[test] fn by_helper() { check_it() }
-           #[test] fn by_name() { looks_right() }
-           #[test] fn by_question() -> Result<(), std::num::ParseIntError> { "1".parse::<u8>()?; Ok(()) }
-           #[test] fn by_unwrap() { "1".parse::<u8>().unwrap(); }
-           #[test] fn empty_loop() { for n in Vec::<u8>::new() { assert_eq!(n, 1); } }
-           #[test] #[should_panic] fn panics() { Vec::<u8>::new().remove(0); }"#,
-    );
-    let expected = "by_helper=passed by_name=invalid by_question=passed by_unwrap=passed empty_loop=invalid panics=passed";
-    project
+    Project::new(WAYS_TO_CHECK)
         .cov("--require-assertion --reporter json")
         .exits(100)
-        .verdicts(expected);
-    project
+        .verdicts(
+            "by_helper=passed by_name=invalid by_question=passed by_unwrap=passed \
+         empty_loop=invalid panics=passed",
+        );
+}
+
+#[test]
+fn a_function_can_be_declared_an_assertion() {
+    Project::new(WAYS_TO_CHECK)
         .cov("--require-assertion --assertion looks_right by_name")
         .exits(0);
 }
 
 #[test]
-fn an_audit_finds_what_cannot_be_relied_on() {
-    let project = Project::new(
-        r#"pub fn first_time() -> bool {
-               if std::fs::create_dir("out").is_ok() {
-                   return true;
-               }
-               false
-           }
-           pub fn unchecked() {}
-           #[test] fn flaky() { assert!(first_time()) }
-           #[test] fn idle() { unchecked() }"#,
-    );
-    let audit: Value =
-        serde_json::from_str(&project.cov("audit --repeat 2 --json").exits(1).stdout).unwrap();
-    assert_eq!(
-        audit["flaky"],
-        json!([{ "binary": "demo", "name": "flaky", "passes": 1 }])
-    );
-    assert_eq!(
-        audit["assertion_free"],
-        json!([{ "binary": "demo", "name": "idle" }])
-    );
-    assert_eq!(audit["varying_lines"][0]["lines"], json!([3, 4, 5]));
-    assert_eq!(audit["unchecked_lines"][0]["lines"], json!([7]));
-    project
-        .cov("audit --repeat 1")
-        .exits(100)
-        .says("Tests that never passed: 1\n  demo flaky");
-}
-
-#[test]
-fn why_names_the_changed_lines_that_a_snapshots_test_ran() {
-    let project = Project::fixture("receipts").sharing_dependencies();
-    project.edit("src/lib.rs", "come again\");", "come again!\");");
-    project.commit();
-    project.edit("src/lib.rs", "Corner Shop", "Corner Store");
-    project.snap("--why").exits(1);
-    project
+fn why_names_the_changed_lines_that_the_test_of_a_snapshot_ran() {
+    EXPLAINED_RECEIPTS
         .snap("diff breakfast")
         .exits(0)
         .says("why: ran changed src/lib.rs:11: format!(\"Corner Store");
-    project
+}
+
+#[test]
+fn why_says_when_the_test_of_a_snapshot_ran_no_changed_line() {
+    EXPLAINED_RECEIPTS
         .snap("diff last_line")
         .exits(0)
         .says("its test ran no changed line");

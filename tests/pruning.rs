@@ -1,51 +1,80 @@
+//! Pruning deletes only the snapshots that are proven unused.
+
 use crate::support::Project;
+
+const USED: &str = "src/snapshots/demo__used.snap";
+const ELSEWHERE: &str = "src/snapshots/demo__elsewhere.snap";
+const REMOVED: &str = "src/snapshots/demo__removed.snap";
+
+/// Returns a project with three snapshots: of a test that runs, of one for another platform, and of one that is gone.
+fn project_with_an_unused_snapshot() -> Project {
+    let project = Project::with_insta(
+        "#[test] fn used() { insta::assert_snapshot!(1); }
+         #[cfg(windows)] #[test] fn elsewhere() { insta::assert_snapshot!(2); }",
+    );
+    for (path, value) in [(USED, 1), (ELSEWHERE, 2), (REMOVED, 3)] {
+        let text = format!("---\nsource: src/lib.rs\nexpression: \"{value}\"\n---\n{value}\n");
+        project.write(path, text);
+    }
+    project
+}
+
+/// Checks the exit code and message of a command that must change no file.
+#[track_caller]
+fn check_deletes_nothing(project: &Project, args: &str, code: i32, message: &str) {
+    let before = project.files();
+    project.snap(args).exits(code).says(message);
+    assert_eq!(project.files(), before);
+}
 
 #[test]
 fn only_what_is_proven_unused_is_deleted() {
-    let project = Project::with_insta(
-        "#[test] fn used() { insta::assert_snapshot!(1); }
-         #[test] fn elsewhere() { insta::assert_snapshot!(2); }
-         #[test] fn removed() { insta::assert_snapshot!(3); }",
-    );
-    project.snap("update").exits(0);
-    project.edit(
-        "src/lib.rs",
-        "#[test] fn elsewhere",
-        "#[cfg(windows)] #[test] fn elsewhere",
-    );
-    project.edit(
-        "src/lib.rs",
-        "#[test] fn removed() { insta::assert_snapshot!(3); }",
-        "",
-    );
-    let before = project.files();
-    project
-        .snap("prune used")
-        .exits(0)
-        .says("not all tests were run");
-    project
-        .snap("prune --dry-run")
-        .exits(0)
-        .says("unused src/snapshots/demo__removed.snap");
-    project.snap("--unreferenced reject").exits(1);
-    assert_eq!(project.files(), before);
-
+    let project = project_with_an_unused_snapshot();
     project
         .snap("prune")
         .exits(0)
-        .says("kept src/snapshots/demo__elsewhere.snap: src/lib.rs:2 could make it");
-    assert_eq!(
-        ["used", "elsewhere", "removed"]
-            .map(|name| project.has(&format!("src/snapshots/demo__{name}.snap"))),
-        [true, true, false]
-    );
+        .says(&format!("kept {ELSEWHERE}: src/lib.rs:2 could make it"));
+    assert!(project.has(USED));
+    assert!(project.has(ELSEWHERE));
+    assert!(!project.has(REMOVED));
+}
+
+#[test]
+fn a_prune_can_be_undone() {
+    let project = project_with_an_unused_snapshot();
+    let before = project.files();
+    project.snap("prune").exits(0);
+    assert!(!project.has(REMOVED));
     project.snap("undo").exits(0);
     assert_eq!(project.files(), before);
+}
 
+#[test]
+fn a_filtered_run_deletes_nothing() {
+    let project = project_with_an_unused_snapshot();
+    check_deletes_nothing(&project, "prune used", 0, "not all tests were run");
+}
+
+#[test]
+fn a_dry_run_only_names_what_is_unused() {
+    let project = project_with_an_unused_snapshot();
+    check_deletes_nothing(&project, "prune --dry-run", 0, &format!("unused {REMOVED}"));
+}
+
+#[test]
+fn an_unused_snapshot_can_fail_an_ordinary_run() {
+    let project = project_with_an_unused_snapshot();
+    check_deletes_nothing(&project, "--unreferenced reject", 1, REMOVED);
+}
+
+#[test]
+fn a_run_with_a_failure_deletes_nothing() {
+    let project = project_with_an_unused_snapshot();
     project.append("src/lib.rs", "#[test] fn fails() { panic!() }");
-    project
-        .snap("prune")
-        .exits(100)
-        .says("not every test of `--lib` ran and passed");
-    assert!(project.has("src/snapshots/demo__removed.snap"));
+    check_deletes_nothing(
+        &project,
+        "prune",
+        100,
+        "not every test of `--lib` ran and passed",
+    );
 }

@@ -1,40 +1,70 @@
 //! What a release stored must open in every later one. The files of a released version are never changed.
 
-use crate::support::{Project, fixture};
+use std::fs;
 
-#[test]
-fn a_saved_run_of_version_1_opens_whole() {
-    let (project, folder) = (Project::new(""), fixture("released/1"));
-    let report = |format: &str| {
-        project
-            .cov(&format!(
-                "report '{}' --{format}",
-                folder.join("shop.cov").display()
-            ))
-            .exits(0)
-    };
-    assert_eq!(
-        report("lcov").stdout,
-        std::fs::read_to_string(folder.join("shop.info")).unwrap()
-    );
-    report("text").says("     6|       0|        return home + 900;");
+use crate::support::{Project, Ran, as_windows_saves, fixture};
+
+const EFFECTS_NAME: &str = "checkout.orders__an_order_is_placed.effects";
+const DONE_ENTRY: &str = "target/snap/journal/000000000001.done";
+const OPEN_ENTRY: &str = "target/snap/journal/000000000001.open";
+
+/// Reads a text file of version 1.
+fn released_text(name: &str) -> String {
+    fs::read_to_string(fixture("released/1").join(name)).unwrap()
+}
+
+/// Returns the journal entry of version 1 that accepted the four snapshots of `released/1/accepted`.
+fn released_journal_entry() -> Vec<u8> {
+    fs::read(fixture("released/1/accept.journal")).unwrap()
+}
+
+fn report_released_run(format: &str) -> Ran {
+    let saved = fixture("released/1/shop.cov");
+    Project::new("")
+        .cov(&format!("report '{}' {format}", saved.display()))
+        .exits(0)
+}
+
+fn checkout_with_effects(text: &str) -> Project {
+    let project = Project::fixture("checkout").sharing_dependencies();
+    project.write(&format!("tests/snapshots/{EFFECTS_NAME}"), text);
+    project
 }
 
 #[test]
-fn a_journal_of_version_1_can_be_undone_and_finished() {
-    let project = Project::fixture("released/1/accepted");
-    let (accepted, entry) = (
-        project.files(),
-        std::fs::read(fixture("released/1/accept.journal")).unwrap(),
+fn a_saved_run_of_version_1_gives_its_counts() {
+    assert_eq!(
+        report_released_run("--lcov").stdout,
+        released_text("shop.info")
     );
-    project.write("target/snap/journal/000000000001.done", &entry);
+}
+
+#[test]
+fn a_saved_run_of_version_1_gives_its_sources() {
+    report_released_run("--text").says("     6|       0|        return home + 900;");
+}
+
+#[test]
+fn a_journal_of_version_1_can_be_undone() {
+    let project = Project::fixture("released/1/accepted");
+    project.write(DONE_ENTRY, released_journal_entry());
     project
         .snap("undo")
         .exits(0)
         .says("undid the accept of 4 snapshots");
     assert!(project.read("src/lib.rs").contains("@\"0.05 EUR\""));
     assert_eq!(project.snap("list").stdout.lines().count(), 4);
-    project.write("target/snap/journal/000000000001.open", &entry);
+}
+
+#[test]
+fn a_journal_of_version_1_can_be_finished() {
+    let project = Project::fixture("released/1/accepted");
+    let accepted = project.files();
+    // The undo brings back the files as they were before the accept.
+    project.write(DONE_ENTRY, released_journal_entry());
+    project.snap("undo").exits(0);
+
+    project.write(OPEN_ENTRY, released_journal_entry());
     project
         .snap("accept")
         .exits(0)
@@ -43,22 +73,21 @@ fn a_journal_of_version_1_can_be_undone_and_finished() {
 }
 
 #[test]
-fn an_effect_snapshot_of_version_1_matches_and_a_later_one_is_refused() {
-    const NAME: &str = "checkout.orders__an_order_is_placed.effects";
-    let (project, path) = (
-        Project::fixture("checkout").sharing_dependencies(),
-        format!("tests/snapshots/{NAME}"),
+fn an_effect_snapshot_of_version_1_matches_with_either_line_ending() {
+    let stored = released_text(EFFECTS_NAME);
+    let project = checkout_with_effects(&stored);
+    project.snap("--effects --tests").exits(0);
+    project.write(
+        &format!("tests/snapshots/{EFFECTS_NAME}"),
+        as_windows_saves(&stored),
     );
-    let stored = std::fs::read_to_string(fixture("released/1").join(NAME)).unwrap();
-    for text in [
-        stored.clone(),
-        format!("\u{feff}{}", stored.replace('\n', "\r\n")),
-    ] {
-        project.write(&path, text);
-        project.snap("--effects --tests").exits(0);
-    }
-    project.edit(&path, "effects_version: 1", "effects_version: 2");
-    project
+    project.snap("--effects --tests").exits(0);
+}
+
+#[test]
+fn an_effect_snapshot_of_a_later_version_is_refused() {
+    let later = released_text(EFFECTS_NAME).replace("effects_version: 1", "effects_version: 2");
+    checkout_with_effects(&as_windows_saves(&later))
         .snap("update --effects --tests")
         .exits(2)
         .says("format version 2");

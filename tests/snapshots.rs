@@ -1,44 +1,24 @@
-use std::os::unix::fs::{PermissionsExt, symlink};
+//! Running snapshot tests with `cargo snap`.
 
-use crate::support::Project;
+use crate::support::{Project, changed_receipts, receipts};
 
-/// With one edit behind three mismatches, of which one is inline.
-pub(crate) fn changed_receipts() -> Project {
-    let project = Project::fixture("receipts").sharing_dependencies();
-    project.edit("src/lib.rs", "{:02} EUR", "{:02} GBP");
+const ONE_ITEM: &str = "src/snapshots/receipts__tests__one_item.snap";
+
+/// Returns `receipts` with one snapshot whose text matches and whose header is out of date.
+fn receipts_with_a_stale_header() -> Project {
+    let project = receipts();
+    project.edit(ONE_ITEM, "expression: ", "expression: stale\ninfo: ");
     project
 }
 
 #[test]
-fn mismatches_are_shown_accepted_and_taken_back() {
-    let project = changed_receipts();
-    project
+fn mismatches_are_shown_as_diffs_and_counted() {
+    changed_receipts()
         .snap("")
         .exits(1)
         .says("- 0.05 EUR")
         .says("+ 0.05 GBP")
         .says("3 snapshots did not match");
-    let pending = project.files();
-    let listed = "src/lib.rs:36\nsrc/snapshots/receipts__tests__breakfast.snap\nsrc/snapshots/receipts__tests__one_item.snap\n";
-    assert_eq!(project.snap("list").exits(0).stdout, listed);
-    project
-        .snap("pending-snapshots --as-json")
-        .exits(0)
-        .says(r#""type":"inline_snapshot""#);
-    project.snap("accept nothing").exits(2);
-    project.snap("accept src/lib.rs:36 '*break*'").exits(0);
-    project.snap("reject").exits(0).says("one_item");
-    project.snap("undo").exits(0);
-    project.snap("undo").exits(0);
-    assert_eq!(project.files(), pending);
-    project.snap("undo").exits(2);
-    project.snap("accept").exits(0);
-    project.run("cargo test").exits(0);
-    project
-        .snap("show src/snapshots/receipts__tests__one_item.snap")
-        .exits(0)
-        .says("30.00 GBP")
-        .omits("assertion_line");
 }
 
 #[test]
@@ -51,78 +31,12 @@ fn in_ci_no_file_changes() {
 }
 
 #[test]
-fn what_plain_cargo_test_left_is_found_and_a_broken_file_blocks_nothing() {
-    let project = changed_receipts();
-    project.run("cargo test").exits(101);
-    project.write("src/snapshots/other.snap.new", "no header");
-    project
-        .snap("accept")
-        .exits(1)
-        .says("other.snap.new")
-        .says("Accepted 3 snapshots");
-    assert_eq!(project.read("src/snapshots/other.snap.new"), "no header");
-    project.run("cargo test").exits(0);
-}
-
-#[test]
-fn snapshots_as_windows_saves_them_match() {
-    let project = Project::fixture("receipts").sharing_dependencies();
-    let path = "src/snapshots/receipts__tests__one_item.snap";
-    project.write(path, project.read(path).replace('\n', "\r\n"));
+fn the_line_endings_of_windows_are_no_difference() {
+    let project = receipts();
+    project.write(ONE_ITEM, project.read(ONE_ITEM).replace('\n', "\r\n"));
     project.snap("--unreferenced reject").exits(0);
     project.edit("src/lib.rs", "3000", "3001");
     project.snap("").exits(1).says("  Corner Shop").omits("␍");
-}
-
-#[test]
-fn an_undo_keeps_later_edits() {
-    let project = changed_receipts();
-    project.snap("update").exits(0);
-    project.append("src/lib.rs", "// later\n");
-    project.append("src/snapshots/receipts__tests__one_item.snap", "later\n");
-    project
-        .snap("undo")
-        .exits(1)
-        .says("one_item.snap has been edited since");
-    assert!(
-        project.read("src/lib.rs").contains("@\"0.05 EUR\"")
-            && project.read("src/lib.rs").ends_with("// later\n")
-    );
-    assert!(
-        project
-            .read("src/snapshots/receipts__tests__one_item.snap")
-            .ends_with("later\n")
-    );
-}
-
-#[test]
-fn line_endings_a_byte_order_mark_permissions_and_links_survive() {
-    let project = Project::with_insta("mod linked;");
-    let source = |literal: &str| {
-        format!(
-            "\u{feff}#[test]\r\nfn t() {{\r\n    insta::assert_snapshot!(\"a\\nb\", @{literal});\r\n}}\r\n"
-        )
-    };
-    project.write("real.rs", source("\"\""));
-    symlink("../real.rs", project.root.join("src/linked.rs")).unwrap();
-    project.run("chmod 640 real.rs").exits(0);
-    project.snap("update").exits(0);
-    assert_eq!(
-        project.read("real.rs"),
-        source("\"\r\n    a\r\n    b\r\n    \"")
-    );
-    assert_eq!(
-        project
-            .root
-            .join("real.rs")
-            .metadata()
-            .unwrap()
-            .permissions()
-            .mode()
-            & 0o777,
-        0o640
-    );
-    assert!(project.root.join("src/linked.rs").is_symlink());
 }
 
 #[test]
@@ -146,11 +60,8 @@ fn isolation_renames_no_snapshot() {
          #[test] fn a() { check(\"first\") } #[test] fn b() { check(\"second\") }",
     );
     project.snap("update --isolate test").exits(0);
-    assert!(
-        project
-            .read("src/snapshots/demo__check-2.snap")
-            .ends_with("second\n")
-    );
+    let second = project.read("src/snapshots/demo__check-2.snap");
+    assert!(second.ends_with("second\n"));
     project.run("cargo test -- --test-threads 1").exits(0);
     project
         .snap("--isolate test --unreferenced reject")
@@ -163,18 +74,71 @@ fn a_failure_that_is_no_mismatch_has_its_own_exit_code() {
         "#[test] fn t() { insta::assert_snapshot!(\"new\", @\"old\"); panic!() }",
     );
     project.snap("").exits(100).says("+ new");
-    project.snap("review").exits(2).says("needs a terminal");
 }
 
 #[test]
 fn forcing_rewrites_a_matching_snapshot_and_can_be_undone() {
-    let project = Project::fixture("receipts").sharing_dependencies();
-    let path = "src/snapshots/receipts__tests__one_item.snap";
-    let current = project.read(path);
-    project.edit(path, "expression: ", "expression: stale\ninfo: ");
-    let stale = project.read(path);
+    let current = receipts().read(ONE_ITEM);
+    let project = receipts_with_a_stale_header();
+    let stale = project.read(ONE_ITEM);
     project.snap("--force-update-snapshots").exits(0);
-    assert_eq!(project.read(path), current);
+    assert_eq!(project.read(ONE_ITEM), current);
     project.snap("undo").exits(0);
-    assert_eq!(project.read(path), stale);
+    assert_eq!(project.read(ONE_ITEM), stale);
+}
+
+#[test]
+fn a_stale_header_is_a_mismatch_only_where_a_full_match_is_required() {
+    let project = receipts_with_a_stale_header();
+    project.snap("--lib").exits(0);
+    project
+        .snap("--lib --require-full-match")
+        .exits(1)
+        .says("1 snapshot did not match");
+    assert_eq!(project.snap("list").stdout, format!("{ONE_ITEM}\n"));
+}
+
+#[test]
+fn accept_unseen_takes_a_new_snapshot_and_leaves_a_changed_one_pending() {
+    let project = receipts();
+    let stored = project.read(ONE_ITEM);
+    project.edit("src/lib.rs", "3000", "3001");
+    project.append(
+        "src/lib.rs",
+        "#[test] fn unseen() { insta::assert_snapshot!(price(1)); }",
+    );
+
+    project
+        .snap("--lib --accept-unseen")
+        .exits(1)
+        .says("1 snapshot did not match");
+    let unseen = project.read("src/snapshots/receipts__unseen.snap");
+    assert!(unseen.ends_with("0.01 EUR\n"));
+    assert_eq!(project.read(ONE_ITEM), stored);
+    assert_eq!(project.snap("list").stdout, format!("{ONE_ITEM}\n"));
+}
+
+#[test]
+fn glob_filters_choose_the_inputs_that_are_checked() {
+    let project = Project::fixture("words").sharing_dependencies();
+    project.edit("src/lib.rs", "to_uppercase", "to_lowercase");
+    project
+        .snap("--glob-filter 'inputs/a*' --glob-filter '*cherry.txt'")
+        .exits(1);
+    assert_eq!(
+        project.snap("list").stdout,
+        "src/snapshots/words__every_input@apple.txt.snap\n\
+         src/snapshots/words__every_input@cherry.txt.snap\n"
+    );
+}
+
+#[test]
+fn a_snapshot_that_a_glob_filter_leaves_out_is_not_pruned() {
+    let project = Project::fixture("words").sharing_dependencies();
+    let before = project.files();
+    project
+        .snap("prune --glob-filter 'inputs/a*'")
+        .exits(0)
+        .says("not all tests were run");
+    assert_eq!(project.files(), before);
 }

@@ -1,57 +1,98 @@
-use std::process::Stdio;
+//! `watch` runs the tests again on each save.
 
-use crate::support::{Project, signal, wait_until};
+use std::fs::File;
+use std::process::Child;
+use std::thread;
 
-/// Calls `steps` with a way to wait for the nth time that the command says something.
-fn watch(project: &Project, line: &str, steps: impl FnOnce(&dyn Fn(&str, usize))) {
-    project.write("out/log", "");
-    let log = std::fs::File::options()
-        .append(true)
-        .open(project.root.join("out/log"))
-        .unwrap();
-    let mut child = project
-        .command(line)
-        .stdout(Stdio::from(log.try_clone().unwrap()))
-        .stderr(log)
-        .spawn()
-        .unwrap();
-    let said = |text: &str, times: usize| {
+use crate::support::{Project, receipts, signal, wait_until};
+
+/// The file that gets the output of the command. Git ignores it, so writing to it is no save.
+const LOG: &str = "out/log";
+
+const UNCOVERED: &str = "pub fn f() {}\n#[test] fn t() {}\n";
+const COVERED: &str = "pub fn f() {}\n#[test] fn t() { f() }\n";
+
+/// A running `watch` command. Dropping it interrupts the command, and checks its exit code.
+struct Watch<'a> {
+    project: &'a Project,
+    child: Child,
+}
+
+impl<'a> Watch<'a> {
+    /// Starts the command, and waits for the end of its first run.
+    fn start(project: &'a Project, line: &str) -> Self {
+        project.write(LOG, "");
+        let log = File::options()
+            .append(true)
+            .open(project.root.join(LOG))
+            .unwrap();
+        let child = project
+            .command(line)
+            .stdout(log.try_clone().unwrap())
+            .stderr(log)
+            .spawn()
+            .unwrap();
+        let watch = Self { project, child };
+        watch.wait_for("Watching");
+        watch
+    }
+
+    fn wait_for(&self, text: &str) {
+        self.wait_for_times(text, 1);
+    }
+
+    fn wait_for_times(&self, text: &str, times: usize) {
         wait_until(text, || {
-            project.read("out/log").matches(text).count() >= times
-        })
-    };
-    let result = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| steps(&said)));
-    signal("INT", child.id());
-    assert_eq!(child.wait().unwrap().code(), Some(130));
-    assert!(result.is_ok(), "{}", project.read("out/log"));
+            self.project.read(LOG).matches(text).count() >= times
+        });
+    }
+}
+
+impl Drop for Watch<'_> {
+    #[expect(clippy::print_stderr, reason = "the log explains why the test failed")]
+    fn drop(&mut self) {
+        signal("INT", self.child.id());
+        let status = self.child.wait().unwrap();
+        if thread::panicking() {
+            eprintln!("{}", self.project.read(LOG));
+        } else {
+            assert_eq!(status.code(), Some(130));
+        }
+    }
 }
 
 #[test]
-fn cov_keeps_a_file_current_through_a_compile_error_and_a_stale_run() {
-    let project = Project::new("pub fn f() {}\n#[test] fn t() {}\n");
-    watch(&project, "cargo-cov watch --lcov=lcov.info", |said| {
-        said("Watching", 1);
-        assert!(project.read("lcov.info").contains("DA:1,0"));
-        project.edit("src/lib.rs", "t() {}", "t() { broken }");
-        said("the build failed", 1);
-        project.edit(
-            "src/lib.rs",
-            "broken",
-            "std::fs::write(\"out/log\", \"stuck\").unwrap(); loop { std::thread::park() }",
-        );
-        said("stuck", 1);
-        project.write("src/lib.rs", "pub fn f() {}\n#[test] fn t() { f() }\n");
-        said("coverage: 100.00%", 1);
-        assert!(project.read("lcov.info").contains("DA:1,1"));
-    });
+fn cov_keeps_a_file_current_through_a_compile_error() {
+    let project = Project::new(UNCOVERED);
+    let watch = Watch::start(&project, "cargo-cov watch --lcov=lcov.info");
+    assert!(project.read("lcov.info").contains("DA:1,0"));
+
+    project.edit("src/lib.rs", "t() {}", "t() { broken }");
+    watch.wait_for("the build failed");
+    project.write("src/lib.rs", COVERED);
+    watch.wait_for("coverage: 100.00%");
+    assert!(project.read("lcov.info").contains("DA:1,1"));
+}
+
+#[test]
+fn a_save_ends_a_run_that_is_stuck() {
+    let project = Project::new(UNCOVERED);
+    let watch = Watch::start(&project, "cargo-cov watch --lcov=lcov.info");
+    let stuck = format!(
+        r#"t() {{ std::fs::write("{LOG}", "now parked").unwrap(); loop {{ std::thread::park() }} }}"#
+    );
+    project.edit("src/lib.rs", "t() {}", &stuck);
+    watch.wait_for("now parked");
+
+    project.write("src/lib.rs", COVERED);
+    watch.wait_for("coverage: 100.00%");
+    assert!(project.read("lcov.info").contains("DA:1,1"));
 }
 
 #[test]
 fn snap_shows_the_diff_of_each_save() {
-    let project = Project::fixture("receipts").sharing_dependencies();
-    watch(&project, "cargo-snap watch --lib", |said| {
-        said("Watching", 1);
-        project.edit("src/lib.rs", "Corner Shop", "Corner Store");
-        said("+ Corner Store", 2);
-    });
+    let project = receipts();
+    let watch = Watch::start(&project, "cargo-snap watch --lib");
+    project.edit("src/lib.rs", "Corner Shop", "Corner Store");
+    watch.wait_for_times("+ Corner Store", 2);
 }

@@ -1,25 +1,82 @@
-use std::collections::BTreeMap;
-use std::fs;
+//! A crate on disk, in which a test edits files and runs commands.
+
+use std::cell::Cell;
+use std::ffi::OsStr;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
+use std::{env, fs, thread};
 
-use super::{Ran, fixture};
+use tempfile::TempDir;
 
-/// A git repository, which stays behind if its test fails.
+use super::files::{Files, files_below, fixture};
+use super::ran::Ran;
+
+/// The folder of all projects. Its name makes every test show that a space and Cyrillic in the path do no harm.
+const PROJECTS: &str = concat!(env!("CARGO_TARGET_TMPDIR"), "/проекты 1");
+
+/// The build folder of the projects that share their dependencies.
+const SHARED_BUILD: &str = concat!(env!("CARGO_TARGET_TMPDIR"), "/dependencies");
+
+const MANIFEST: &str =
+    "[package]\nname = \"demo\"\nversion = \"0.1.0\"\nedition = \"2021\"\n[workspace]\n";
+
+/// Commands do not inherit the variables whose names start with one of these.
+const HIDDEN_PREFIXES: [&str; 9] = [
+    "CARGO_BUILD_",
+    "CARGO_TARGET_",
+    "CARGO_TERM_",
+    "GIT",
+    "INSTA_",
+    "NEXTEST",
+    "RUST_",
+    "RUSTC_BOOTSTRAP",
+    "RUSTFLAGS",
+];
+
+/// A git repository that is named after its test, and stays behind if that test fails.
 pub(crate) struct Project {
+    /// The folder of the repository.
     pub(crate) root: PathBuf,
-    tmpdir: tempfile::TempDir,
+    tmpdir: TempDir,
     env: Vec<(&'static str, String)>,
 }
 
 impl Project {
+    /// Creates the package `demo` with this text in `src/lib.rs`.
+    pub(crate) fn new(library: &str) -> Self {
+        Self::with_folder_suffix("", library)
+    }
+
+    /// Creates the package `demo` in a folder whose name ends with `suffix`.
+    pub(crate) fn with_folder_suffix(suffix: &str, library: &str) -> Self {
+        let project = Self::empty(suffix);
+        project.write("Cargo.toml", MANIFEST);
+        project.write("src/lib.rs", library);
+        project
+    }
+
+    /// Creates the package `demo` with the version of insta that the `receipts` fixture locks.
+    pub(crate) fn with_insta(library: &str) -> Self {
+        let project = Self::new(library).sharing_dependencies();
+        project.append("Cargo.toml", "[dev-dependencies]\ninsta = \"1\"\n");
+        let lock = fs::read_to_string(fixture("receipts/Cargo.lock")).unwrap();
+        project.write("Cargo.lock", lock.replace("receipts", "demo"));
+        project
+    }
+
+    /// Copies a folder of `fixtures/`.
+    pub(crate) fn fixture(name: &str) -> Self {
+        let project = Self::empty("");
+        for (path, bytes) in files_below(&fixture(name)) {
+            project.write(&path, bytes);
+        }
+        project
+    }
+
     fn empty(suffix: &str) -> Self {
-        // Every test shows that a space and another script in the path do no harm.
-        let name = std::thread::current().name().unwrap().replace("::", "-") + suffix;
-        let root = Path::new(env!("CARGO_TARGET_TMPDIR"))
-            .join("проекты 1")
-            .join(name);
+        let root = Path::new(PROJECTS).join(next_folder_name() + suffix);
+        // An earlier run may have left the folder behind.
         _ = fs::remove_dir_all(&root);
         let project = Self {
             root,
@@ -31,62 +88,39 @@ impl Project {
         project
     }
 
-    /// The package `demo`, with this library.
-    pub(crate) fn new(library: &str) -> Self {
-        Self::beside("", library)
-    }
-
-    /// For a test with several projects, or that needs something in the path.
-    pub(crate) fn beside(suffix: &str, library: &str) -> Self {
-        let project = Self::empty(suffix);
-        project.write(
-            "Cargo.toml",
-            "[package]\nname = \"demo\"\nversion = \"0.1.0\"\nedition = \"2021\"\n[workspace]\n",
-        );
-        project.write("src/lib.rs", library);
-        project
-    }
-
-    pub(crate) fn with_insta(library: &str) -> Self {
-        let project = Self::new(library).sharing_dependencies();
-        project.append("Cargo.toml", "[dev-dependencies]\ninsta = \"1\"\n");
-        project.write(
-            "Cargo.lock",
-            fs::read_to_string(fixture("receipts/Cargo.lock"))
-                .unwrap()
-                .replace("receipts", "demo"),
-        );
-        project
-    }
-
-    pub(crate) fn fixture(name: &str) -> Self {
-        let (project, top) = (Self::empty(""), fixture(name));
-        for (path, bytes) in files_below(&top) {
-            project.write(&path, bytes);
-        }
-        project
-    }
-
-    /// So that they are compiled once for all the tests.
+    /// Builds in a folder that other projects use too, so that dependencies are compiled once for all tests.
     pub(crate) fn sharing_dependencies(self) -> Self {
         // Cargo would take two packages of one name and version for the same.
         let unique = BuildHasherDefault::<DefaultHasher>::new().hash_one(&self.root) as u32;
         self.edit("Cargo.toml", "0.1.0", &format!("0.1.{unique}"));
-        self.env(
-            "CARGO_BUILD_BUILD_DIR",
-            concat!(env!("CARGO_TARGET_TMPDIR"), "/dependencies"),
-        )
+        self.env("CARGO_BUILD_BUILD_DIR", SHARED_BUILD)
     }
 
+    /// Prepares the project to live in a `static`. That is never dropped, so it must own nothing outside `target`.
+    pub(crate) fn shared_between_tests(mut self) -> Self {
+        self.tmpdir = tempfile::tempdir_in(self.root.join(".git")).unwrap();
+        self
+    }
+
+    /// Sets an environment variable for every later command.
     pub(crate) fn env(mut self, name: &'static str, value: &str) -> Self {
         self.env.push((name, value.to_owned()));
         self
     }
 
+    /// Writes a file, and creates its folder if need be.
     pub(crate) fn write(&self, path: &str, bytes: impl AsRef<[u8]>) {
         let path = self.root.join(path);
         fs::create_dir_all(path.parent().unwrap()).unwrap();
         fs::write(path, bytes).unwrap();
+    }
+
+    /// Writes an executable file.
+    pub(crate) fn write_script(&self, path: &str, text: &str) {
+        // A child process makes the copy that runs. If this process had it open for writing, the child of another
+        // test could inherit it, and Linux would refuse to run it as "text file busy".
+        self.write(&format!("{path}.txt"), text);
+        self.run(&format!("install {path}.txt {path}")).exits(0);
     }
 
     #[track_caller]
@@ -102,6 +136,7 @@ impl Project {
         self.write(path, self.read(path) + text);
     }
 
+    /// Replaces the first `old` in a file, which must have one.
     #[track_caller]
     pub(crate) fn edit(&self, path: &str, old: &str, new: &str) {
         let text = self.read(path);
@@ -109,68 +144,43 @@ impl Project {
         self.write(path, text.replacen(old, new, 1));
     }
 
-    /// All that a user would miss.
-    pub(crate) fn files(&self) -> BTreeMap<String, Vec<u8>> {
+    /// Reads every file that a user would miss, which leaves out `target`, `.git` and `Cargo.lock`.
+    pub(crate) fn files(&self) -> Files {
         let mut files = files_below(&self.root);
         files.remove("Cargo.lock");
         files
     }
 
+    /// Commits every file.
     pub(crate) fn commit(&self) {
         self.run("git add -A").exits(0);
         self.run("git -c user.name=test -c user.email=test@example.com commit -qm change")
             .exits(0);
     }
 
-    /// `line` is split as a shell would, and finds our two programs first.
+    /// Prepares a command, which is split into words as a shell would. Our two programs come first on its `PATH`.
     pub(crate) fn command(&self, line: &str) -> Command {
         let words = shlex::split(line).unwrap();
-        let programs = std::env::current_exe()
-            .unwrap()
-            .ancestors()
-            .nth(2)
-            .unwrap()
-            .to_owned();
-        assert!(
-            programs.join("cargo-cov").exists(),
-            "run `cargo test --workspace`, which builds the programs"
-        );
         let mut command = Command::new(&words[0]);
-        command
-            .args(&words[1..])
-            .current_dir(&self.root)
-            .stdin(Stdio::null());
-        const NOT_INHERITED: [&str; 9] = [
-            "CARGO_BUILD_",
-            "CARGO_TARGET_",
-            "CARGO_TERM_",
-            "GIT",
-            "INSTA_",
-            "NEXTEST",
-            "RUST_",
-            "RUSTC_BOOTSTRAP",
-            "RUSTFLAGS",
-        ];
-        for (name, _) in std::env::vars_os() {
-            if name == "CI"
-                || NOT_INHERITED
-                    .iter()
-                    .any(|start| name.as_encoded_bytes().starts_with(start.as_bytes()))
-            {
+        for (name, _) in env::vars_os() {
+            if is_hidden(&name) {
                 command.env_remove(name);
             }
         }
-        command.env(
-            "PATH",
-            format!("{}:{}", programs.display(), std::env::var("PATH").unwrap()),
-        );
+        let inherited_path = env::var("PATH").unwrap();
+        let path = format!("{}:{inherited_path}", programs_folder().display());
         command
+            .args(&words[1..])
+            .current_dir(&self.root)
+            .stdin(Stdio::null())
+            .env("PATH", path)
             .env("TMPDIR", self.tmpdir.path())
             .env("GIT_CONFIG_GLOBAL", "/dev/null")
             .envs(self.env.clone());
         command
     }
 
+    /// Starts a command with its output piped.
     pub(crate) fn start(&self, line: &str) -> Child {
         self.command(line)
             .stdout(Stdio::piped())
@@ -179,40 +189,39 @@ impl Project {
             .unwrap()
     }
 
+    /// Runs a command to its end.
     pub(crate) fn run(&self, line: &str) -> Ran {
         Ran::wait(self.start(line))
     }
 
+    /// Runs `cargo cov` with these arguments.
     pub(crate) fn cov(&self, args: &str) -> Ran {
         self.run(&format!("cargo-cov cov {args}"))
     }
 
+    /// Runs `cargo snap` with these arguments.
     pub(crate) fn snap(&self, args: &str) -> Ran {
         self.run(&format!("cargo-snap snap {args}"))
     }
 
-    /// Checks a report against every `// runs N` and `// not counted` in the sources.
+    /// Checks the lcov report on a command's stdout against every `// runs N` and `// not counted` in the sources.
     #[track_caller]
     pub(crate) fn assert_stated_counts(&self, lcov: &Ran) {
-        let (counts, mut checked) = (lcov.counts(), 0);
-        for (path, bytes) in self
-            .files()
-            .into_iter()
-            .filter(|(path, _)| path.ends_with(".rs"))
-        {
-            for (line, text) in (1..).zip(String::from_utf8(bytes).unwrap().lines()) {
-                let stated = text
-                    .split_once("// runs ")
-                    .map(|(_, count)| count.parse().unwrap());
-                if stated.is_some() || text.ends_with("// not counted") {
-                    assert_eq!(
-                        counts.get(&(path.clone(), line)).copied(),
-                        stated,
-                        "{path}:{line}: {text}\n{}",
-                        lcov.stderr
-                    );
-                    checked += 1;
-                }
+        let mut checked = 0;
+        for (path, bytes) in self.files() {
+            if !path.ends_with(".rs") {
+                continue;
+            }
+            let source = String::from_utf8(bytes).unwrap();
+            for (line, text) in (1..).zip(source.lines()) {
+                let stated = match text.split_once("// runs ") {
+                    Some((_, count)) => Some(count.parse().unwrap()),
+                    None if text.ends_with("// not counted") => None,
+                    None => continue,
+                };
+                let counted = lcov.count(&path, line);
+                assert_eq!(counted, stated, "{path}:{line}: {text}\n{}", lcov.stderr);
+                checked += 1;
             }
         }
         assert!(checked > 0, "no line states its count");
@@ -221,30 +230,36 @@ impl Project {
 
 impl Drop for Project {
     fn drop(&mut self) {
-        if !std::thread::panicking() {
+        if !thread::panicking() {
             _ = fs::remove_dir_all(&self.root);
         }
     }
 }
 
-fn files_below(top: &Path) -> BTreeMap<String, Vec<u8>> {
-    let walk = walkdir::WalkDir::new(top)
-        .into_iter()
-        .filter_entry(|entry| entry.file_name() != "target" && entry.file_name() != ".git");
-    let files = walk
-        .map(Result::unwrap)
-        .filter(|entry| entry.file_type().is_file());
-    files
-        .map(|file| {
-            (
-                file.path()
-                    .strip_prefix(top)
-                    .unwrap()
-                    .to_str()
-                    .unwrap()
-                    .to_owned(),
-                fs::read(file.path()).unwrap(),
-            )
-        })
-        .collect()
+/// Returns the name of the current test, with a number that tells its projects apart.
+fn next_folder_name() -> String {
+    thread_local! {
+        static PROJECTS_SO_FAR: Cell<u32> = const { Cell::new(0) };
+    }
+    let number = PROJECTS_SO_FAR.get() + 1;
+    PROJECTS_SO_FAR.set(number);
+    let test = thread::current().name().unwrap().replace("::", "-");
+    format!("{test}-{number}")
+}
+
+/// Tells whether a variable of this process is kept from commands, because it would change what they do.
+fn is_hidden(name: &OsStr) -> bool {
+    let name = name.to_string_lossy();
+    name == "CI" || HIDDEN_PREFIXES.iter().any(|start| name.starts_with(start))
+}
+
+/// Returns the folder of `cargo-cov` and `cargo-snap`, which is the parent of this executable's `deps` folder.
+fn programs_folder() -> PathBuf {
+    let executable = env::current_exe().unwrap();
+    let folder = executable.parent().unwrap().parent().unwrap();
+    assert!(
+        folder.join("cargo-cov").exists(),
+        "run `cargo test --workspace`, which builds the programs"
+    );
+    folder.to_owned()
 }
