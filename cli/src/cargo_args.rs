@@ -1,11 +1,11 @@
-//! Cargo's own options, as flags.
+//! The flags that are passed on to cargo.
 
 use std::path::PathBuf;
 
 use clap::{ArgAction, Args, ColorChoice, ValueEnum};
 use covsnap::CargoOptions;
 
-/// What every subcommand takes.
+/// The flags that every subcommand takes.
 #[derive(Args, Clone, Default)]
 #[command(next_help_heading = "Project")]
 pub struct CommonArgs {
@@ -50,38 +50,53 @@ pub struct CommonArgs {
 }
 
 impl CommonArgs {
-    /// Also settles whether colours are used.
+    /// Converts the flags to the core's options. This also decides, for the whole process, whether
+    /// colours are used.
     pub fn options(&self) -> CargoOptions {
-        let from_env =
-            || ColorChoice::from_str(&std::env::var("CARGO_TERM_COLOR").ok()?, true).ok();
-        match self.color.or_else(from_env) {
-            Some(ColorChoice::Always) => anstream::ColorChoice::Always.write_global(),
-            Some(ColorChoice::Never) => anstream::ColorChoice::Never.write_global(),
-            _ => {}
-        }
+        self.apply_color_choice();
+
         let mut options = CargoOptions::default();
-        options.manifest_path = self
-            .manifest_path
-            .clone()
-            .or_else(|| Some(self.workspace_root.as_ref()?.join("Cargo.toml")));
-        options.target_dir.clone_from(&self.target_dir);
-        options.general = switches([
+        options.manifest_path = self.manifest_path();
+        options.target_dir = self.target_dir.clone();
+        options.general = given_switches(&[
             ("--locked", self.locked),
             ("--offline", self.offline),
             ("--frozen", self.frozen),
         ]);
-        options
-            .general
-            .extend(valued("--config=", &self.config).chain(valued("-Z", &self.unstable)));
-        options.building = switches([
+        push_values(&mut options.general, "--config=", &self.config);
+        push_values(&mut options.general, "-Z", &self.unstable);
+        options.building = given_switches(&[
             ("--quiet", self.quiet),
             ("--verbose", self.verbose > 0),
             ("--verbose", self.verbose > 1),
         ]);
         options
     }
+
+    fn manifest_path(&self) -> Option<PathBuf> {
+        if let Some(path) = &self.manifest_path {
+            return Some(path.clone());
+        }
+        let root = self.workspace_root.as_ref()?;
+        Some(root.join("Cargo.toml"))
+    }
+
+    fn apply_color_choice(&self) {
+        match self.color.or_else(color_from_environment) {
+            Some(ColorChoice::Always) => anstream::ColorChoice::Always.write_global(),
+            Some(ColorChoice::Never) => anstream::ColorChoice::Never.write_global(),
+            Some(ColorChoice::Auto) | None => {}
+        }
+    }
 }
 
+fn color_from_environment() -> Option<ColorChoice> {
+    let value = std::env::var("CARGO_TERM_COLOR").ok()?;
+    let ignore_case = true;
+    ColorChoice::from_str(&value, ignore_case).ok()
+}
+
+/// The flags that choose packages, together with the common flags.
 #[derive(Args, Clone, Default)]
 #[command(next_help_heading = "Packages")]
 pub struct PackageArgs {
@@ -99,15 +114,17 @@ pub struct PackageArgs {
 }
 
 impl PackageArgs {
+    /// Converts the flags to the core's options, as [`CommonArgs::options`] does.
     pub fn options(&self) -> CargoOptions {
         let mut options = self.common.options();
-        (options.packages, options.workspace, options.exclude) =
-            (self.package.clone(), self.workspace, self.exclude.clone());
+        options.packages = self.package.clone();
+        options.workspace = self.workspace;
+        options.exclude = self.exclude.clone();
         options
     }
 }
 
-/// What a subcommand that builds takes.
+/// The flags of a subcommand that builds, together with the package flags and the common flags.
 #[derive(Args, Clone, Default)]
 #[command(next_help_heading = "Build")]
 pub struct CargoArgs {
@@ -176,9 +193,23 @@ pub struct CargoArgs {
 }
 
 impl CargoArgs {
+    /// Converts the flags to the core's options, as [`CommonArgs::options`] does.
     pub fn options(&self) -> CargoOptions {
         let mut options = self.packages.options();
-        options.targets = switches([
+        options.targets = self.target_flags();
+        options.features = self.feature_flags();
+        options.profile = if self.release {
+            Some("release".to_owned())
+        } else {
+            self.profile.clone()
+        };
+        options.triples = self.target.clone();
+        options.building.extend(self.build_flags());
+        options
+    }
+
+    fn target_flags(&self) -> Vec<String> {
+        let mut flags = given_switches(&[
             ("--lib", self.lib),
             ("--bins", self.bins),
             ("--examples", self.examples),
@@ -187,45 +218,46 @@ impl CargoArgs {
             ("--all-targets", self.all_targets),
             ("--doc", self.doc),
         ]);
-        for (flag, names) in [
-            ("--bin=", &self.bin),
-            ("--example=", &self.example),
-            ("--test=", &self.test),
-            ("--bench=", &self.bench),
-        ] {
-            options.targets.extend(valued(flag, names));
-        }
-        options.features = switches([
+        push_values(&mut flags, "--bin=", &self.bin);
+        push_values(&mut flags, "--example=", &self.example);
+        push_values(&mut flags, "--test=", &self.test);
+        push_values(&mut flags, "--bench=", &self.bench);
+        flags
+    }
+
+    fn feature_flags(&self) -> Vec<String> {
+        let mut flags = given_switches(&[
             ("--all-features", self.all_features),
             ("--no-default-features", self.no_default_features),
         ]);
-        options
-            .features
-            .extend(valued("--features=", &self.features));
-        options.profile = self
-            .release
-            .then(|| "release".to_owned())
-            .or_else(|| self.profile.clone());
-        options.triples.clone_from(&self.target);
-        options.building.extend(switches([
+        push_values(&mut flags, "--features=", &self.features);
+        flags
+    }
+
+    fn build_flags(&self) -> Vec<String> {
+        let mut flags = given_switches(&[
             ("--ignore-rust-version", self.ignore_rust_version),
             ("--timings", self.timings),
-        ]));
-        options
-            .building
-            .extend(valued("--jobs=", self.jobs.as_slice()));
-        options
+        ]);
+        if let Some(jobs) = &self.jobs {
+            flags.push(format!("--jobs={jobs}"));
+        }
+        flags
     }
 }
 
-fn switches<const N: usize>(flags: [(&str, bool); N]) -> Vec<String> {
-    flags
-        .into_iter()
-        .filter(|&(_, given)| given)
-        .map(|(flag, _)| flag.to_owned())
+/// Takes switches, each with whether the user gave it, and returns those that were given.
+fn given_switches(switches: &[(&str, bool)]) -> Vec<String> {
+    switches
+        .iter()
+        .filter(|&&(_, is_given)| is_given)
+        .map(|&(switch, _)| switch.to_owned())
         .collect()
 }
 
-fn valued(flag: &str, values: &[String]) -> impl Iterator<Item = String> {
-    values.iter().map(move |value| format!("{flag}{value}"))
+/// Adds one flag for each value, made of the prefix and the value.
+fn push_values(flags: &mut Vec<String>, prefix: &str, values: &[String]) {
+    for value in values {
+        flags.push(format!("{prefix}{value}"));
+    }
 }

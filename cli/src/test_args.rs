@@ -3,8 +3,10 @@
 use clap::Args;
 use covsnap::{HarnessOptions, TestOptions, Workspace};
 
-use crate::CargoArgs;
+use crate::cargo_args::CargoArgs;
+use crate::tool::Tool;
 
+/// The flags that choose the tests and say how to build and run them.
 #[derive(Args, Clone, Default)]
 #[group(id = "tests_to_run")]
 pub struct TestArgs {
@@ -14,6 +16,7 @@ pub struct TestArgs {
     /// Arguments for the test binaries
     #[arg(last = true, value_name = "HARNESS-ARGS", help_heading = None)]
     harness_args: Vec<String>,
+    /// The flags of the test harness, before a profile is applied.
     #[command(flatten)]
     pub harness: HarnessOptions,
     /// Run all tests whatever fails, which is the default
@@ -24,29 +27,20 @@ pub struct TestArgs {
 }
 
 impl TestArgs {
-    /// The files that reporters write.
-    pub fn outputs(options: &TestOptions) -> impl Iterator<Item = std::path::PathBuf> {
-        options
-            .harness
-            .reporters()
-            .filter_map(|choice| std::path::absolute(choice.path.as_ref()?).ok())
-    }
-
-    /// Finds the workspace, and merges the flags with its profile. `command` is `cov` or `snap`.
-    pub fn load(&self, command: &str) -> covsnap::Result<(Workspace, TestOptions)> {
+    /// Finds the workspace, and merges the flags with the workspace's profile for this tool.
+    pub fn load(&self, tool: Tool) -> covsnap::Result<(Workspace, TestOptions)> {
         let mut options = TestOptions::default();
         options.cargo = self.cargo.options();
         let workspace = Workspace::load_to_build(&options.cargo)?;
-        options.harness = self.harness.with_profile(&workspace, command)?;
+
+        options.harness = self.harness.with_profile(&workspace, tool.name())?;
         if self.no_fail_fast {
             options.harness.never_fail_fast();
         }
-        options.args = self
-            .filter
-            .iter()
-            .chain(&self.harness_args)
-            .cloned()
-            .collect();
+        if let Some(filter) = &self.filter {
+            options.args.push(filter.clone());
+        }
+        options.args.extend_from_slice(&self.harness_args);
         Ok((workspace, options))
     }
 }

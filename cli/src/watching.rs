@@ -2,51 +2,50 @@
 
 use std::path::PathBuf;
 
-use covsnap::Workspace;
+use anyhow::Result;
+use covsnap::{Error, Workspace};
 
-use crate::{Console, Exit};
+use crate::console::Console;
+use crate::exit::Exit;
 
-/// Calls `run` now and after each save, until a signal. What goes wrong in a run is shown, and ends nothing.
+/// Calls `run` now and after each save, until a signal arrives. An error in a run is printed, and
+/// the watch goes on. `outputs` are the paths that a run writes, which must not start another.
 pub fn watch(
     workspace: &Workspace,
     outputs: &[PathBuf],
     console: &Console,
-    mut run: impl FnMut() -> anyhow::Result<Exit>,
-) -> anyhow::Result<Exit> {
-    let is_over = || console.signal().is_some();
+    mut run: impl FnMut() -> Result<Exit>,
+) -> Result<Exit> {
+    let should_stop = || console.signal().is_some();
+    let mut on_change = |changed: &[PathBuf]| {
+        announce_changes(changed, workspace, console);
+        if let Err(error) = run() {
+            if matches!(error.downcast_ref(), Some(Error::Interrupted)) {
+                return;
+            }
+            Exit::after_error(&error, console);
+        }
+        console.status("Watching", "for changes; Ctrl-C ends");
+    };
     covsnap::watch(
         workspace,
         outputs,
-        &console.stale,
-        &is_over,
-        &mut |changed| {
-            if let [first, others @ ..] = changed {
-                let more = if others.is_empty() {
-                    String::new()
-                } else {
-                    format!(" and {} more", others.len())
-                };
-                console.tell("\n");
-                console.status(
-                    "Changed",
-                    &format!(
-                        "{}{more}",
-                        first
-                            .strip_prefix(workspace.repository())
-                            .unwrap_or(first)
-                            .display()
-                    ),
-                );
-            }
-            match run() {
-                Err(error) if matches!(error.downcast_ref(), Some(covsnap::Error::Interrupted)) => {
-                    return;
-                }
-                Err(error) => _ = Exit::after_error(&error, console),
-                Ok(_) => {}
-            }
-            console.status("Watching", "for changes; Ctrl-C ends");
-        },
+        &console.run_is_stale,
+        &should_stop,
+        &mut on_change,
     )?;
     Ok(Exit::Success)
+}
+
+fn announce_changes(changed: &[PathBuf], workspace: &Workspace, console: &Console) {
+    let [first, others @ ..] = changed else {
+        return;
+    };
+    let first = first.strip_prefix(workspace.repository()).unwrap_or(first);
+    let mut text = first.display().to_string();
+    if !others.is_empty() {
+        text += &format!(" and {} more", others.len());
+    }
+    console.eprint("\n");
+    console.status("Changed", &text);
 }
