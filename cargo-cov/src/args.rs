@@ -4,8 +4,9 @@ use clap::Args;
 use covsnap::MeasureOptions;
 use covsnap::coverage::{Caps, Floors, Percent, ReportOptions};
 
-use crate::outputs::OutputArgs;
+use crate::output_args::OutputArgs;
 
+/// The flags that change how the code is compiled for measuring.
 #[derive(Args, Clone, Copy)]
 #[command(next_help_heading = "Measuring")]
 pub(crate) struct InstrumentArgs {
@@ -20,12 +21,13 @@ pub(crate) struct InstrumentArgs {
 impl InstrumentArgs {
     pub(crate) fn options(self) -> MeasureOptions {
         let mut options = MeasureOptions::default();
-        (options.branches, options.no_cfg_coverage) = (self.branch, self.no_cfg_coverage);
+        options.branches = self.branch;
+        options.no_cfg_coverage = self.no_cfg_coverage;
         options
     }
 }
 
-/// What a subcommand that measures and then reports takes.
+/// The flags of a subcommand that measures and then reports.
 #[derive(Args, Clone)]
 #[command(next_help_heading = "Measuring")]
 pub(crate) struct MeasureArgs {
@@ -49,6 +51,7 @@ impl MeasureArgs {
     }
 }
 
+/// The flags that say what a report counts, where it goes and what it must reach.
 #[derive(Args, Clone)]
 #[command(next_help_heading = "What counts")]
 pub(crate) struct ReportArgs {
@@ -60,7 +63,7 @@ pub(crate) struct ReportArgs {
     ignore_filename_regex: Vec<String>,
     /// Also report the lines changed since the merge base with this revision
     #[arg(long, value_name = "BASE")]
-    diff: Option<String>,
+    pub(crate) diff: Option<String>,
     /// Give absolute paths, not those in the repository
     #[arg(long)]
     absolute_paths: bool,
@@ -76,13 +79,15 @@ pub(crate) struct ReportArgs {
 impl ReportArgs {
     pub(crate) fn options(&self) -> ReportOptions {
         let mut options = ReportOptions::default();
-        (options.raw, options.absolute_paths) = (self.raw, self.absolute_paths);
-        (options.ignore_filename_regex, options.diff) =
-            (self.ignore_filename_regex.clone(), self.diff.clone());
+        options.raw = self.raw;
+        options.absolute_paths = self.absolute_paths;
+        options.ignore_filename_regex = self.ignore_filename_regex.clone();
+        options.diff = self.diff.clone();
         options
     }
 }
 
+/// The flags that make the command fail when coverage is too low.
 #[derive(Args, Clone, Copy)]
 #[command(next_help_heading = "Gates")]
 pub(crate) struct GateArgs {
@@ -124,28 +129,24 @@ pub(crate) struct GateArgs {
 }
 
 impl GateArgs {
+    /// Returns the lowest percentages that pass.
     pub(crate) fn floors(self) -> Floors {
         let mut floors = Floors::default();
-        (floors.lines, floors.functions, floors.regions) = (
-            self.fail_under_lines,
-            self.fail_under_functions,
-            self.fail_under_regions,
-        );
-        (floors.branches, floors.file_lines, floors.diff) = (
-            self.fail_under_branches,
-            self.fail_under_file_lines,
-            self.fail_under_diff,
-        );
+        floors.lines = self.fail_under_lines;
+        floors.functions = self.fail_under_functions;
+        floors.regions = self.fail_under_regions;
+        floors.branches = self.fail_under_branches;
+        floors.file_lines = self.fail_under_file_lines;
+        floors.diff = self.fail_under_diff;
         floors
     }
 
+    /// Returns the highest numbers of uncovered items that pass.
     pub(crate) fn caps(self) -> Caps {
         let mut caps = Caps::default();
-        (caps.lines, caps.functions, caps.regions) = (
-            self.fail_uncovered_lines,
-            self.fail_uncovered_functions,
-            self.fail_uncovered_regions,
-        );
+        caps.lines = self.fail_uncovered_lines;
+        caps.functions = self.fail_uncovered_functions;
+        caps.regions = self.fail_uncovered_regions;
         caps
     }
 }

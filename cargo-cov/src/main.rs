@@ -1,10 +1,17 @@
-//! `cargo cov`: arguments in, printing out. The work is in the `covsnap` library.
+//! `cargo cov` reads the arguments and prints the results. The `covsnap` library does the work.
 
 mod args;
 mod commands;
+mod github;
+mod html;
+mod output_args;
 mod outputs;
 mod reporting;
 
-fn main() -> std::process::ExitCode {
-    covsnap_cli::main("cov", commands::run)
+use std::process::ExitCode;
+
+use covsnap_cli::Tool;
+
+fn main() -> ExitCode {
+    covsnap_cli::main(Tool::Cov, commands::run)
 }

@@ -1,15 +1,17 @@
-//! Which formats go where.
+//! The flags that choose the output formats, and how they become a plan.
+//!
+//! A new format needs a field in [`OutputArgs`] and a line in [`OutputArgs::requests`].
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use anyhow::bail;
+use anyhow::{Result, bail};
 use clap::Args;
-use covsnap::Workspace;
 use covsnap::emit::Format;
 
-/// Not given, given with no path, or given with one.
-type Choice = Option<Option<PathBuf>>;
+use crate::outputs::{Content, Output, Outputs};
 
+/// The output flags. A format's field is `Some(None)` when its flag was given with no path.
 #[derive(Args, Clone)]
 #[command(next_help_heading = "Outputs (any number; each takes =PATH)")]
 pub(crate) struct OutputArgs {
@@ -57,51 +59,79 @@ pub(crate) struct OutputArgs {
     pub(crate) show_missing_lines: bool,
 }
 
-#[derive(Clone, Copy)]
-pub(crate) enum Content {
-    Format(Format),
-    SavedRun,
-}
-
-pub(crate) struct Outputs {
-    /// With no path, to stdout.
-    pub(crate) files: Vec<(Content, Option<PathBuf>)>,
-    pub(crate) html: Option<PathBuf>,
-    /// Where the table goes as well, when no format took `--output-path`.
-    pub(crate) table_path: Option<PathBuf>,
+/// A format flag that the user gave.
+struct Request<'a> {
+    /// The flag's name, without the dashes.
+    flag: &'static str,
+    content: Content,
+    /// The path that followed `=`, if there was one.
+    path: Option<&'a Path>,
 }
 
 impl OutputArgs {
-    /// Goes on writing the HTML, where that was only implied.
-    pub(crate) fn open_no_more(&mut self) {
-        if std::mem::take(&mut self.open) {
-            self.html.get_or_insert(None);
+    /// Decides where each output goes, and refuses flags that contradict each other.
+    pub(crate) fn plan(&self, target_dir: &Path) -> Result<Outputs> {
+        let table_path = match self.flags_without_path()[..] {
+            [] => self.output_path.clone(),
+            [_] => None,
+            [first, second, ..] => bail!(
+                "--{first} and --{second} would be written to the same place\n  help: give each a path, as in --{second}=PATH"
+            ),
+        };
+
+        let mut files = Vec::new();
+        let mut used_paths = HashSet::new();
+        for request in self.requests() {
+            let path = request.path.or(self.output_path.as_deref());
+            if let Some(path) = path
+                && !used_paths.insert(path)
+            {
+                bail!("two formats would be written to {}", path.display());
+            }
+            files.push(Output {
+                content: request.content,
+                path: path.map(Path::to_owned),
+            });
         }
+
+        let html = self.html_folder(target_dir);
+        if self.output_dir.is_some() && html.is_none() {
+            bail!(
+                "--output-dir is for --html\n  help: other formats take a path, as in --lcov=PATH"
+            );
+        }
+        Ok(Outputs {
+            files,
+            html,
+            table_path,
+        })
     }
 
-    fn choices(&self) -> [(&'static str, &Choice, Content); 8] {
-        let summarised =
-            |summary, full| Content::Format(if self.summary_only { summary } else { full });
-        let badge_path = self
-            .badge
-            .clone()
-            .flatten()
-            .or_else(|| self.output_path.clone());
-        let is_endpoint = badge_path
-            .as_deref()
-            .and_then(Path::extension)
-            .is_some_and(|end| end.eq_ignore_ascii_case("json"));
-        [
-            (
-                "lcov",
-                &self.lcov,
-                summarised(Format::LcovSummary, Format::Lcov),
-            ),
-            (
-                "json",
-                &self.json,
-                summarised(Format::JsonSummary, Format::Json),
-            ),
+    /// Catches `--lcov out.info`, where the path lacks its `=` and so became the positional
+    /// argument `word`. `taken_for` says what that argument means to the subcommand.
+    pub(crate) fn refuse_stray_path(&self, word: &str, taken_for: &str) -> Result<()> {
+        let looks_like_path = word.contains(['.', '/', '\\']);
+        if looks_like_path && let Some(flag) = self.flag_with_default_destination() {
+            bail!(
+                "`{word}` would be taken for {taken_for}\n  help: to write there, use --{flag}={word}"
+            );
+        }
+        Ok(())
+    }
+
+    /// Turns `--open` off, but goes on writing the HTML that it implied.
+    pub(crate) fn stop_opening_browser(&mut self) {
+        if self.open && self.html.is_none() {
+            self.html = Some(None);
+        }
+        self.open = false;
+    }
+
+    /// Lists the format flags that were given, except `--html`, which writes a folder.
+    fn requests(&self) -> Vec<Request<'_>> {
+        let formats = [
+            ("lcov", &self.lcov, Content::Format(self.lcov_format())),
+            ("json", &self.json, Content::Format(self.json_format())),
             ("text", &self.text, Content::Format(Format::Text)),
             (
                 "cobertura",
@@ -114,109 +144,203 @@ impl OutputArgs {
                 &self.markdown,
                 Content::Format(Format::Markdown),
             ),
-            (
-                "badge",
-                &self.badge,
-                Content::Format(if is_endpoint {
-                    Format::BadgeJson
-                } else {
-                    Format::BadgeSvg
-                }),
-            ),
+            ("badge", &self.badge, Content::Format(self.badge_format())),
             ("save", &self.save, Content::SavedRun),
-        ]
+        ];
+        let mut requests = Vec::new();
+        for (flag, value, content) in formats {
+            if let Some(path) = value {
+                requests.push(Request {
+                    flag,
+                    content,
+                    path: path.as_deref(),
+                });
+            }
+        }
+        requests
     }
 
-    /// The flags that were given with no path.
-    fn bare(&self) -> Vec<&'static str> {
-        self.choices()
-            .into_iter()
-            .filter(|(_, choice, _)| **choice == Some(None))
-            .map(|(flag, ..)| flag)
+    fn lcov_format(&self) -> Format {
+        if self.summary_only {
+            Format::LcovSummary
+        } else {
+            Format::Lcov
+        }
+    }
+
+    fn json_format(&self) -> Format {
+        if self.summary_only {
+            Format::JsonSummary
+        } else {
+            Format::Json
+        }
+    }
+
+    fn badge_format(&self) -> Format {
+        let path = match &self.badge {
+            Some(Some(path)) => Some(path.as_path()),
+            _ => self.output_path.as_deref(),
+        };
+        match path.and_then(Path::extension) {
+            Some(extension) if extension.eq_ignore_ascii_case("json") => Format::BadgeJson,
+            _ => Format::BadgeSvg,
+        }
+    }
+
+    fn html_folder(&self, target_dir: &Path) -> Option<PathBuf> {
+        if self.html.is_none() && !self.open {
+            return None;
+        }
+        if let Some(Some(folder)) = &self.html {
+            return Some(folder.clone());
+        }
+        if let Some(folder) = &self.output_dir {
+            return Some(folder.clone());
+        }
+        Some(target_dir.join("cov").join("html"))
+    }
+
+    fn flags_without_path(&self) -> Vec<&'static str> {
+        self.requests()
+            .iter()
+            .filter(|request| request.path.is_none())
+            .map(|request| request.flag)
             .collect()
     }
 
-    /// Catches `--lcov out.info`, where the path would be taken for `what`.
-    pub(crate) fn refuse_stray_path(&self, word: &str, what: &str) -> anyhow::Result<()> {
-        let flag = self
-            .bare()
-            .first()
-            .copied()
-            .filter(|_| self.output_path.is_none());
-        match flag.or((self.html == Some(None) && self.output_dir.is_none()).then_some("html")) {
-            Some(flag) if word.contains(['.', '/', '\\']) => {
-                bail!(
-                    "`{word}` would be taken for {what}\n  help: to write there, use --{flag}={word}"
-                )
-            }
-            _ => Ok(()),
-        }
-    }
-
-    pub(crate) fn plan(&self, workspace: &Workspace) -> anyhow::Result<Outputs> {
-        let bare = self.bare();
-        if let [first, second, ..] = bare[..] {
-            bail!(
-                "--{first} and --{second} would be written to the same place\n  help: give each a path, as in --{second}=PATH"
-            );
-        }
-        let given = self
-            .choices()
-            .into_iter()
-            .filter_map(|(_, choice, content)| Some((content, choice.clone()?)));
-        let files: Vec<_> = given
-            .map(|(content, path)| (content, path.or_else(|| self.output_path.clone())))
-            .collect();
-        let paths: Vec<_> = files.iter().filter_map(|(_, path)| path.as_ref()).collect();
-        if let Some((_, path)) = paths
-            .iter()
-            .enumerate()
-            .find(|&(index, path)| paths[..index].contains(path))
+    /// Returns the first flag for which the user named no destination in any way.
+    fn flag_with_default_destination(&self) -> Option<&'static str> {
+        if self.output_path.is_none()
+            && let Some(&flag) = self.flags_without_path().first()
         {
-            bail!("two formats would be written to {}", path.display());
+            return Some(flag);
         }
-        let html = (self.html.is_some() || self.open).then(|| {
-            self.html
-                .clone()
-                .flatten()
-                .or_else(|| self.output_dir.clone())
-        });
-        let html = html.map(|folder| {
-            folder.unwrap_or_else(|| workspace.target_dir().join("cov").join("html"))
-        });
-        if self.output_dir.is_some() && html.is_none() {
-            bail!(
-                "--output-dir is for --html\n  help: other formats take a path, as in --lcov=PATH"
-            );
+        if self.html == Some(None) && self.output_dir.is_none() {
+            return Some("html");
         }
-        Ok(Outputs {
-            files,
-            html,
-            table_path: self.output_path.clone().filter(|_| bare.is_empty()),
-        })
+        None
     }
 }
 
-impl Outputs {
-    /// Everything that is written, with no `..` in it.
-    pub(crate) fn paths(&self) -> Vec<PathBuf> {
-        let given = self
-            .files
-            .iter()
-            .filter_map(|(_, path)| path.as_ref())
-            .chain(&self.html)
-            .chain(&self.table_path);
-        let absolute = given.filter_map(|path| std::path::absolute(path).ok());
-        absolute
-            .map(|path| {
-                path.parent()
-                    .and_then(|folder| Some(folder.canonicalize().ok()?.join(path.file_name()?)))
-                    .unwrap_or(path)
-            })
-            .collect()
+#[cfg(test)]
+mod tests {
+    use clap::{Command, FromArgMatches};
+
+    use super::*;
+
+    fn parse(flags: &str) -> OutputArgs {
+        let command = OutputArgs::augment_args(Command::new("cov").no_binary_name(true));
+        let matches = command.try_get_matches_from(flags.split_whitespace());
+        OutputArgs::from_arg_matches(&matches.unwrap()).unwrap()
     }
 
-    pub(crate) fn take_stdout(&self) -> bool {
-        self.files.iter().any(|(_, path)| path.is_none())
+    fn plan(flags: &str) -> Result<Outputs> {
+        parse(flags).plan(Path::new("target"))
+    }
+
+    #[track_caller]
+    fn check_files(flags: &str, expected: &[(Format, Option<&str>)]) {
+        let expected: Vec<_> = expected
+            .iter()
+            .map(|&(format, path)| Output {
+                content: Content::Format(format),
+                path: path.map(PathBuf::from),
+            })
+            .collect();
+        assert_eq!(plan(flags).unwrap().files, expected);
+    }
+
+    #[track_caller]
+    fn check_html(flags: &str, expected: Option<&str>) {
+        assert_eq!(plan(flags).unwrap().html, expected.map(PathBuf::from));
+    }
+
+    #[track_caller]
+    fn check_refused(flags: &str, expected: &str) {
+        let error = plan(flags).unwrap_err().to_string();
+        assert_eq!(error.lines().next(), Some(expected));
+    }
+
+    #[track_caller]
+    fn check_stray(flags: &str, word: &str, expected: bool) {
+        let result = parse(flags).refuse_stray_path(word, "a test filter");
+        assert_eq!(result.is_err(), expected);
+    }
+
+    #[test]
+    fn a_format_goes_to_its_own_path_then_to_output_path_then_to_stdout() {
+        check_files("--lcov=a --output-path b", &[(Format::Lcov, Some("a"))]);
+        check_files("--lcov --output-path b", &[(Format::Lcov, Some("b"))]);
+        check_files("--lcov", &[(Format::Lcov, None)]);
+    }
+
+    #[test]
+    fn summary_only_shortens_lcov_and_json() {
+        check_files("--summary-only --lcov", &[(Format::LcovSummary, None)]);
+        check_files("--summary-only --json", &[(Format::JsonSummary, None)]);
+        check_files("--summary-only --text", &[(Format::Text, None)]);
+    }
+
+    #[test]
+    fn the_extension_chooses_the_kind_of_badge() {
+        check_files("--badge", &[(Format::BadgeSvg, None)]);
+        check_files("--badge=a.JSON", &[(Format::BadgeJson, Some("a.JSON"))]);
+        check_files(
+            "--badge --output-path a.json",
+            &[(Format::BadgeJson, Some("a.json"))],
+        );
+    }
+
+    #[test]
+    fn the_table_gets_output_path_only_if_no_format_takes_it() {
+        assert_eq!(
+            plan("--lcov=a --output-path b").unwrap().table_path,
+            Some("b".into())
+        );
+        assert_eq!(plan("--lcov --output-path b").unwrap().table_path, None);
+    }
+
+    #[test]
+    fn html_goes_to_its_own_folder_then_to_output_dir_then_under_target() {
+        check_html("--html=a --output-dir b", Some("a"));
+        check_html("--html --output-dir b", Some("b"));
+        check_html("--open", Some("target/cov/html"));
+        check_html("", None);
+    }
+
+    #[test]
+    fn html_is_still_written_once_the_browser_is_no_longer_opened() {
+        let mut args = parse("--open");
+        args.stop_opening_browser();
+        assert!(!args.open);
+        assert!(args.plan(Path::new("target")).unwrap().html.is_some());
+    }
+
+    #[test]
+    fn two_formats_cannot_share_a_destination() {
+        check_refused(
+            "--lcov --json",
+            "--lcov and --json would be written to the same place",
+        );
+        check_refused("--lcov=a --json=a", "two formats would be written to a");
+        check_refused(
+            "--lcov=a --json --output-path a",
+            "two formats would be written to a",
+        );
+    }
+
+    #[test]
+    fn output_dir_needs_html() {
+        check_refused("--lcov --output-dir a", "--output-dir is for --html");
+    }
+
+    #[test]
+    fn a_path_is_stray_only_after_a_flag_that_has_no_destination() {
+        check_stray("--lcov", "out.info", true);
+        check_stray("--html", "out/html", true);
+        check_stray("--lcov", "parser", false);
+        check_stray("--lcov=a", "out.info", false);
+        check_stray("--lcov --output-path a", "out.info", false);
+        check_stray("--html --output-dir a", "out/html", false);
     }
 }

@@ -1,30 +1,33 @@
-//! From a run to its files, its table and its gates.
+//! Turns a measured run into files and a table, and checks the gates.
 
-use std::collections::HashSet;
-use std::io::{IsTerminal, Write};
+use std::fs;
+use std::io::{self, IsTerminal};
 use std::path::Path;
 use std::process::Stdio;
 
-use anyhow::{Context, Result, bail};
-use covsnap::coverage::{Index, Report, Run, Settings};
-use covsnap::emit::{self, Format, Table};
+use anyhow::{Result, bail};
+use covsnap::coverage::{Report, Run, Settings};
+use covsnap::emit::{Format, Table};
 use covsnap::{Host, MeasureOptions, Measured, Workspace, write_file};
-use covsnap_cli::{Console, Exit};
+use covsnap_cli::{Console, Exit, Stream};
 
 use crate::args::ReportArgs;
-use crate::outputs::{Content, Outputs};
+use crate::outputs::{Content, Output, Outputs, render};
+use crate::{github, html};
 
-/// For a table that goes to a log.
+/// The width of the table when stdout is not a terminal, as in a log.
 const LOG_WIDTH: usize = 160;
 
-/// Made before the build, so that bad settings are found without waiting for it.
+/// Everything that is needed to report on a run. It is made before the build, so that the user
+/// hears of bad settings without waiting.
 pub(crate) struct Reporting<'a> {
     args: &'a ReportArgs,
     workspace: &'a Workspace,
     console: &'a Console,
     settings: Settings,
     pub(crate) outputs: Outputs,
-    stdout_is_taken: bool,
+    /// Where the table and other text for people go.
+    stream: Stream,
 }
 
 impl<'a> Reporting<'a> {
@@ -33,124 +36,114 @@ impl<'a> Reporting<'a> {
         workspace: &'a Workspace,
         console: &'a Console,
     ) -> Result<Self> {
-        let (outputs, settings) = (args.outputs.plan(workspace)?, Settings::load(workspace)?);
+        let outputs = args.outputs.plan(workspace.target_dir())?;
+        let settings = Settings::load(workspace)?;
         args.options().check(workspace)?;
-        if outputs
-            .files
-            .iter()
-            .any(|(content, path)| matches!((content, path), (Content::SavedRun, None)))
-            && std::io::stdout().is_terminal()
-        {
-            bail!("a saved run is not text\n  help: give it a path, as in --save=run.cov");
-        }
+
+        let stream = match outputs.on_stdout() {
+            Some(Content::SavedRun) if io::stdout().is_terminal() => {
+                bail!("a saved run is not text\n  help: give it a path, as in --save=run.cov")
+            }
+            Some(_) => Stream::Stderr,
+            None => Stream::Stdout,
+        };
         Ok(Self {
             args,
             workspace,
             console,
             settings,
-            stdout_is_taken: outputs.take_stdout(),
             outputs,
+            stream,
         })
     }
 
-    /// A test reporter writes there.
-    pub(crate) fn give_up_stdout(&mut self) -> Result<()> {
-        if std::mem::replace(&mut self.stdout_is_taken, true) {
+    /// Leaves stdout to a test reporter. This fails if a coverage format already has it.
+    pub(crate) fn give_stdout_to_reporter(&mut self) -> Result<()> {
+        if self.stream == Stream::Stderr {
             bail!(
                 "a reporter and a coverage format cannot both write to stdout\n  help: give one of them a path with =PATH"
             );
         }
+        self.stream = Stream::Stderr;
         Ok(())
     }
 
-    /// Where a measured program's own output goes, so that it does not spoil a format's.
+    /// Returns where a measured program's stdout goes, so that it does not mix with a format.
     pub(crate) fn program_stdout(&self) -> Stdio {
-        if self.stdout_is_taken {
-            std::io::stderr().into()
-        } else {
-            Stdio::inherit()
+        match self.stream {
+            Stream::Stdout => Stdio::inherit(),
+            Stream::Stderr => io::stderr().into(),
         }
     }
 
-    pub(crate) fn conclude(&self, measured: &Measured, options: &MeasureOptions) -> Exit {
-        let tested = Exit::after_tests(measured.verdict, self.console);
+    /// Reports on what was just measured, unless `--no-report` was given, and returns the exit
+    /// code for the tests and the report together.
+    pub(crate) fn finish(&self, measured: &Measured, options: &MeasureOptions) -> Exit {
+        let tests_exit = Exit::after_tests(measured.verdict, self.console);
         if options.accumulate {
-            return tested;
+            return tests_exit;
         }
-        tested.max(
-            self.report(&measured.run, tested)
-                .unwrap_or_else(|error| Exit::after_error(&error, self.console)),
-        )
+        let report_exit = match self.report(&measured.run, tests_exit) {
+            Ok(exit) => exit,
+            Err(error) => Exit::after_error(&error, self.console),
+        };
+        tests_exit.max(report_exit)
     }
 
-    /// `tested` is how the tests went: after a failure, figures are no basis for new floors.
-    pub(crate) fn report(&self, run: &Run, tested: Exit) -> Result<Exit> {
-        let report = Report::new(
-            run,
-            self.workspace,
-            &self.settings,
-            &self.args.options(),
-            self.console,
-        )?;
-        // One path that cannot be written costs no other output.
-        let mut written: Vec<_> = self
-            .outputs
-            .files
-            .iter()
-            .map(|(content, path)| self.write(*content, path.as_deref(), &report, run))
-            .collect();
-        written.extend(
-            self.outputs
-                .html
-                .as_ref()
-                .map(|folder| self.write_html(folder, &report, run)),
-        );
-        written.push(self.tell_github(&report));
-        written.push(self.show_table(&report));
-        let mut exit = written
-            .iter()
-            .filter_map(|result| result.as_ref().err())
-            .fold(Exit::Success, |_, error| {
-                Exit::after_error(error, self.console)
-            });
+    /// Writes the outputs, checks the gates and raises the floors. `tests_exit` says how the tests
+    /// went, because the figures of a failed run are no basis for new floors.
+    pub(crate) fn report(&self, run: &Run, tests_exit: Exit) -> Result<Exit> {
+        let options = self.args.options();
+        let report = Report::new(run, self.workspace, &self.settings, &options, self.console)?;
+        let outputs_exit = self.write_outputs(&report, run);
+        let gates_exit = self.check_gates(&report);
 
-        let gates = self.args.gates;
-        for failure in
-            report.failed_gates(gates.floors(), gates.caps(), &self.settings, self.console)
-        {
-            self.console.error(&failure.to_string());
-            exit = exit.max(Exit::Unmet);
+        if self.args.gates.ratchet {
+            if tests_exit == Exit::Success {
+                report.ratchet(&self.settings, self.console)?;
+            } else {
+                self.console
+                    .note("no floor is raised, because the tests did not pass");
+            }
         }
-        match tested {
-            Exit::Success if gates.ratchet => report.ratchet(&self.settings, self.console)?,
-            _ if gates.ratchet => self
-                .console
-                .note("no floor is raised, because the tests did not pass"),
-            _ => {}
-        }
-        Ok(exit)
+        Ok(outputs_exit.max(gates_exit))
     }
 
-    fn write(
-        &self,
-        content: Content,
-        path: Option<&Path>,
-        report: &Report<'_>,
-        run: &Run,
-    ) -> Result<()> {
-        let bytes = match content {
+    /// Tries every output before it prints any error, so that one bad path costs no other output.
+    fn write_outputs(&self, report: &Report<'_>, run: &Run) -> Exit {
+        let mut results = Vec::new();
+        for output in &self.outputs.files {
+            results.push(self.write_output(output, report, run));
+        }
+        if let Some(folder) = &self.outputs.html {
+            results.push(self.write_html(folder, report, run));
+        }
+        if self.args.diff.is_some() && github::is_in_actions() {
+            results.push(github::publish(report, self.stream, self.console));
+        }
+        results.push(self.print_table(report));
+
+        let mut exit = Exit::Success;
+        for result in results {
+            if let Err(error) = result {
+                exit = Exit::after_error(&error, self.console);
+            }
+        }
+        exit
+    }
+
+    fn write_output(&self, output: &Output, report: &Report<'_>, run: &Run) -> Result<()> {
+        let bytes = match output.content {
             Content::Format(format) => render(format, report)?.into_bytes(),
             Content::SavedRun => run.to_bytes(),
         };
-        let Some(path) = path else {
-            return Ok(self.console.print_bytes(&bytes)?);
+        let Some(path) = &output.path else {
+            self.console.print_bytes(&bytes)?;
+            return Ok(());
         };
-        // A newer file in a package makes cargo run its build script again, and compile all that follows.
-        let is_current = path
-            .metadata()
-            .is_ok_and(|found| found.is_file() && found.len() == bytes.len() as u64)
-            && std::fs::read(path).is_ok_and(|old| old == bytes);
-        if !is_current {
+        // An unchanged file is left alone. A newer file in a package would make cargo run the
+        // package's build script again, and compile everything that depends on it.
+        if !file_holds(path, &bytes) {
             write_file(path, &bytes)?;
         }
         self.console.status("Wrote", &path.to_string_lossy());
@@ -158,35 +151,18 @@ impl<'a> Reporting<'a> {
     }
 
     fn write_html(&self, folder: &Path, report: &Report<'_>, run: &Run) -> Result<()> {
-        let index = Index::load(self.workspace)
-            .ok()
-            .flatten()
-            .filter(|index| index.is_of(run));
-        let site = emit::html(report, index.as_ref());
-        site.iter()
-            .try_for_each(|(name, text)| write_file(&folder.join(name), text.as_bytes()))?;
-        let current: HashSet<_> = site.iter().map(|(name, _)| folder.join(name)).collect();
-        for page in std::fs::read_dir(folder.join("files"))
-            .into_iter()
-            .flatten()
-            .flatten()
-            .map(|entry| entry.path())
+        let front_page = html::write_site(folder, report, run, self.workspace)?;
+        self.console.status("Wrote", &front_page.to_string_lossy());
+        if self.args.outputs.open
+            && let Err(error) = open::that_detached(&front_page)
         {
-            if !current.contains(&page) && is_page_of_ours(&page) {
-                std::fs::remove_file(&page)
-                    .with_context(|| format!("cannot remove {}", page.display()))?;
-            }
-        }
-        let index = folder.join("index.html");
-        self.console.status("Wrote", &index.to_string_lossy());
-        if let Some(Err(error)) = self.args.outputs.open.then(|| open::that_detached(&index)) {
             self.console
                 .warn(&format!("cannot open a browser: {error}"));
         }
         Ok(())
     }
 
-    fn show_table(&self, report: &Report<'_>) -> Result<()> {
+    fn print_table(&self, report: &Report<'_>) -> Result<()> {
         let width = if self.args.outputs.show_missing_lines {
             usize::MAX
         } else {
@@ -194,59 +170,30 @@ impl<'a> Reporting<'a> {
         };
         let table = render(Format::Table(Table { width }), report)?;
         if let Some(path) = &self.outputs.table_path {
-            write_file(
-                path,
-                anstream::adapter::strip_str(&table).to_string().as_bytes(),
-            )?;
+            let plain = anstream::adapter::strip_str(&table).to_string();
+            write_file(path, plain.as_bytes())?;
         }
-        self.show(&table)
+        self.console.print_to(self.stream, &table)?;
+        Ok(())
     }
 
-    fn show(&self, text: &str) -> Result<()> {
-        Ok(self.console.print_unless(self.stdout_is_taken, text)?)
-    }
-
-    /// Under GitHub Actions, marks the missed changed lines and adds to the job's summary.
-    fn tell_github(&self, report: &Report<'_>) -> Result<()> {
-        if self.args.options().diff.is_none()
-            || std::env::var_os("GITHUB_ACTIONS").is_none_or(|value| value != "true")
+    fn check_gates(&self, report: &Report<'_>) -> Exit {
+        let gates = self.args.gates;
+        let mut exit = Exit::Success;
+        for failure in
+            report.failed_gates(gates.floors(), gates.caps(), &self.settings, self.console)
         {
-            return Ok(());
+            self.console.error(&failure.to_string());
+            exit = Exit::Unmet;
         }
-        self.show(&render(Format::GithubAnnotations, report)?)?;
-        let Some(path) = std::env::var_os("GITHUB_STEP_SUMMARY").filter(|path| !path.is_empty())
-        else {
-            return Ok(());
-        };
-        // GitHub drops a summary of more than 1 MiB whole.
-        let mut summary = render(Format::Markdown, report)?;
-        summary.truncate(
-            summary[..summary.floor_char_boundary(900 << 10)]
-                .rfind('\n')
-                .unwrap_or(0),
-        );
-        let appended = std::fs::File::options()
-            .create(true)
-            .append(true)
-            .open(&path)
-            .and_then(|mut file| writeln!(file, "{summary}\n"));
-        appended.with_context(|| format!("cannot write {}", path.display()))
+        exit
     }
 }
 
-fn render(format: Format, report: &Report<'_>) -> Result<String> {
-    let mut bytes = Vec::new();
-    format.write(report, &mut bytes)?;
-    Ok(String::from_utf8(bytes)?)
-}
-
-/// A page's name ends in a dash and sixteen hexadecimal digits.
-fn is_page_of_ours(path: &Path) -> bool {
-    let digest = path
-        .to_str()
-        .and_then(|name| name.strip_suffix(".html")?.rsplit_once('-'))
-        .map(|(_, digest)| digest);
-    digest.is_some_and(|digest| {
-        digest.len() == 16 && digest.bytes().all(|digit| digit.is_ascii_hexdigit())
-    })
+/// Returns whether `path` is a regular file with exactly these bytes.
+fn file_holds(path: &Path, bytes: &[u8]) -> bool {
+    let has_same_size = path
+        .metadata()
+        .is_ok_and(|metadata| metadata.is_file() && metadata.len() == bytes.len() as u64);
+    has_same_size && fs::read(path).is_ok_and(|old| old == bytes)
 }

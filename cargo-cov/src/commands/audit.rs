@@ -1,13 +1,17 @@
+//! `cargo cov audit` finds tests that assert nothing, flaky tests, and lines whose coverage varies.
+
+use std::io;
 use std::num::NonZero;
 use std::ops::RangeInclusive;
 
 use anyhow::Result;
 use covsnap::emit::line_ranges;
 use covsnap::text::{counted, one_line};
-use covsnap::{Event, Meter, Reporter};
-use covsnap_cli::{Console, Exit, TestArgs, progress};
+use covsnap::{Audit as Findings, Event, Meter, Reporter};
+use covsnap_cli::{Console, Exit, TestArgs, Tool, progress_bar};
 use serde_json::{Value, json};
 
+/// The arguments of `cargo cov audit`.
 #[derive(clap::Args)]
 pub(super) struct Audit {
     /// How many times to run the tests
@@ -22,124 +26,137 @@ pub(super) struct Audit {
 
 impl Audit {
     pub(super) fn run(&self, console: &Console) -> Result<Exit> {
+        let repeats = self.repeat.get();
         let mut args = self.tests.clone();
         args.harness.isolate_tests("audit")?;
-        let (workspace, mut tests) = args.load("cov")?;
+        let (workspace, mut tests) = args.load(Tool::Cov)?;
         tests.harness.never_fail_fast();
-        let mut reporters: Vec<Box<dyn Reporter>> = Vec::from_iter(progress(console));
-        reporters.push(Box::new(Rounds {
-            console,
-            begun: 0,
-            total: self.repeat.get(),
-        }));
-        let audit =
-            Meter::open(&workspace, console)?.audit(&tests, self.repeat.get(), &mut reporters)?;
 
-        let sections = sections(&audit, self.repeat.get());
-        let is_clean = sections.iter().all(|(_, lines)| lines.is_empty());
-        let section = |(title, lines): &(&str, Vec<String>)| {
-            format!(
-                "{title}: {}\n{}",
-                lines.len(),
-                lines
-                    .iter()
-                    .map(|line| format!("  {}\n", one_line(line)))
-                    .collect::<String>()
-            )
-        };
-        console.print(&if self.json {
-            format!("{}\n", as_json(&audit, self.repeat.get()))
+        let mut reporters = Vec::new();
+        if let Some(bar) = progress_bar(console) {
+            reporters.push(bar);
+        }
+        reporters.push(Box::new(RepeatReporter {
+            console,
+            started: 0,
+            repeats,
+        }));
+        let findings = Meter::open(&workspace, console)?.audit(&tests, repeats, &mut reporters)?;
+
+        let sections = sections(&findings, repeats);
+        if self.json {
+            console.print(&format!("{}\n", as_json(&findings, repeats)))?;
         } else {
-            sections.iter().map(section).collect()
-        })?;
-        Ok(Exit::after_tests(audit.verdict, console).max(if is_clean {
-            Exit::Success
-        } else {
-            Exit::Unmet
-        }))
+            console.print(&as_text(&sections))?;
+        }
+
+        let mut exit = Exit::after_tests(findings.verdict, console);
+        if sections.iter().any(|section| !section.entries.is_empty()) {
+            exit = exit.max(Exit::Unmet);
+        }
+        Ok(exit)
     }
 }
 
-fn sections(audit: &covsnap::Audit, repeats: usize) -> [(&'static str, Vec<String>); 5] {
-    let tests = |tests: &[(String, String)]| {
-        tests
-            .iter()
-            .map(|(binary, name)| format!("{binary} {name}"))
-            .collect()
-    };
-    let lines = |files: &[(String, Vec<_>)]| {
-        files
-            .iter()
-            .map(|(path, ranges)| format!("{path}: {}", line_ranges(ranges, usize::MAX)))
-            .collect()
-    };
-    let flaky = audit.flaky.iter().map(|((binary, name), passes)| {
-        format!(
-            "{binary} {name} passed {passes} of {}",
-            counted(repeats, "time")
-        )
-    });
-    [
-        ("Tests that assert nothing", tests(&audit.assertion_free)),
-        (
-            "Files with lines that only those tests reach",
-            lines(&audit.unchecked_lines),
-        ),
-        ("Flaky tests", flaky.collect()),
-        (
-            "Files with lines that ran in some repeats only",
-            lines(&audit.varying_lines),
-        ),
-        ("Tests that never passed", tests(&audit.always_failing)),
+/// A test's binary and name.
+type TestName = (String, String);
+
+/// A file's path, and some ranges of its lines.
+type FileLines = (String, Vec<RangeInclusive<u32>>);
+
+/// The findings of one kind, as text.
+struct Section {
+    title: &'static str,
+    entries: Vec<String>,
+}
+
+fn sections(findings: &Findings, repeats: usize) -> Vec<Section> {
+    let times = counted(repeats, "time");
+    let flaky = findings
+        .flaky
+        .iter()
+        .map(|(test, passes)| format!("{} passed {passes} of {times}", test_text(test)));
+    vec![
+        Section {
+            title: "Tests that assert nothing",
+            entries: findings.assertion_free.iter().map(test_text).collect(),
+        },
+        Section {
+            title: "Files with lines that only those tests reach",
+            entries: findings.unchecked_lines.iter().map(lines_text).collect(),
+        },
+        Section {
+            title: "Flaky tests",
+            entries: flaky.collect(),
+        },
+        Section {
+            title: "Files with lines that ran in some repeats only",
+            entries: findings.varying_lines.iter().map(lines_text).collect(),
+        },
+        Section {
+            title: "Tests that never passed",
+            entries: findings.always_failing.iter().map(test_text).collect(),
+        },
     ]
 }
 
-fn as_json(audit: &covsnap::Audit, repeats: usize) -> Value {
-    let tests = |tests: &[(String, String)]| {
-        Value::from_iter(
-            tests
-                .iter()
-                .map(|(binary, name)| json!({ "binary": binary, "name": name })),
-        )
-    };
-    let lines = |files: &[(String, Vec<RangeInclusive<u32>>)]| {
-        Value::from_iter(files.iter().map(
-                |(path, ranges)| json!({ "file": path, "lines": Vec::from_iter(ranges.iter().cloned().flatten()) }),
-            ))
-    };
-    let flaky = audit.flaky.iter().map(
-        |((binary, name), passes)| json!({ "binary": binary, "name": name, "passes": passes }),
-    );
+fn test_text((binary, name): &TestName) -> String {
+    format!("{binary} {name}")
+}
+
+fn lines_text((path, ranges): &FileLines) -> String {
+    format!("{path}: {}", line_ranges(ranges, usize::MAX))
+}
+
+fn as_text(sections: &[Section]) -> String {
+    let mut text = String::new();
+    for section in sections {
+        text += &format!("{}: {}\n", section.title, section.entries.len());
+        for entry in &section.entries {
+            text += &format!("  {}\n", one_line(entry));
+        }
+    }
+    text
+}
+
+fn as_json(findings: &Findings, repeats: usize) -> Value {
     json!({
         "repeats": repeats,
-        "assertion_free": tests(&audit.assertion_free),
-        "unchecked_lines": lines(&audit.unchecked_lines),
-        "flaky": Value::from_iter(flaky),
-        "varying_lines": lines(&audit.varying_lines),
-        "always_failing": tests(&audit.always_failing),
+        "assertion_free": Value::from_iter(findings.assertion_free.iter().map(test_json)),
+        "unchecked_lines": Value::from_iter(findings.unchecked_lines.iter().map(lines_json)),
+        "flaky": Value::from_iter(findings.flaky.iter().map(flaky_json)),
+        "varying_lines": Value::from_iter(findings.varying_lines.iter().map(lines_json)),
+        "always_failing": Value::from_iter(findings.always_failing.iter().map(test_json)),
     })
 }
 
-/// Says only how far the audit is, since its findings follow.
-struct Rounds<'a> {
-    console: &'a Console,
-    begun: usize,
-    total: usize,
+fn test_json((binary, name): &TestName) -> Value {
+    json!({ "binary": binary, "name": name })
 }
 
-impl Reporter for Rounds<'_> {
-    fn report(&mut self, event: &Event<'_>) -> std::io::Result<()> {
+fn flaky_json(((binary, name), passes): &(TestName, usize)) -> Value {
+    json!({ "binary": binary, "name": name, "passes": passes })
+}
+
+fn lines_json((path, ranges): &FileLines) -> Value {
+    let lines: Vec<u32> = ranges.iter().cloned().flatten().collect();
+    json!({ "file": path, "lines": lines })
+}
+
+/// Announces each repeat. It says nothing of single tests, because the findings follow.
+struct RepeatReporter<'a> {
+    console: &'a Console,
+    started: usize,
+    repeats: usize,
+}
+
+impl Reporter for RepeatReporter<'_> {
+    fn report(&mut self, event: &Event<'_>) -> io::Result<()> {
         if let Event::RunStarted { tests, .. } = event {
-            self.begun += 1;
-            self.console.status(
-                "Running",
-                &format!(
-                    "{}, repeat {} of {}",
-                    counted(*tests, "test"),
-                    self.begun,
-                    self.total
-                ),
-            );
+            self.started += 1;
+            let tests = counted(*tests, "test");
+            let text = format!("{tests}, repeat {} of {}", self.started, self.repeats);
+            self.console.status("Running", &text);
         }
         Ok(())
     }

@@ -1,6 +1,9 @@
+//! `cargo cov clean` removes the files that `cargo cov` made.
+
 use covsnap::{Meter, Workspace};
 use covsnap_cli::{CommonArgs, Console, Exit};
 
+/// The arguments of `cargo cov clean`.
 #[derive(clap::Args)]
 pub(super) struct Clean {
     /// Accepted from cargo-llvm-cov; the whole workspace is always cleaned
@@ -12,7 +15,8 @@ pub(super) struct Clean {
 
 impl Clean {
     pub(super) fn run(&self, console: &Console) -> anyhow::Result<Exit> {
-        Meter::open(&Workspace::load(&self.common.options())?, console)?.clean()?;
+        let workspace = Workspace::load(&self.common.options())?;
+        Meter::open(&workspace, console)?.clean()?;
         Ok(Exit::Success)
     }
 }

@@ -1,83 +1,85 @@
-//! The command line, and one file for each subcommand.
-
-mod audit;
-mod clean;
-mod exec;
-mod nextest;
-mod report;
-mod run;
-mod show_env;
-mod test;
-mod who;
+//! Parses the command line and runs the subcommand that it names.
 
 use std::ffi::OsString;
 
+use anyhow::Result;
 use clap::{CommandFactory, Parser, Subcommand};
 use covsnap_cli::{Completions, Console, Exit};
 
+use super::audit::Audit;
+use super::clean::Clean;
+use super::exec::Exec;
+use super::nextest::{Nextest, own_arguments_first};
+use super::report::Report;
+use super::run::Run;
+use super::show_env::ShowEnv;
+use super::test::{EXAMPLES, Test};
+use super::who::Who;
+
 /// Code coverage on stable Rust, with no set-up. With no subcommand, it is `cargo cov test`.
 #[derive(Parser)]
-#[command(name = "cargo-cov", bin_name = "cargo cov", version, args_conflicts_with_subcommands = true, after_help = test::EXAMPLES)]
+#[command(name = "cargo-cov", bin_name = "cargo cov", version, args_conflicts_with_subcommands = true, after_help = EXAMPLES)]
 struct Cli {
     #[command(subcommand)]
     command: Option<Command>,
     #[command(flatten)]
-    test: test::Test,
+    test: Test,
 }
 
 #[derive(Subcommand)]
 enum Command {
     /// Build, run the tests, and report
-    #[command(after_help = test::EXAMPLES)]
-    Test(test::Test),
+    #[command(after_help = EXAMPLES)]
+    Test(Test),
     /// Measure a program, as `cargo run` starts it
     #[command(
         after_help = "Examples:\n  cargo cov run -- input.txt\n  cargo cov run --example demo --html"
     )]
-    Run(run::Run),
+    Run(Run),
     /// Measure `cargo nextest run`, which gets the arguments not listed here
     #[command(
         after_help = "Examples:\n  cargo cov nextest --lcov=lcov.info\n  cargo cov nextest --profile ci -E 'not test(slow)'"
     )]
-    Nextest(nextest::Nextest),
+    Nextest(Nextest),
     /// Measure any command that builds with cargo and runs the result
     #[command(
         after_help = "Examples:\n  cargo cov exec --lcov=lcov.info -- ./scripts/end-to-end.sh"
     )]
-    Exec(exec::Exec),
+    Exec(Exec),
     /// Print the `export` lines under which a shell is measured, for `report` to gather
     #[command(
         after_help = "Examples:\n  eval \"$(cargo cov show-env)\"\n  cargo run -- input.txt\n  cargo cov report"
     )]
-    ShowEnv(show_env::ShowEnv),
+    ShowEnv(ShowEnv),
     /// Report again with no build: the last run, or the sum of saved runs and lcov files
     #[command(
         after_help = "Examples:\n  cargo cov report --open\n  cargo cov report linux.cov macos.cov other.info --fail-under-lines 80"
     )]
-    Report(report::Report),
+    Report(Report),
     /// Name the tests that ran a line, after a run with --per-test
     #[command(after_help = "Examples:\n  cargo cov --per-test\n  cargo cov who src/parser.rs:120")]
-    Who(who::Who),
+    Who(Who),
     /// On each save, rerun the affected tests and report
     #[command(
         after_help = "Examples:\n  cargo cov watch --lcov=lcov.info   keeps an editor's coverage gutters live"
     )]
-    Watch(test::Test),
+    Watch(Test),
     /// Find tests that assert nothing, flaky tests, and lines whose coverage varies
     #[command(after_help = "Examples:\n  cargo cov audit\n  cargo cov audit --repeat 10 --json")]
-    Audit(audit::Audit),
+    Audit(Audit),
     /// Remove what `cargo cov` made, and nothing else
     #[command(after_help = "Examples:\n  cargo cov clean")]
-    Clean(clean::Clean),
+    Clean(Clean),
     /// Print a script that completes this command in a shell
     #[command(after_help = "Examples:\n  cargo cov completions zsh > ~/.zfunc/_cargo-cov")]
     Completions(Completions),
 }
 
-pub(crate) fn run(mut args: Vec<OsString>, console: &Console) -> anyhow::Result<Exit> {
+/// Runs the subcommand that `args` names. The first argument is the program's path.
+pub(crate) fn run(mut args: Vec<OsString>, console: &Console) -> Result<Exit> {
     if args.get(1).is_some_and(|word| word == "nextest") {
         let given = args.split_off(2);
-        args.extend(nextest::own_arguments_first(given));
+        args.extend(own_arguments_first(given));
     }
     let cli = Cli::try_parse_from(args)?;
     match cli.command.unwrap_or(Command::Test(cli.test)) {

@@ -1,3 +1,5 @@
+//! `cargo cov exec` measures any command that builds with cargo and runs the result.
+
 use std::ffi::OsString;
 use std::process::Command;
 
@@ -7,6 +9,7 @@ use covsnap_cli::{Console, Exit, PackageArgs};
 use crate::args::MeasureArgs;
 use crate::reporting::Reporting;
 
+/// The arguments of `cargo cov exec`.
 #[derive(clap::Args)]
 pub(super) struct Exec {
     /// The command and its arguments. What it builds is in $CARGO_TARGET_DIR
@@ -20,14 +23,18 @@ pub(super) struct Exec {
 
 impl Exec {
     pub(super) fn run(&self, console: &Console) -> anyhow::Result<Exit> {
-        let (cargo, options) = (self.packages.options(), &self.measure.options());
+        let cargo = self.packages.options();
+        let options = self.measure.options();
         let workspace = Workspace::load(&cargo)?;
         let reporting = Reporting::new(&self.measure.report, &workspace, console)?;
+
+        // Clap has checked that the command is not empty.
         let mut command = Command::new(&self.command[0]);
-        command
-            .args(&self.command[1..])
-            .stdout(reporting.program_stdout());
-        let meter = Meter::open(&workspace, console)?;
-        Ok(reporting.conclude(&meter.exec(&cargo, &mut command, options)?, options))
+        command.args(&self.command[1..]);
+        command.stdout(reporting.program_stdout());
+
+        let runner = Meter::open(&workspace, console)?;
+        let measured = runner.exec(&cargo, &mut command, &options)?;
+        Ok(reporting.finish(&measured, &options))
     }
 }

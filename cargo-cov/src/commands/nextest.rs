@@ -1,12 +1,18 @@
+//! `cargo cov nextest` measures `cargo nextest run`.
+
 use std::ffi::OsString;
 
-use clap::Args;
+use clap::{Arg, Args, Command};
 use covsnap::{Meter, Workspace};
 use covsnap_cli::{CargoArgs, Console, Exit};
 
 use crate::args::MeasureArgs;
 use crate::reporting::Reporting;
 
+/// Cargo has flags of these names too, but here they belong to nextest.
+const NEXTEST_FLAGS: [&str; 3] = ["profile", "jobs", "j"];
+
+/// The arguments of `cargo cov nextest`.
 #[derive(Args)]
 pub(super) struct Nextest {
     /// Arguments for nextest. --profile and --jobs are its own; cargo's profile is --cargo-profile
@@ -20,52 +26,158 @@ pub(super) struct Nextest {
 
 impl Nextest {
     pub(super) fn run(&self, console: &Console) -> anyhow::Result<Exit> {
-        let (cargo, options) = (self.cargo.options(), &self.measure.options());
+        let cargo = self.cargo.options();
+        let options = self.measure.options();
         let workspace = Workspace::load(&cargo)?;
         let reporting = Reporting::new(&self.measure.report, &workspace, console)?;
-        let meter = Meter::open(&workspace, console)?;
-        Ok(reporting.conclude(&meter.nextest(&cargo, &self.args, options)?, options))
+
+        let runner = Meter::open(&workspace, console)?;
+        let measured = runner.nextest(&cargo, &self.args, &options)?;
+        Ok(reporting.finish(&measured, &options))
     }
 }
 
-/// Puts the flags that we know first, and nextest's after a `--`, since clap cannot pass over what it does not know.
+/// Reorders the arguments so that our own flags come first and nextest's follow a `--`. Clap needs
+/// this, because it cannot skip the flags that it does not know.
 pub(super) fn own_arguments_first(given: Vec<OsString>) -> Vec<OsString> {
-    let mut command = Nextest::augment_args(clap::Command::new("nextest"));
+    let mut command = Nextest::augment_args(Command::new("nextest"));
     command.build();
-    let (mut own, mut theirs) = (Vec::new(), vec![OsString::from("--")]);
-    let mut given = given.into_iter().peekable();
-    given.next_if(|word| word == "run");
-    while let Some(word) = given.next_if(|word| word != "--") {
-        let text = word.to_string_lossy().into_owned();
-        let (flag, has_value) = match text.strip_prefix("--") {
-            Some(long) => (long.split('=').next(), long.contains('=')),
-            None => (
-                text.strip_prefix('-').and_then(|short| short.get(..1)),
-                text.len() > 2,
-            ),
-        };
-        let known = flag
-            .filter(|flag| !["profile", "jobs", "j"].contains(flag))
-            .and_then(|flag| {
-                command.get_arguments().find(|arg| {
-                    let mut longs = arg
-                        .get_long()
-                        .into_iter()
-                        .chain(arg.get_all_aliases().into_iter().flatten());
-                    longs.any(|long| long == flag)
-                        || arg
-                            .get_short()
-                            .is_some_and(|short| short.to_string() == flag)
-                })
-            });
-        match known {
-            Some(arg) => {
-                let takes_next =
-                    !has_value && arg.get_action().takes_values() && !arg.is_require_equals_set();
-                own.extend(std::iter::once(word).chain(given.next_if(|_| takes_next)));
+
+    let mut words = given.into_iter().peekable();
+    // The user may write `nextest run`, as with nextest itself.
+    words.next_if(|word| word == "run");
+
+    let mut ours = Vec::new();
+    let mut for_nextest = Vec::new();
+    while let Some(word) = words.next_if(|word| word != "--") {
+        match classify(&word.to_string_lossy(), &command) {
+            Word::ForNextest => for_nextest.push(word),
+            Word::Ours => ours.push(word),
+            Word::OursBeforeValue => {
+                ours.push(word);
+                if let Some(value) = words.next() {
+                    ours.push(value);
+                }
             }
-            None => theirs.push(word),
         }
     }
-    own.into_iter().chain(theirs).chain(given).collect()
+    // The user's own `--`, and all that follows it, go to nextest as they are.
+    for_nextest.extend(words);
+
+    ours.push("--".into());
+    ours.extend(for_nextest);
+    ours
+}
+
+/// Says who a word on the command line is for.
+enum Word {
+    ForNextest,
+    /// The word is one of our flags, and is complete.
+    Ours,
+    /// The word is one of our flags, and the next word is its value.
+    OursBeforeValue,
+}
+
+fn classify(word: &str, command: &Command) -> Word {
+    let Some(flag) = Flag::parse(word) else {
+        return Word::ForNextest;
+    };
+    if NEXTEST_FLAGS.contains(&flag.name) {
+        return Word::ForNextest;
+    }
+    let Some(arg) = command.get_arguments().find(|arg| flag.names(arg)) else {
+        return Word::ForNextest;
+    };
+    let takes_separate_value = arg.get_action().takes_values() && !arg.is_require_equals_set();
+    if takes_separate_value && !flag.has_value {
+        Word::OursBeforeValue
+    } else {
+        Word::Ours
+    }
+}
+
+/// A flag as the user wrote it: `--name`, `--name=value`, `-n` or `-nvalue`.
+struct Flag<'a> {
+    name: &'a str,
+    /// The value is in the same word.
+    has_value: bool,
+}
+
+impl<'a> Flag<'a> {
+    fn parse(word: &'a str) -> Option<Self> {
+        if let Some(long) = word.strip_prefix("--") {
+            return Some(Self {
+                name: long.split('=').next()?,
+                has_value: long.contains('='),
+            });
+        }
+        let short = word.strip_prefix('-')?;
+        Some(Self {
+            name: short.get(..1)?,
+            has_value: short.len() > 1,
+        })
+    }
+
+    /// Returns whether this flag is the long name, an alias or the short name of `arg`.
+    fn names(&self, arg: &Arg) -> bool {
+        let aliases = arg.get_all_aliases().unwrap_or_default();
+        arg.get_long() == Some(self.name)
+            || aliases.contains(&self.name)
+            || arg
+                .get_short()
+                .is_some_and(|short| short.to_string() == self.name)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[track_caller]
+    fn check(given: &str, expected: &str) {
+        let words = |text: &str| {
+            text.split_whitespace()
+                .map(OsString::from)
+                .collect::<Vec<_>>()
+        };
+        assert_eq!(own_arguments_first(words(given)), words(expected));
+    }
+
+    #[test]
+    fn unknown_words_go_to_nextest_in_their_order() {
+        check("-E all() --branch parser", "--branch -- -E all() parser");
+    }
+
+    #[test]
+    fn only_a_leading_run_is_dropped() {
+        check("run --branch", "--branch --");
+        check("--branch run", "--branch -- run");
+    }
+
+    #[test]
+    fn our_flag_keeps_its_value() {
+        check("--package core parser", "--package core -- parser");
+        check("--package=core parser", "--package=core -- parser");
+        check("-p core parser", "-p core -- parser");
+        check("-pcore parser", "-pcore -- parser");
+    }
+
+    #[test]
+    fn a_format_flag_does_not_take_the_next_word() {
+        check("--lcov parser", "--lcov -- parser");
+    }
+
+    #[test]
+    fn profile_and_jobs_belong_to_nextest() {
+        check(
+            "--profile ci --jobs=2 -j 2",
+            "-- --profile ci --jobs=2 -j 2",
+        );
+        check("--cargo-profile fast", "--cargo-profile fast --");
+    }
+
+    #[test]
+    fn everything_after_two_dashes_goes_to_nextest() {
+        check("--branch -- --lib", "--branch -- -- --lib");
+    }
 }

@@ -1,3 +1,5 @@
+//! `cargo cov report` reports on the last run, or on saved runs, without building.
+
 use std::path::PathBuf;
 
 use covsnap::coverage::Run;
@@ -7,6 +9,7 @@ use covsnap_cli::{CommonArgs, Console, Exit};
 use crate::args::ReportArgs;
 use crate::reporting::Reporting;
 
+/// The arguments of `cargo cov report`.
 #[derive(clap::Args)]
 pub(super) struct Report {
     /// Saved runs and lcov files to add up [default: the last run]
@@ -17,12 +20,13 @@ pub(super) struct Report {
     #[command(flatten)]
     common: CommonArgs,
     #[command(flatten)]
-    remembered: Remembered,
+    ignored: IgnoredArgs,
 }
 
-/// cargo-llvm-cov needs these said again. The run has them already.
+/// cargo-llvm-cov needs these flags repeated for a report. We accept and ignore them, because the
+/// run has recorded them.
 #[derive(clap::Args)]
-struct Remembered {
+struct IgnoredArgs {
     #[arg(long, hide = true)]
     release: bool,
     #[arg(long, hide = true)]
@@ -46,12 +50,12 @@ impl Report {
         let workspace = Workspace::load_or_empty(&self.common.options())?;
         let reporting = Reporting::new(&self.report, &workspace, console)?;
         if self.files.is_empty() {
-            let meter = Meter::open(&workspace, console)?;
-            return reporting.report(&meter.last_run()?, Exit::Success);
+            // The runner stays open until the report is written.
+            let runner = Meter::open(&workspace, console)?;
+            let run = runner.last_run()?;
+            return reporting.report(&run, Exit::Success);
         }
-        reporting.report(
-            &Run::merge_files(&self.files, &workspace, console)?,
-            Exit::Success,
-        )
+        let run = Run::merge_files(&self.files, &workspace, console)?;
+        reporting.report(&run, Exit::Success)
     }
 }

@@ -1,3 +1,5 @@
+//! `cargo cov run` measures a program as `cargo run` starts it.
+
 use std::ffi::OsString;
 
 use covsnap::{Meter, Workspace};
@@ -6,6 +8,7 @@ use covsnap_cli::{CargoArgs, Console, Exit};
 use crate::args::MeasureArgs;
 use crate::reporting::Reporting;
 
+/// The arguments of `cargo cov run`.
 #[derive(clap::Args)]
 pub(super) struct Run {
     /// Arguments for the program
@@ -19,13 +22,13 @@ pub(super) struct Run {
 
 impl Run {
     pub(super) fn run(&self, console: &Console) -> anyhow::Result<Exit> {
-        let (cargo, options) = (self.cargo.options(), &self.measure.options());
+        let cargo = self.cargo.options();
+        let options = self.measure.options();
         let workspace = Workspace::load(&cargo)?;
         let reporting = Reporting::new(&self.measure.report, &workspace, console)?;
-        let meter = Meter::open(&workspace, console)?;
-        Ok(reporting.conclude(
-            &meter.run(&cargo, &self.args, reporting.program_stdout(), options)?,
-            options,
-        ))
+
+        let runner = Meter::open(&workspace, console)?;
+        let measured = runner.run(&cargo, &self.args, reporting.program_stdout(), &options)?;
+        Ok(reporting.finish(&measured, &options))
     }
 }

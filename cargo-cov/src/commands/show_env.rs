@@ -1,8 +1,11 @@
+//! `cargo cov show-env` prints the environment variables under which a shell is measured.
+
 use covsnap::{Meter, Workspace};
 use covsnap_cli::{Console, Exit, PackageArgs};
 
 use crate::args::InstrumentArgs;
 
+/// The arguments of `cargo cov show-env`.
 #[derive(clap::Args)]
 pub(super) struct ShowEnv {
     /// Accepted from cargo-llvm-cov; the lines are always for a POSIX shell
@@ -18,11 +21,11 @@ impl ShowEnv {
     pub(super) fn run(&self, console: &Console) -> anyhow::Result<Exit> {
         let cargo = self.packages.options();
         let workspace = Workspace::load(&cargo)?;
-        for (name, value) in Meter::open(&workspace, console)?
-            .shell_environment(&cargo, &self.instrument.options())?
-        {
+        let runner = Meter::open(&workspace, console)?;
+        for (name, value) in runner.shell_environment(&cargo, &self.instrument.options())? {
             let quoted = shlex::bytes::try_quote(value.as_encoded_bytes())?;
-            console.print_bytes(&[b"export ", name.as_bytes(), b"=", &quoted, b"\n"].concat())?;
+            let line = [b"export ", name.as_bytes(), b"=", &quoted, b"\n"].concat();
+            console.print_bytes(&line)?;
         }
         Ok(Exit::Success)
     }

@@ -1,6 +1,12 @@
+//! `cargo cov test` measures the tests, and `cargo cov watch` does so after each save.
+
+use std::path::PathBuf;
+
 use anyhow::{Result, bail};
 use covsnap::{Meter, TestOptions, Workspace};
-use covsnap_cli::{Console, Exit, TestArgs, reporter_takes_stdout, reporters};
+use covsnap_cli::{
+    Console, Exit, Stream, TestArgs, Tool, open_reporters, reporter_paths, result_stream,
+};
 
 use crate::args::MeasureArgs;
 use crate::reporting::Reporting;
@@ -11,6 +17,7 @@ pub(super) const EXAMPLES: &str = "Examples:
   cargo cov --workspace --lcov=lcov.info --fail-under-lines 80
   cargo cov --diff main --fail-under-diff 90   judge only what changed";
 
+/// The arguments of `cargo cov test` and `cargo cov watch`.
 #[derive(clap::Args, Clone)]
 pub(super) struct Test {
     /// Run and measure the doctests too
@@ -29,57 +36,62 @@ pub(super) struct Test {
 }
 
 impl Test {
-    fn load(&self) -> Result<(Workspace, TestOptions)> {
-        if let Some(filter) = &self.tests.filter {
-            self.measure
-                .report
-                .outputs
-                .refuse_stray_path(filter, "a test filter")?;
-        }
-        let mut args = self.tests.clone();
-        if self.per_test || self.affected {
-            args.harness.isolate_tests("recording each test")?;
-        }
-        let (workspace, tests) = args.load("cov")?;
-        if self.measure.report.gates.ratchet && tests.is_partial() {
-            bail!("--ratchet needs a run of all the tests, with no filter and no partition");
-        }
-        Ok((workspace, tests))
-    }
-
     pub(super) fn run(&self, console: &Console) -> Result<Exit> {
         let (workspace, tests) = self.load()?;
         let mut reporting = Reporting::new(&self.measure.report, &workspace, console)?;
-        if reporter_takes_stdout(&tests.harness) {
-            reporting.give_up_stdout()?;
+        if result_stream(&tests.harness) == Stream::Stderr {
+            reporting.give_stdout_to_reporter()?;
         }
-        let mut options = self.measure.options();
-        (options.doctests, options.per_test, options.affected) =
-            (self.doctests, self.per_test, self.affected);
-        options.outputs = reporting
-            .outputs
-            .paths()
-            .into_iter()
-            .chain(TestArgs::outputs(&tests))
-            .collect();
 
-        let meter = Meter::open(&workspace, console)?;
-        let measured = meter.test(&tests, &options, &mut reporters(&tests.harness, console)?)?;
-        Ok(reporting.conclude(&measured, &options))
+        let mut options = self.measure.options();
+        options.doctests = self.doctests;
+        options.per_test = self.per_test;
+        options.affected = self.affected;
+        options.outputs = written_paths(&reporting, &tests);
+
+        let runner = Meter::open(&workspace, console)?;
+        let measured = runner.test(
+            &tests,
+            &options,
+            &mut open_reporters(&tests.harness, console)?,
+        )?;
+        Ok(reporting.finish(&measured, &options))
     }
 
     pub(super) fn watch(mut self, console: &Console) -> Result<Exit> {
         self.affected = true;
         let (workspace, tests) = self.load()?;
-        let mut outputs = Reporting::new(&self.measure.report, &workspace, console)?
-            .outputs
-            .paths();
-        outputs.extend(TestArgs::outputs(&tests));
+        let reporting = Reporting::new(&self.measure.report, &workspace, console)?;
+        let outputs = written_paths(&reporting, &tests);
         covsnap_cli::watch(&workspace, &outputs, console, || {
             let exit = self.run(console);
-            // One tab is enough.
-            self.measure.report.outputs.open_no_more();
+            // Only the first run opens a browser tab.
+            self.measure.report.outputs.stop_opening_browser();
             exit
         })
     }
+
+    /// Checks that the flags make sense together, and finds the workspace and the test options.
+    fn load(&self) -> Result<(Workspace, TestOptions)> {
+        let report = &self.measure.report;
+        if let Some(filter) = &self.tests.filter {
+            report.outputs.refuse_stray_path(filter, "a test filter")?;
+        }
+        let mut args = self.tests.clone();
+        if self.per_test || self.affected {
+            args.harness.isolate_tests("recording each test")?;
+        }
+        let (workspace, tests) = args.load(Tool::Cov)?;
+        if report.gates.ratchet && tests.is_partial() {
+            bail!("--ratchet needs a run of all the tests, with no filter and no partition");
+        }
+        Ok((workspace, tests))
+    }
+}
+
+/// Returns the paths that the coverage formats and the test reporters write.
+fn written_paths(reporting: &Reporting<'_>, tests: &TestOptions) -> Vec<PathBuf> {
+    let mut paths = reporting.outputs.paths();
+    paths.extend(reporter_paths(&tests.harness));
+    paths
 }
