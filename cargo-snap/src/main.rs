@@ -1,8 +1,16 @@
-//! `cargo snap`: arguments in, printing and the review screen out. The work is in the `covsnap` library.
+//! `cargo snap` reads the arguments, prints the results and draws the review screen. The `covsnap`
+//! library does the work.
 
+mod args;
 mod commands;
+mod printing;
 mod review;
+mod unused;
 
-fn main() -> std::process::ExitCode {
-    covsnap_cli::main("snap", commands::run)
+use std::process::ExitCode;
+
+use covsnap_cli::Tool;
+
+fn main() -> ExitCode {
+    covsnap_cli::main(Tool::Snap, commands::run)
 }

@@ -1,3 +1,5 @@
+//! `cargo snap list` and `cargo snap diff` print what is pending.
+
 use anyhow::Result;
 use covsnap::Host;
 use covsnap::snapshot::{Content, Snapshot};
@@ -6,75 +8,101 @@ use covsnap_cli::{Console, Exit};
 use rayon::prelude::*;
 use serde_json::json;
 
-use super::choosing::Choosing;
+use crate::args::SelectArgs;
+use crate::printing::diffs;
 
+/// The arguments of `cargo snap list` and `cargo snap diff`.
 #[derive(clap::Args)]
 pub(super) struct List {
     /// One JSON object a line
     #[arg(long, alias = "as-json")]
     json: bool,
     #[command(flatten)]
-    choosing: Choosing,
+    selection: SelectArgs,
 }
 
 impl List {
-    pub(super) fn paths(&self, console: &Console) -> Result<Exit> {
-        self.print(console, |snapshot| {
-            format!("{}\n", one_line(&snapshot.label))
-        })
+    pub(super) fn print_paths(&self, console: &Console) -> Result<Exit> {
+        self.print(console, paths)
     }
 
-    pub(super) fn diffs(&self, console: &Console) -> Result<Exit> {
-        self.print(console, diff)
+    pub(super) fn print_diffs(&self, console: &Console) -> Result<Exit> {
+        self.print(console, diffs)
     }
 
-    fn print(&self, console: &Console, as_text: fn(&Snapshot) -> String) -> Result<Exit> {
-        let workspace = self.choosing.workspace()?;
-        let pending = self
-            .choosing
-            .pending(&self.choosing.looking.open(&workspace, console)?, console)?;
-        if pending.snapshots.is_empty() && !self.json {
+    /// Prints the selected snapshots with `as_text`, or as JSON if that was asked for.
+    fn print(&self, console: &Console, as_text: fn(&[Snapshot]) -> String) -> Result<Exit> {
+        let workspace = self.selection.workspace()?;
+        let snapshots = self.selection.search.open(&workspace, console)?;
+        let pending = self.selection.pending(&snapshots, console)?.snapshots;
+        if pending.is_empty() && !self.json {
             console.note("nothing is pending");
         }
-        console.print(
-            &pending
-                .snapshots
-                .par_iter()
-                .map(if self.json { as_json } else { as_text })
-                .collect::<String>(),
-        )?;
+        let text = if self.json {
+            pending.par_iter().map(json_line).collect()
+        } else {
+            as_text(&pending)
+        };
+        console.print(&text)?;
         Ok(Exit::Success)
     }
 }
 
-pub(super) fn diff(snapshot: &Snapshot) -> String {
-    snapshot.unified() + "\n"
+fn paths(snapshots: &[Snapshot]) -> String {
+    snapshots
+        .par_iter()
+        .map(|snapshot| format!("{}\n", one_line(&snapshot.label)))
+        .collect()
 }
 
-/// With the keys of cargo-insta's `pending-snapshots --as-json`, which the VS Code extension reads.
-fn as_json(snapshot: &Snapshot) -> String {
+/// Describes a snapshot with the keys of cargo-insta's `pending-snapshots --as-json`, which the
+/// VS Code extension reads.
+fn json_line(snapshot: &Snapshot) -> String {
+    let assertion_path = snapshot.assertion.as_ref().map(|(path, _)| path);
+    let assertion_line = snapshot.assertion.as_ref().map(|&(_, line)| line);
+    let old_text = match &snapshot.old {
+        Some(old) => Some(old.text()),
+        None if snapshot.is_inline => Some("".into()),
+        None => None,
+    };
     let object = json!({
         "type": if snapshot.is_inline { "inline_snapshot" } else { "file_snapshot" },
         "path": snapshot.target.to_string_lossy(),
-        "line": snapshot.literal_line.or(snapshot.assertion.as_ref().map(|&(_, line)| line)),
-        "old_snapshot": snapshot.old.as_ref().map(Content::text).or(snapshot.is_inline.then(Default::default)),
+        "line": snapshot.literal_line.or(assertion_line),
+        "old_snapshot": old_text,
         "new_snapshot": snapshot.new.text(),
         "expression": snapshot.expression,
         "name": snapshot.name,
-        "source": snapshot.assertion.as_ref().map(|(path, _)| path.to_string_lossy()),
+        "source": assertion_path.map(|path| path.to_string_lossy()),
         "binary": matches!(snapshot.new, Content::Binary { .. }),
         "obstacle": snapshot.obstacle,
     });
-    // JSON lets these through, but a terminal would act on them.
-    let is_control =
-        |c: char| c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-    let mut line = String::new();
-    object.to_string().chars().for_each(|c| {
-        if is_control(c) {
-            line += &format!("\\u{:04x}", u32::from(c))
+    escape_terminal_controls(&object.to_string()) + "\n"
+}
+
+/// Escapes the characters that JSON allows but that a terminal would act on.
+fn escape_terminal_controls(json: &str) -> String {
+    let mut escaped = String::new();
+    for character in json.chars() {
+        let changes_direction =
+            matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+        if character.is_control() || changes_direction {
+            escaped += &format!("\\u{:04x}", u32::from(character));
         } else {
-            line.push(c)
+            escaped.push(character);
         }
-    });
-    line + "\n"
+    }
+    escaped
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_characters_that_a_terminal_acts_on_are_escaped() {
+        assert_eq!(escape_terminal_controls("a\u{9b}b"), r"a\u009bb");
+        assert_eq!(escape_terminal_controls("a\u{202e}b"), r"a\u202eb");
+        assert_eq!(escape_terminal_controls("café"), "café");
+    }
 }

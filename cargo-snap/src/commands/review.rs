@@ -1,27 +1,26 @@
+//! `cargo snap review` opens the review screen on what is pending.
+
 use anyhow::Result;
 use covsnap_cli::{Console, Exit};
 
-use super::choosing::Choosing;
+use crate::args::SelectArgs;
 use crate::review;
 
+/// The arguments of `cargo snap review`.
 #[derive(clap::Args)]
 pub(super) struct Review {
     #[command(flatten)]
-    choosing: Choosing,
+    selection: SelectArgs,
 }
 
 impl Review {
     pub(super) fn run(&self, console: &Console) -> Result<Exit> {
-        review::need_terminal()?;
-        let workspace = self.choosing.workspace()?;
-        let snapshots = self.choosing.looking.open(&workspace, console)?;
+        review::require_terminal()?;
+        let workspace = self.selection.workspace()?;
+        let snapshots = self.selection.search.open(&workspace, console)?;
         snapshots.recover()?;
-        review::run(
-            &workspace,
-            &snapshots,
-            self.choosing.pending(&snapshots, console)?.snapshots,
-            console,
-        )?;
+        let pending = self.selection.pending(&snapshots, console)?;
+        review::run(&workspace, &snapshots, pending.snapshots, console)?;
         Ok(Exit::Success)
     }
 }

@@ -1,9 +1,13 @@
+//! `cargo snap show` prints a snapshot file with its invisible characters made visible.
+
+use std::fs;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use covsnap::snapshot::diff::visible;
 use covsnap_cli::{CommonArgs, Console, Exit};
 
+/// The arguments of `cargo snap show`.
 #[derive(clap::Args)]
 pub(super) struct Show {
     /// A .snap or .snap.new file
@@ -14,14 +18,10 @@ pub(super) struct Show {
 
 impl Show {
     pub(super) fn run(&self, console: &Console) -> Result<Exit> {
-        let text = std::fs::read_to_string(&self.path)
+        let text = fs::read_to_string(&self.path)
             .with_context(|| format!("cannot read {}", self.path.display()))?;
-        console.print(
-            &text
-                .lines()
-                .map(|line| visible(line) + "\n")
-                .collect::<String>(),
-        )?;
+        let shown: String = text.lines().map(|line| visible(line) + "\n").collect();
+        console.print(&shown)?;
         Ok(Exit::Success)
     }
 }

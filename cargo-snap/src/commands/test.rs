@@ -1,88 +1,25 @@
+//! `cargo snap test` runs the tests and shows what differs. `update` and `watch` are forms of it.
+
 use std::collections::HashSet;
+use std::mem;
 
 use anyhow::{Result, bail};
-use covsnap::snapshot::{Collected, Config, Decision, RunOptions, Snapshots, Unreferenced, Update};
+use covsnap::Host;
+use covsnap::snapshot::{Collected, Config, Decision, RunOptions, Snapshot, Unreferenced, Update};
 use covsnap::text::counted;
-use covsnap::{Host, Workspace};
-use covsnap_cli::{Console, Exit, TestArgs, reporter_takes_stdout, reporters};
-use rayon::prelude::*;
+use covsnap_cli::{Console, Exit, Tool, open_reporters, reporter_paths, result_stream};
 
-use super::choosing::Looking;
-use super::{decide, list, prune};
+use crate::args::RunArgs;
+use crate::printing::{diffs, print_decided};
 use crate::review;
+use crate::unused::handle_unused;
 
 pub(super) const EXAMPLES: &str = "Examples:
   cargo snap                                run the tests and show what differs
   cargo snap --review                       the same, and then go through it
   cargo snap --check --unreferenced reject  in CI: change nothing, and fail on any difference";
 
-#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
-enum Runner {
-    Auto,
-    CargoTest,
-    Nextest,
-}
-
-/// What every subcommand that runs the tests takes.
-#[derive(clap::Args, Clone)]
-#[command(next_help_heading = "Snapshots")]
-pub(super) struct RunArgs {
-    /// A snapshot's header must match too
-    #[arg(long)]
-    require_full_match: bool,
-    /// Only the inputs of glob! that match; repeatable
-    #[arg(long, value_name = "GLOB")]
-    glob_filter: Vec<String>,
-    /// Who runs the tests
-    #[arg(long, value_name = "RUNNER")]
-    test_runner: Option<Runner>,
-    /// Where nextest is not installed, do without it
-    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true", hide = true)]
-    test_runner_fallback: Option<bool>,
-    /// Under nextest, its profile
-    #[arg(long, value_name = "NAME", hide = true)]
-    nextest_profile: Option<String>,
-    /// Under nextest, do not run the doctests
-    #[arg(long, alias = "dnd", hide = true)]
-    disable_nextest_doctest: bool,
-    /// Accepted from cargo-insta; what is pending from other tests always stays
-    #[arg(long, alias = "no-quiet", hide = true)]
-    keep_pending: bool,
-    #[command(flatten)]
-    pub(super) looking: Looking,
-    #[command(flatten)]
-    pub(super) tests: TestArgs,
-}
-
-impl RunArgs {
-    pub(super) fn options(&self, config: &Config) -> RunOptions {
-        let mut options = RunOptions::default();
-        (options.require_full_match, options.glob_filter) =
-            (self.require_full_match, self.glob_filter.clone());
-        let is_installed = || {
-            std::process::Command::new("cargo")
-                .args(["nextest", "--version"])
-                .output()
-                .is_ok_and(|done| done.status.success())
-        };
-        let wanted = self
-            .test_runner
-            .map_or(config.nextest, |runner| runner == Runner::Nextest);
-        if wanted
-            && (!self.test_runner_fallback.unwrap_or(config.nextest_fallback) || is_installed())
-        {
-            options.nextest = Some(
-                self.nextest_profile
-                    .iter()
-                    .map(|profile| format!("--profile={profile}"))
-                    .collect(),
-            );
-            options.no_doctests = self.disable_nextest_doctest || config.no_doctests_with_nextest;
-        }
-        options
-    }
-}
-
+/// The arguments of `cargo snap test`, `update` and `watch`.
 #[derive(clap::Args, Clone)]
 #[command(next_help_heading = "Snapshots")]
 pub(super) struct Test {
@@ -117,164 +54,255 @@ pub(super) struct Test {
 }
 
 impl Test {
-    pub(super) fn accepting(self) -> Result<Self> {
+    pub(super) fn run(&self, console: &Console) -> Result<Exit> {
+        if self.review {
+            review::require_terminal()?;
+        }
+        let mut args = self.run.tests.clone();
+        if self.why {
+            args.harness.isolate_tests("--why")?;
+        }
+        let (workspace, tests) = args.load(Tool::Snap)?;
+        let snapshots = self.run.search.open(&workspace, console)?;
+        let config = &snapshots.config;
+        let options = self.options(config);
+        let mut collected = snapshots.test(
+            &tests,
+            &options,
+            &mut open_reporters(&tests.harness, console)?,
+        )?;
+
+        let stream = result_stream(&tests.harness);
+        let action = self.unreferenced_action(config);
+        let unused_exit = handle_unused(&collected.unused, action, &snapshots, stream, console)?;
+
+        let will_review = self.will_review(config);
+        let mismatches = &collected.pending.snapshots;
+        if !will_review {
+            console.print_to(stream, &diffs(mismatches))?;
+        }
+        print_decided(
+            Decision::Accept,
+            &collected.accepted,
+            mismatches,
+            stream,
+            console,
+        )?;
+
+        let unaccepted = take_unaccepted(&mut collected);
+        let mut differing = unaccepted.len();
+        if will_review && differing > 0 {
+            differing -= review::run(&workspace, &snapshots, unaccepted, console)?;
+        }
+
+        let snapshots_exit = print_summary(&collected, differing, options.update, console);
+        let tests_exit = Exit::after_tests(collected.verdict, console);
+        Ok(snapshots_exit.max(unused_exit).max(tests_exit))
+    }
+
+    /// Runs `cargo snap update`, which is `cargo snap test --accept`.
+    pub(super) fn update(mut self, console: &Console) -> Result<Exit> {
         if self.check || self.review {
             bail!(
                 "`update` accepts, so it takes neither --check nor --review\n  help: use `cargo snap test`"
             );
         }
-        Ok(Self {
-            accept: true,
-            ..self
-        })
-    }
-
-    fn update(&self, config: &Config) -> Update {
-        let flags = [
-            (self.force_update_snapshots, Update::Force),
-            (self.accept, Update::Accept),
-            (self.accept_unseen, Update::AcceptUnseen),
-            (self.check, Update::Check),
-            (self.review, Update::LeavePending),
-        ];
-        flags
-            .into_iter()
-            .find_map(|(given, update)| given.then_some(update))
-            .unwrap_or(config.update)
-    }
-
-    fn unreferenced(&self, config: &Config, update: Update) -> Unreferenced {
-        let given = self.unreferenced.or(self
-            .delete_unreferenced_snapshots
-            .then_some(Unreferenced::Delete));
-        match given.unwrap_or(config.unreferenced) {
-            Unreferenced::Auto if config.in_ci || update == Update::Check => Unreferenced::Reject,
-            // Only a flag can ask for a deletion where files are otherwise left as they were.
-            Unreferenced::Delete if self.check || update == Update::Check && given.is_none() => {
-                Unreferenced::Reject
-            }
-            Unreferenced::Auto => Unreferenced::Delete,
-            action => action,
-        }
+        self.accept = true;
+        self.run(console)
     }
 
     pub(super) fn watch(&self, console: &Console) -> Result<Exit> {
         if self.review {
             bail!("`watch` takes no --review\n  help: run `cargo snap review` in another terminal");
         }
-        let (workspace, tests) = self.run.tests.load("snap")?;
-        covsnap_cli::watch(
-            &workspace,
-            &Vec::from_iter(TestArgs::outputs(&tests)),
-            console,
-            || self.run(console),
-        )
+        let (workspace, tests) = self.run.tests.load(Tool::Snap)?;
+        let outputs = reporter_paths(&tests.harness);
+        covsnap_cli::watch(&workspace, &outputs, console, || self.run(console))
     }
 
-    pub(super) fn run(&self, console: &Console) -> Result<Exit> {
-        if self.review {
-            review::need_terminal()?;
-        }
-        let mut args = self.run.tests.clone();
+    fn options(&self, config: &Config) -> RunOptions {
+        let mut options = self.run.options(config);
+        options.update = self.update_mode(config);
+        options.find_unused = self.unreferenced_action(config) != Unreferenced::Ignore;
         if self.why {
-            args.harness.isolate_tests("--why")?;
+            let base = self.diff.as_deref().unwrap_or("HEAD");
+            options.why = Some(base.to_owned());
         }
-        let (workspace, tests) = args.load("snap")?;
-        let snapshots = self.run.looking.open(&workspace, console)?;
-        let mut options = self.run.options(&snapshots.config);
-        options.update = self.update(&snapshots.config);
-        options.why = self
-            .why
-            .then(|| self.diff.clone().unwrap_or_else(|| "HEAD".to_owned()));
-        let unreferenced = self.unreferenced(&snapshots.config, options.update);
-        options.find_unused = unreferenced != Unreferenced::Ignore;
-        let mut collected =
-            snapshots.test(&tests, &options, &mut reporters(&tests.harness, console)?)?;
+        options
+    }
 
-        let stdout_is_taken = reporter_takes_stdout(&tests.harness);
-        let show = |text: &str| console.print_unless(stdout_is_taken, text);
-        let unused = prune::deal_with(&collected.unused, unreferenced, &snapshots, console, &show)?;
-        let reviews = self.review
-            || snapshots.config.review
-                && options.update != Update::Check
-                && review::need_terminal().is_ok();
-        if !reviews {
-            show(
-                &collected
-                    .pending
-                    .snapshots
-                    .par_iter()
-                    .map(list::diff)
-                    .collect::<String>(),
-            )?;
+    /// Decides what happens to a mismatch. A flag wins over the configuration.
+    fn update_mode(&self, config: &Config) -> Update {
+        if self.force_update_snapshots {
+            Update::Force
+        } else if self.accept {
+            Update::Accept
+        } else if self.accept_unseen {
+            Update::AcceptUnseen
+        } else if self.check {
+            Update::Check
+        } else if self.review {
+            Update::LeavePending
+        } else {
+            config.update
         }
-        decide::tell(
-            Decision::Accept,
-            &collected.accepted,
-            &collected.pending.snapshots,
-            &show,
-            console,
-        )?;
-        let differing = settle(
-            &mut collected,
-            reviews.then_some((&workspace, &snapshots)),
-            console,
-        )?;
-        let exit = conclude(&collected, differing, options.update, console);
-        Ok(exit
-            .max(unused)
-            .max(Exit::after_tests(collected.verdict, console)))
+    }
+
+    /// Decides what happens to unused snapshots. The result is never `Auto`.
+    fn unreferenced_action(&self, config: &Config) -> Unreferenced {
+        // Clap allows only one of these two flags.
+        let from_flag = if self.delete_unreferenced_snapshots {
+            Some(Unreferenced::Delete)
+        } else {
+            self.unreferenced
+        };
+        let only_checks = self.update_mode(config) == Update::Check;
+        match from_flag.unwrap_or(config.unreferenced) {
+            Unreferenced::Auto if config.in_ci || only_checks => Unreferenced::Reject,
+            Unreferenced::Auto => Unreferenced::Delete,
+            // `--check` promises to change no file.
+            Unreferenced::Delete if self.check => Unreferenced::Reject,
+            // Where checking is only the default, a flag can still ask for a deletion, but the
+            // configuration cannot.
+            Unreferenced::Delete if only_checks && from_flag.is_none() => Unreferenced::Reject,
+            action => action,
+        }
+    }
+
+    /// Returns whether a review follows the tests. The configuration asks for one only where it
+    /// is possible.
+    fn will_review(&self, config: &Config) -> bool {
+        if self.review {
+            return true;
+        }
+        config.review && self.update_mode(config) != Update::Check && review::has_terminal()
     }
 }
 
-/// Reviews what is left, if asked to. Gives how many snapshots then still differ.
-fn settle(
-    collected: &mut Collected,
-    review: Option<(&Workspace, &Snapshots<'_>)>,
-    console: &Console,
-) -> Result<usize> {
+/// Takes this run's mismatches out of `collected`, and returns those that were not accepted.
+fn take_unaccepted(collected: &mut Collected) -> Vec<Snapshot> {
     let accepted: HashSet<_> = collected.accepted.done.iter().collect();
-    let mut left = std::mem::take(&mut collected.pending.snapshots);
-    left.retain(|snapshot| !accepted.contains(&snapshot.id));
-    match review {
-        Some((workspace, snapshots)) if !left.is_empty() => {
-            Ok(left.len() - review::run(workspace, snapshots, left, console)?)
-        }
-        _ => Ok(left.len()),
+    let mut mismatches = mem::take(&mut collected.pending.snapshots);
+    mismatches.retain(|snapshot| !accepted.contains(&snapshot.id));
+    mismatches
+}
+
+/// Prints what is still wrong and what to do next, and returns the exit code for the snapshots.
+fn print_summary(
+    collected: &Collected,
+    differing: usize,
+    update: Update,
+    console: &Console,
+) -> Exit {
+    let unreadable = &collected.pending.unreadable;
+    for error in unreadable {
+        console.error(&error.to_string());
+    }
+    for mismatch in &collected.unrepairable {
+        console.error(&format!("a snapshot does not match in {mismatch}"));
+    }
+    if collected.earlier > 0 {
+        let count = counted(collected.earlier, "snapshot");
+        console.note(&format!(
+            "{count} still pending from earlier runs; see `cargo snap list`"
+        ));
+    }
+    // A snapshot that could not be accepted has already had an error of its own.
+    if differing > 0 && collected.accepted.left.is_empty() {
+        let count = counted(differing, "snapshot");
+        let help = if update == Update::Check {
+            "no file was changed; run `cargo snap --review` at a terminal"
+        } else {
+            "go through what is pending with `cargo snap review`, or take it all with `cargo snap accept`"
+        };
+        console.error(&format!("{count} did not match\n  help: {help}"));
+    }
+
+    if differing == 0 && collected.unrepairable.is_empty() && unreadable.is_empty() {
+        Exit::Success
+    } else {
+        Exit::Unmet
     }
 }
 
-fn conclude(collected: &Collected, differing: usize, update: Update, console: &Console) -> Exit {
-    collected
-        .pending
-        .unreadable
-        .iter()
-        .for_each(|error| console.error(&error.to_string()));
-    collected
-        .unrepairable
-        .iter()
-        .for_each(|mismatch| console.error(&format!("a snapshot does not match in {mismatch}")));
-    if collected.earlier > 0 {
-        console.note(&format!(
-            "{} still pending from earlier runs; see `cargo snap list`",
-            counted(collected.earlier, "snapshot")
-        ));
+#[cfg(test)]
+mod tests {
+    use clap::{Args, Command, FromArgMatches};
+    use covsnap::snapshot::Unreferenced::{Auto, Delete, Ignore, Reject, Warn};
+
+    use super::*;
+
+    fn parse(flags: &str) -> Test {
+        let command = Test::augment_args(Command::new("snap").no_binary_name(true));
+        let matches = command.try_get_matches_from(flags.split_whitespace());
+        Test::from_arg_matches(&matches.unwrap()).unwrap()
     }
-    let next = match update {
-        Update::Check => "no file was changed; run `cargo snap --review` at a terminal",
-        _ => {
-            "go through what is pending with `cargo snap review`, or take it all with `cargo snap accept`"
-        }
-    };
-    if differing > 0 && collected.accepted.left.is_empty() {
-        console.error(&format!(
-            "{} did not match\n  help: {next}",
-            counted(differing, "snapshot")
-        ));
+
+    fn locally(unreferenced: Unreferenced) -> Config {
+        let mut config = Config::default();
+        config.unreferenced = unreferenced;
+        config
     }
-    if differing + collected.unrepairable.len() + collected.pending.unreadable.len() > 0 {
-        Exit::Unmet
-    } else {
-        Exit::Success
+
+    fn in_ci(unreferenced: Unreferenced) -> Config {
+        let mut config = locally(unreferenced);
+        config.in_ci = true;
+        config.update = Update::Check;
+        config
+    }
+
+    #[track_caller]
+    fn check_update(flags: &str, config: Config, expected: Update) {
+        assert_eq!(parse(flags).update_mode(&config), expected);
+    }
+
+    #[track_caller]
+    fn check_unreferenced(flags: &str, config: Config, expected: Unreferenced) {
+        assert_eq!(parse(flags).unreferenced_action(&config), expected);
+    }
+
+    #[test]
+    fn without_flags_the_configuration_decides() {
+        check_update("", locally(Ignore), Update::LeavePending);
+        check_update("", in_ci(Ignore), Update::Check);
+        check_unreferenced("", locally(Warn), Warn);
+    }
+
+    #[test]
+    fn a_flag_wins_over_the_configuration() {
+        check_update("--accept", in_ci(Ignore), Update::Accept);
+        check_update("--accept-unseen", in_ci(Ignore), Update::AcceptUnseen);
+        check_update("--review", in_ci(Ignore), Update::LeavePending);
+        check_update("--check", locally(Ignore), Update::Check);
+        check_unreferenced("--unreferenced warn", locally(Delete), Warn);
+    }
+
+    #[test]
+    fn forcing_wins_over_accepting() {
+        check_update(
+            "--accept --force-update-snapshots",
+            locally(Ignore),
+            Update::Force,
+        );
+    }
+
+    #[test]
+    fn auto_rejects_in_ci_and_deletes_elsewhere() {
+        check_unreferenced("--accept", in_ci(Auto), Reject);
+        check_unreferenced("", locally(Auto), Delete);
+    }
+
+    #[test]
+    fn the_check_flag_never_deletes() {
+        check_unreferenced("--check", locally(Auto), Reject);
+        check_unreferenced("--check", locally(Delete), Reject);
+        check_unreferenced("--check --unreferenced delete", locally(Ignore), Reject);
+    }
+
+    #[test]
+    fn only_a_flag_deletes_where_checking_is_the_default() {
+        check_unreferenced("", in_ci(Delete), Reject);
+        check_unreferenced("--unreferenced delete", in_ci(Ignore), Delete);
+        check_unreferenced("--delete-unreferenced-snapshots", in_ci(Ignore), Delete);
     }
 }

@@ -1,8 +1,11 @@
+//! `cargo snap undo` takes back the last accept, reject or prune.
+
 use anyhow::{Result, bail};
 use covsnap::Workspace;
 use covsnap::snapshot::Snapshots;
 use covsnap_cli::{CommonArgs, Console, Exit};
 
+/// The arguments of `cargo snap undo`.
 #[derive(clap::Args)]
 pub(super) struct Undo {
     #[command(flatten)]
@@ -15,10 +18,9 @@ impl Undo {
         let Some(undone) = Snapshots::open(&workspace, console)?.undo()? else {
             bail!("there is nothing to undo")
         };
-        undone
-            .left
-            .iter()
-            .for_each(|error| console.error(&error.to_string()));
+        for error in &undone.left {
+            console.error(&error.to_string());
+        }
         if !undone.left.is_empty() {
             console.error(&format!(
                 "the {} was not wholly undone; the rest stays in the journal",

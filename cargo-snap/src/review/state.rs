@@ -1,73 +1,76 @@
-//! What is being reviewed, and what the user has decided. Every decision goes to the disk at once.
+//! The state of a review, and the actions that change it. Every decision goes to the disk at once.
 
-use std::collections::{HashMap, HashSet};
-use std::sync::Arc;
+use std::collections::HashSet;
+use std::path::Path;
 
-use covsnap::snapshot::{Decision, Snapshot, Snapshots};
+use covsnap::snapshot::{Decision, EntryId, Snapshot, Snapshots};
 use covsnap::text::counted;
 use rayon::prelude::*;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Verdict {
-    Open,
-    Skipped,
-    Accepted,
-    Rejected,
-    /// A run of the tests has taken it away.
-    Gone,
-}
+use super::items::{self, Item, Status};
 
-impl Verdict {
-    pub(super) fn is_pending(self) -> bool {
-        matches!(self, Self::Open | Self::Skipped)
-    }
-}
-
-pub(super) struct Item {
-    pub(super) snapshot: Arc<Snapshot>,
-    pub(super) verdict: Verdict,
-    /// Its index in [`Review::groups`], where others have the same change.
-    pub(super) group: Option<usize>,
-}
-
+/// How the diff is laid out.
 #[derive(Clone, Copy, PartialEq, Eq, Default)]
 pub(super) struct View {
     pub(super) side_by_side: bool,
+    /// The diff shows every line, not only those near a change.
     pub(super) whole_text: bool,
 }
 
+/// Decides what a key press means.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Mode {
     Browsing,
+    /// The user is typing a search.
     Searching,
+    /// The help is open.
     Help,
 }
 
+/// A message about the last action, which is shown until the next key.
 pub(super) enum Notice {
     Done(String),
     Problem(String),
 }
 
-/// What one key changed.
-struct Step {
-    before: Vec<(usize, Verdict)>,
-    /// The entry of the journal, where files were changed.
-    entry: Option<covsnap::snapshot::EntryId>,
+/// Says which items an action applies to. Items that the search hides are never included.
+#[derive(Clone, Copy)]
+pub(super) enum Scope {
+    /// The item under the cursor, if it is pending.
+    Current,
+    /// The item under the cursor if it is pending, and the open items of its group.
+    Group,
+    /// All open items.
+    Remaining,
 }
 
+/// A record of what one key changed, so that it can be undone.
+struct Step {
+    changed: Vec<ChangedItem>,
+    /// The entry of the journal, if files were changed.
+    entry: Option<EntryId>,
+}
+
+struct ChangedItem {
+    index: usize,
+    status_before: Status,
+}
+
+/// A review in progress.
 pub(super) struct Review<'a> {
     snapshots: &'a Snapshots<'a>,
     pub(super) items: Vec<Item>,
-    /// What changed in each group.
-    pub(super) groups: Vec<String>,
-    /// The items that match the search.
+    /// For each group, a description of the change that its members share.
+    pub(super) group_titles: Vec<String>,
+    /// The indices of the items that match the search.
     pub(super) shown: Vec<usize>,
-    /// An index into `shown`.
+    /// The position in `shown` of the selected item.
     pub(super) cursor: usize,
     pub(super) search: String,
+    /// The first line of the diff that is in view.
     pub(super) scroll: usize,
-    /// How many lines of the diff fit, as last drawn.
-    pub(super) page: usize,
+    /// How many lines of the diff fitted when it was last drawn.
+    pub(super) page_height: usize,
     pub(super) view: View,
     pub(super) mode: Mode,
     pub(super) notice: Option<Notice>,
@@ -76,46 +79,17 @@ pub(super) struct Review<'a> {
 }
 
 impl<'a> Review<'a> {
-    /// The largest groups come first, each in one piece.
     pub(super) fn new(snapshots: &'a Snapshots<'a>, pending: Vec<Snapshot>) -> Self {
-        let changes: Vec<_> = pending.par_iter().map(Snapshot::change).collect();
-        let mut members: HashMap<_, Vec<usize>> = HashMap::new();
-        changes.iter().enumerate().for_each(|(index, change)| {
-            change
-                .iter()
-                .for_each(|change| members.entry(change).or_default().push(index))
-        });
-        let mut shared: Vec<_> = members
-            .into_iter()
-            .filter(|(_, members)| members.len() > 1)
-            .collect();
-        shared.sort_by_key(|(_, members)| (std::cmp::Reverse(members.len()), members[0]));
-        let mut items: Vec<_> = pending
-            .into_iter()
-            .map(|snapshot| Item {
-                snapshot: Arc::new(snapshot),
-                verdict: Verdict::Open,
-                group: None,
-            })
-            .collect();
-        for (group, (_, members)) in shared.iter().enumerate() {
-            members
-                .iter()
-                .for_each(|&index| items[index].group = Some(group));
-        }
-        items.sort_by_key(|item| item.group.unwrap_or(usize::MAX));
+        let grouped = items::group_by_change(pending);
         Self {
             snapshots,
-            shown: (0..items.len()).collect(),
-            items,
-            groups: shared
-                .iter()
-                .map(|(change, _)| change.to_string())
-                .collect(),
+            shown: (0..grouped.items.len()).collect(),
+            items: grouped.items,
+            group_titles: grouped.group_titles,
             cursor: 0,
             search: String::new(),
             scroll: 0,
-            page: 1,
+            page_height: 1,
             view: View::default(),
             mode: Mode::Browsing,
             notice: None,
@@ -124,228 +98,172 @@ impl<'a> Review<'a> {
         }
     }
 
+    /// Returns the item under the cursor. There is none if the search matches nothing.
     pub(super) fn current(&self) -> Option<&Item> {
-        Some(&self.items[*self.shown.get(self.cursor)?])
+        Some(&self.items[self.current_index()?])
     }
 
-    pub(super) fn count(&self, verdict: Verdict) -> usize {
+    fn current_index(&self) -> Option<usize> {
+        self.shown.get(self.cursor).copied()
+    }
+
+    /// Returns the position of an item in `shown`, unless the search hides it.
+    fn position_of(&self, index: usize) -> Option<usize> {
+        self.shown.iter().position(|&shown| shown == index)
+    }
+
+    /// Counts the items that have this status, including those that the search hides.
+    pub(super) fn count(&self, status: Status) -> usize {
         self.items
             .iter()
-            .filter(|item| item.verdict == verdict)
+            .filter(|item| item.status == status)
             .count()
     }
 
-    pub(super) fn path_shown(&self, path: &std::path::Path) -> String {
+    /// Returns a path as the user would type it.
+    pub(super) fn display_path(&self, path: &Path) -> String {
         self.snapshots.shown(path)
     }
 
-    pub(super) fn go_to(&mut self, cursor: usize) {
-        (self.cursor, self.scroll) = (cursor.min(self.shown.len().saturating_sub(1)), 0);
+    /// Moves the cursor, no further than the last item, and scrolls the diff back to its top.
+    pub(super) fn go_to(&mut self, position: usize) {
+        self.cursor = position.min(self.shown.len().saturating_sub(1));
+        self.scroll = 0;
     }
 
-    /// Searches names, paths and both texts.
-    pub(super) fn edit_search(&mut self, edit: impl FnOnce(&mut String)) {
-        edit(&mut self.search);
-        let (wanted, current) = (
-            self.search.to_lowercase(),
-            self.shown.get(self.cursor).copied(),
-        );
-        let has = |text: &str| text.contains(&wanted) || text.to_lowercase().contains(&wanted);
-        let matches = |snapshot: &Snapshot| {
-            has(&snapshot.label)
-                || has(&snapshot.name)
-                || snapshot
-                    .old
-                    .iter()
-                    .chain([&snapshot.new])
-                    .any(|content| has(&content.text()))
-        };
+    /// Shows only the items that match `search`. The cursor stays on its item if that matches.
+    pub(super) fn apply_search(&mut self) {
+        let selected = self.current_index();
+        let query = self.search.to_lowercase();
         let items = &self.items;
         self.shown = (0..items.len())
             .into_par_iter()
-            .filter(|&index| matches(&items[index].snapshot))
+            .filter(|&index| items[index].matches(&query))
             .collect();
-        self.go_to(
-            self.shown
-                .iter()
-                .position(|&index| Some(index) == current)
-                .unwrap_or(0),
-        );
+        let position = selected.and_then(|index| self.position_of(index));
+        self.go_to(position.unwrap_or(0));
     }
 
-    pub(super) fn this_one(&self) -> Vec<usize> {
-        self.shown
-            .get(self.cursor)
-            .copied()
-            .filter(|&index| self.items[index].verdict.is_pending())
-            .into_iter()
-            .collect()
-    }
-
-    /// Those of the current item's group that the search shows and that were not skipped, and the item itself.
-    pub(super) fn its_group(&self) -> Vec<usize> {
-        let (group, own) = (self.current().and_then(|item| item.group), self.this_one());
-        let is_member = |&index: &usize| {
-            group.is_some()
-                && self.items[index].group == group
-                && self.items[index].verdict == Verdict::Open
+    /// Returns the indices of the items in a scope, in the order of the list.
+    pub(super) fn in_scope(&self, scope: Scope) -> Vec<usize> {
+        let current_index = self.current_index();
+        let current_group = self.current().and_then(|item| item.group);
+        let is_in_scope = |&index: &usize| {
+            let item = &self.items[index];
+            let is_open = item.status == Status::Open;
+            let is_current = Some(index) == current_index && item.status.is_pending();
+            let is_in_group = current_group.is_some() && item.group == current_group;
+            match scope {
+                Scope::Current => is_current,
+                Scope::Group => is_current || (is_in_group && is_open),
+                Scope::Remaining => is_open,
+            }
         };
-        self.shown
-            .iter()
-            .copied()
-            .filter(|index| is_member(index) || own.contains(index))
-            .collect()
+        self.shown.iter().copied().filter(is_in_scope).collect()
     }
 
-    pub(super) fn remaining(&self) -> Vec<usize> {
-        self.shown
-            .iter()
-            .copied()
-            .filter(|&index| self.items[index].verdict == Verdict::Open)
-            .collect()
+    pub(super) fn skip(&mut self, scope: Scope) {
+        let chosen = self.in_scope(scope);
+        self.record(&chosen, Status::Skipped, None);
     }
 
-    pub(super) fn skip(&mut self, chosen: &[usize]) {
-        self.conclude(chosen, Verdict::Skipped, None);
-    }
-
-    pub(super) fn decide(&mut self, decision: Decision, chosen: &[usize]) {
+    /// Accepts or rejects the items in a scope, on the disk.
+    pub(super) fn decide(&mut self, decision: Decision, scope: Scope) {
+        let chosen = self.in_scope(scope);
         let snapshots: Vec<_> = chosen
             .iter()
             .map(|&index| &*self.items[index].snapshot)
             .collect();
         let decided = match self.snapshots.decide(decision, &snapshots) {
             Ok(decided) => decided,
-            Err(error) => return self.problem(error.to_string()),
+            Err(error) => {
+                self.show_problem(error.to_string());
+                return;
+            }
         };
-        let done: HashSet<_> = decided.done.iter().collect();
-        let done: Vec<_> = chosen
-            .iter()
-            .copied()
-            .filter(|&index| done.contains(&self.items[index].snapshot.id))
-            .collect();
-        self.conclude(
-            &done,
-            if decision == Decision::Accept {
-                Verdict::Accepted
-            } else {
-                Verdict::Rejected
-            },
-            decided.entry,
-        );
-        self.refresh(chosen);
+
+        let done_ids: HashSet<_> = decided.done.iter().collect();
+        let mut done = chosen.clone();
+        done.retain(|&index| done_ids.contains(&self.items[index].snapshot.id));
+        let status = match decision {
+            Decision::Accept => Status::Accepted,
+            Decision::Reject => Status::Rejected,
+        };
+        self.record(&done, status, decided.entry);
+        items::refresh(&mut self.items, &chosen, self.snapshots);
+
         if let Some((_, reason)) = decided.left.first() {
-            self.problem(format!(
-                "{} left: {reason}",
-                counted(decided.left.len(), "snapshot")
-            ));
+            let count = counted(decided.left.len(), "snapshot");
+            self.show_problem(format!("{count} left: {reason}"));
         }
     }
 
-    /// Marks the items, and moves on to the next that is open.
-    fn conclude(
-        &mut self,
-        done: &[usize],
-        verdict: Verdict,
-        entry: Option<covsnap::snapshot::EntryId>,
-    ) {
-        let what = match done {
+    /// Gives the items their new status as one step of the history, and moves on.
+    fn record(&mut self, done: &[usize], status: Status, entry: Option<EntryId>) {
+        let subject = match done {
             [] => return,
             [only] => self.items[*only].snapshot.label.clone(),
             _ => counted(done.len(), "snapshot"),
         };
-        let before = done
-            .iter()
-            .map(|&index| {
-                (
-                    index,
-                    std::mem::replace(&mut self.items[index].verdict, verdict),
-                )
-            })
-            .collect();
-        self.history.push(Step { before, entry });
-        self.notice = Some(Notice::Done(format!("{verdict:?} {what}")));
-        let mut around = (self.cursor..self.shown.len()).chain(0..self.cursor);
-        self.go_to(
-            around
-                .find(|&at| self.items[self.shown[at]].verdict == Verdict::Open)
-                .unwrap_or(self.cursor),
-        );
+        let mut changed = Vec::new();
+        for &index in done {
+            changed.push(ChangedItem {
+                index,
+                status_before: self.items[index].status,
+            });
+            self.items[index].status = status;
+        }
+        self.history.push(Step { changed, entry });
+        // The name of the variant is the word that the user sees, as in "Accepted 2 snapshots".
+        self.notice = Some(Notice::Done(format!("{status:?} {subject}")));
+        self.go_to(self.next_open_position().unwrap_or(self.cursor));
     }
 
+    /// Looks for an open item from the cursor to the end of the list, and then from its start.
+    fn next_open_position(&self) -> Option<usize> {
+        (self.cursor..self.shown.len())
+            .chain(0..self.cursor)
+            .find(|&position| self.items[self.shown[position]].status == Status::Open)
+    }
+
+    /// Takes back the last step. A step that cannot be wholly undone stays in the history.
     pub(super) fn undo(&mut self) {
-        let Some(step) = self.history.last() else {
-            return self.problem("Nothing to undo in this review".to_owned());
-        };
-        let undone = step
-            .entry
-            .as_ref()
-            .map(|entry| self.snapshots.undo_entry(entry));
-        if let Some(error) = undone
-            .and_then(|undone| undone.map_or_else(Some, |undone| undone.left.into_iter().next()))
-        {
-            return self.problem(error.to_string());
-        }
-        let Some(Step { before, .. }) = self.history.pop() else {
+        let Some(step) = self.history.pop() else {
+            self.show_problem("Nothing to undo in this review".to_owned());
             return;
         };
-        before
-            .iter()
-            .for_each(|&(index, verdict)| self.items[index].verdict = verdict);
-        let indices: Vec<_> = before.iter().map(|&(index, _)| index).collect();
-        self.refresh(&indices);
-        self.go_to(
-            self.shown
-                .iter()
-                .position(|index| indices.first() == Some(index))
-                .unwrap_or(self.cursor),
-        );
-        self.notice = Some(Notice::Done(format!(
-            "Undone: {} pending again",
-            counted(indices.len(), "snapshot")
-        )));
-    }
-
-    fn problem(&mut self, text: String) {
-        self.notice = Some(Notice::Problem(text));
-    }
-
-    /// Reads again what shares a file with these items, since lines have moved and the tests may have run meanwhile.
-    fn refresh(&mut self, touched: &[usize]) {
-        let targets: HashSet<_> = touched
-            .iter()
-            .map(|&index| self.items[index].snapshot.target.clone())
-            .collect();
-        let stale =
-            |item: &&mut Item| item.verdict.is_pending() && targets.contains(&item.snapshot.target);
-        let mut stale: Vec<_> = self.items.iter_mut().filter(stale).collect();
-        let now = self
-            .snapshots
-            .reread(stale.iter().map(|item| &*item.snapshot))
-            .snapshots;
-        let mut now: HashMap<_, _> = now
-            .into_iter()
-            .map(|snapshot| (snapshot.id.clone(), snapshot))
-            .collect();
-        stale.retain_mut(|item| {
-            now.remove(&item.snapshot.id)
-                .map(|same| item.snapshot = Arc::new(same))
-                .is_none()
-        });
-        for item in stale {
-            let is_successor = |snapshot: &&Snapshot| {
-                (&snapshot.target, &snapshot.name) == (&item.snapshot.target, &item.snapshot.name)
-            };
-            match now
-                .values()
-                .find(is_successor)
-                .map(|snapshot| snapshot.id.clone())
-                .and_then(|id| now.remove(&id))
-            {
-                // Its change may no longer be that of its group.
-                Some(successor) => (item.snapshot, item.group) = (Arc::new(successor), None),
-                None => item.verdict = Verdict::Gone,
-            }
+        if let Err(error) = self.restore_files(&step) {
+            self.history.push(step);
+            self.show_problem(error.to_string());
+            return;
         }
+
+        let mut restored = Vec::new();
+        for change in step.changed {
+            self.items[change.index].status = change.status_before;
+            restored.push(change.index);
+        }
+        items::refresh(&mut self.items, &restored, self.snapshots);
+
+        let position = restored.first().and_then(|&index| self.position_of(index));
+        self.go_to(position.unwrap_or(self.cursor));
+        let count = counted(restored.len(), "snapshot");
+        self.notice = Some(Notice::Done(format!("Undone: {count} pending again")));
+    }
+
+    /// Undoes a step on the disk, and fails with the first thing that could not be taken back.
+    fn restore_files(&self, step: &Step) -> covsnap::Result<()> {
+        let Some(entry) = &step.entry else {
+            return Ok(());
+        };
+        let undone = self.snapshots.undo_entry(entry)?;
+        match undone.left.into_iter().next() {
+            Some(error) => Err(error),
+            None => Ok(()),
+        }
+    }
+
+    fn show_problem(&mut self, text: String) {
+        self.notice = Some(Notice::Problem(text));
     }
 }

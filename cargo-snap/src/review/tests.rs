@@ -1,28 +1,54 @@
-use covsnap::CargoOptions;
+//! Tests that press keys in a review of a small project, and check the screen and the disk.
+
+use std::path::Path;
+
+use covsnap::snapshot::Snapshots;
+use covsnap::{CargoOptions, Workspace, write_file};
+use covsnap_cli::Console;
+use insta::assert_snapshot;
 use ratatui::Terminal;
 use ratatui::backend::TestBackend;
 use ratatui::crossterm::event::KeyCode;
+use ratatui::layout::Size;
 
-use super::*;
+use super::keys;
+use super::screen::{Screen, Theme};
+use super::state::Review;
 
-/// Each one's name, old text and new text.
-const PENDING: [(&str, Option<&str>, &str); 4] = [
-    (
-        "breakfast",
-        Some("Bread 3.20 EUR\nJam 4.10 EUR"),
-        "Bread 3.20 GBP\nJam 4.10 GBP",
-    ),
-    ("hidden", Some("a\nb\nend"), "a \nb\x1b[2J\nend"),
-    ("kettle", Some("Kettle 30.00 EUR"), "Kettle 30.00 GBP"),
-    ("welcome", None, "Hello"),
+const USUAL_SIZE: Size = Size::new(80, 24);
+
+struct Fixture {
+    name: &'static str,
+    old: Option<&'static str>,
+    new: &'static str,
+}
+
+/// `breakfast` and `kettle` have the same change, so they form a group at the top of the list.
+const PENDING: [Fixture; 4] = [
+    Fixture {
+        name: "breakfast",
+        old: Some("Bread 3.20 EUR\nJam 4.10 EUR"),
+        new: "Bread 3.20 GBP\nJam 4.10 GBP",
+    },
+    Fixture {
+        name: "hidden",
+        old: Some("a\nb\nend"),
+        new: "a \nb\x1b[2J\nend",
+    },
+    Fixture {
+        name: "kettle",
+        old: Some("Kettle 30.00 EUR"),
+        new: "Kettle 30.00 GBP",
+    },
+    Fixture {
+        name: "welcome",
+        old: None,
+        new: "Hello",
+    },
 ];
 
-/// The screen after some keys, and what is then still pending on disk.
-fn after(keys: &str, (width, height): (u16, u16)) -> (String, Vec<String>) {
-    let folder = tempfile::tempdir().unwrap();
-    let write = |path: &str, text: &str| {
-        covsnap::write_file(&folder.path().join(path), text.as_bytes()).unwrap()
-    };
+fn create_project(folder: &Path) -> Workspace {
+    let write = |path: &str, text: &str| write_file(&folder.join(path), text.as_bytes()).unwrap();
     write(
         "Cargo.toml",
         "[package]\nname = 'demo'\nedition = '2021'\n[workspace]\n",
@@ -31,84 +57,139 @@ fn after(keys: &str, (width, height): (u16, u16)) -> (String, Vec<String>) {
         "src/lib.rs",
         "#[test]\nfn prints() {\n    assert_snapshot!(receipt());\n}\n",
     );
-    for (name, old, new) in PENDING {
-        let file = |body| format!("---\nsource: src/lib.rs\nassertion_line: 3\n---\n{body}\n");
-        old.into_iter()
-            .for_each(|old| write(&format!("src/snapshots/{name}.snap"), &file(old)));
-        write(&format!("src/snapshots/{name}.snap.new"), &file(new));
+    for Fixture { name, old, new } in PENDING {
+        if let Some(old) = old {
+            write(&format!("src/snapshots/{name}.snap"), &snapshot_file(old));
+        }
+        write(
+            &format!("src/snapshots/{name}.snap.new"),
+            &snapshot_file(new),
+        );
     }
+
     let mut options = CargoOptions::default();
-    (options.manifest_path, options.target_dir) = (
-        Some(folder.path().join("Cargo.toml")),
-        Some(folder.path().join("target")),
-    );
-    let (workspace, console) = (Workspace::load(&options).unwrap(), Console::default());
+    options.manifest_path = Some(folder.join("Cargo.toml"));
+    options.target_dir = Some(folder.join("target"));
+    Workspace::load(&options).unwrap()
+}
+
+fn snapshot_file(body: &str) -> String {
+    format!("---\nsource: src/lib.rs\nassertion_line: 3\n---\n{body}\n")
+}
+
+struct Outcome {
+    screen: String,
+    /// The names of the snapshots that are still pending on the disk.
+    pending: Vec<String>,
+}
+
+/// Presses each character of `typed` as a key. A line break stands for Enter.
+fn review_with(typed: &str, size: Size) -> Outcome {
+    let folder = tempfile::tempdir().unwrap();
+    let workspace = create_project(folder.path());
+    let console = Console::default();
     let snapshots = Snapshots::open(&workspace, &console).unwrap();
-    let mut review = Review::new(&snapshots, snapshots.pending(false).snapshots);
-    let (mut terminal, mut screen) = (
-        Terminal::new(TestBackend::new(width, height)).unwrap(),
-        Screen::new(theme::Theme::new(true)),
-    );
-    for key in keys
-        .chars()
-        .map(|key| {
-            if key == '\n' {
-                KeyCode::Enter
-            } else {
-                KeyCode::Char(key)
-            }
-        })
-        .chain([KeyCode::Null])
-    {
+    let only_selected_packages = false;
+    let read_pending = || snapshots.pending(only_selected_packages).snapshots;
+
+    let mut review = Review::new(&snapshots, read_pending());
+    let mut screen = Screen::new(Theme::colored());
+    let mut terminal = Terminal::new(TestBackend::new(size.width, size.height)).unwrap();
+    terminal
+        .draw(|frame| screen.draw(frame, &mut review))
+        .unwrap();
+    for character in typed.chars() {
+        let key = match character {
+            '\n' => KeyCode::Enter,
+            _ => KeyCode::Char(character),
+        };
+        keys::press(&mut review, key.into());
         terminal
             .draw(|frame| screen.draw(frame, &mut review))
             .unwrap();
-        keys::press(&mut review, key.into());
     }
-    (
-        terminal.backend().to_string(),
-        snapshots
-            .pending(false)
-            .snapshots
+    Outcome {
+        screen: terminal.backend().to_string(),
+        pending: read_pending()
             .into_iter()
             .map(|snapshot| snapshot.name)
             .collect(),
-    )
-}
-
-#[test]
-fn screens() {
-    let cases = [
-        ("opening", ""),
-        ("invisible", "jj"),
-        ("side_by_side", "v"),
-        ("group_accepted", "g"),
-        ("search", "/hello"),
-        ("help", "?"),
-    ];
-    for (name, keys) in cases {
-        insta::assert_snapshot!(name, after(keys, (80, 24)).0);
     }
 }
 
+fn screen_after(typed: &str) -> String {
+    review_with(typed, USUAL_SIZE).screen
+}
+
+#[track_caller]
+fn check_pending(typed: &str, expected: &[&str]) {
+    assert_eq!(review_with(typed, USUAL_SIZE).pending, expected);
+}
+
 #[test]
-fn each_decision_is_on_disk_at_once_and_can_be_undone() {
-    let cases: [(&str, &[&str]); 6] = [
-        ("g", &["hidden", "welcome"]),
-        ("sg", &["breakfast", "hidden", "welcome"]),
-        ("asR", &["kettle"]),
-        ("gru", &["hidden", "welcome"]),
-        ("/gbp\nA", &["hidden", "welcome"]),
-        ("Auu", &["breakfast", "hidden", "kettle", "welcome"]),
-    ];
-    for (keys, pending) in cases {
-        assert_eq!(after(keys, (80, 24)).1, pending, "{keys}");
-    }
+fn the_review_opens_on_the_largest_group() {
+    assert_snapshot!("opening", screen_after(""));
+}
+
+#[test]
+fn invisible_characters_are_shown() {
+    assert_snapshot!("invisible", screen_after("jj"));
+}
+
+#[test]
+fn the_diff_can_be_shown_side_by_side() {
+    assert_snapshot!("side_by_side", screen_after("v"));
+}
+
+#[test]
+fn an_accepted_group_is_ticked_off() {
+    assert_snapshot!("group_accepted", screen_after("g"));
+}
+
+#[test]
+fn a_search_narrows_the_list() {
+    assert_snapshot!("search", screen_after("/hello"));
+}
+
+#[test]
+fn the_help_lists_the_keys() {
+    assert_snapshot!("help", screen_after("?"));
+}
+
+#[test]
+fn accepting_a_group_is_on_disk_at_once() {
+    check_pending("g", &["hidden", "welcome"]);
+}
+
+#[test]
+fn accepting_a_group_leaves_its_skipped_members() {
+    check_pending("sg", &["breakfast", "hidden", "welcome"]);
+}
+
+#[test]
+fn rejecting_the_rest_leaves_what_was_skipped() {
+    check_pending("asR", &["kettle"]);
+}
+
+#[test]
+fn accepting_all_leaves_what_the_search_hides() {
+    check_pending("/gbp\nA", &["hidden", "welcome"]);
+}
+
+#[test]
+fn undo_takes_back_only_the_last_decision() {
+    check_pending("gru", &["hidden", "welcome"]);
+}
+
+#[test]
+fn an_undo_too_many_changes_nothing() {
+    check_pending("Auu", &["breakfast", "hidden", "kettle", "welcome"]);
 }
 
 #[test]
 fn a_screen_of_any_size_can_be_worked_in() {
-    for size in [(1, 1), (12, 4), (59, 8), (300, 90)] {
-        assert_eq!(after("v Jbeu?xa", size).1.len(), 3);
+    for (width, height) in [(1, 1), (12, 4), (59, 8), (300, 90)] {
+        let outcome = review_with("v Jbeu?xa", Size::new(width, height));
+        assert_eq!(outcome.pending.len(), 3, "{width}x{height}");
     }
 }

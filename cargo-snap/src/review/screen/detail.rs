@@ -1,66 +1,94 @@
-//! One snapshot: where it is asserted, and how it differs.
+//! The panel for the selected snapshot, which shows where it is asserted and how it differs.
 
 use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver};
+use std::thread;
 use std::time::Duration;
 
-use covsnap::snapshot::Snapshot;
 use covsnap::snapshot::diff::visible;
+use covsnap::snapshot::{Content, Snapshot};
 use ratatui::Frame;
 use ratatui::layout::{Constraint, Layout, Rect};
-use ratatui::style::{Style, Stylize};
+use ratatui::style::Stylize;
 use ratatui::text::{Line, Span};
 use ratatui::widgets::{Block, Borders, Padding, Paragraph, Wrap};
 
-use super::{ending, panel};
-use crate::review::diff_lines::lay_out;
-use crate::review::state::{Review, Verdict, View};
-use crate::review::theme::Theme;
+use super::assertion::{SourceLine, assertion_lines, read_source};
+use super::diff_lines::lay_out;
+use super::text::{single_line, truncate_start};
+use super::theme::Theme;
+use crate::review::items::{Item, Status};
+use crate::review::state::{Review, View};
 
-/// A snapshot up to this size is compared between two frames. A larger one gets a thread, and a notice meanwhile.
-const QUICK: usize = 64 << 10;
+/// A snapshot of up to this many bytes is compared between two frames. A larger one is compared on
+/// a thread, and the panel shows a notice meanwhile.
+const MAX_BYTES_WITHOUT_THREAD: usize = 64 * 1024;
+/// The first frame waits this long for that thread before it shows the notice.
+const FIRST_FRAME_WAIT: Duration = Duration::from_millis(20);
 
+/// The top border needs this many columns besides the label and the status.
+const TITLE_MARGIN: usize = 5;
+const MAX_REMARKS_HEIGHT: usize = 6;
+/// Wrapping between words is assumed to waste this many columns of each row.
+const WRAP_SLACK: u16 = 6;
+/// The remarks name at most this many changed places from `--why`.
+const MAX_WHY_LINES: usize = 3;
+
+/// The detail panel, which keeps its content for as long as the same snapshot is in view.
 #[derive(Default)]
 pub(super) struct Detail {
     prepared: Option<Prepared>,
 }
 
+/// The parts of the panel that are too slow to work out for every frame.
 struct Prepared {
     snapshot: Arc<Snapshot>,
     view: View,
     width: u16,
-    /// The lines around the assertion, with their numbers.
-    source: Vec<(u32, String)>,
+    source: Vec<SourceLine>,
+    /// This is `None` until the diff has arrived through `diff_receiver`.
     diff: Option<Vec<Line<'static>>>,
-    coming: Receiver<Vec<Line<'static>>>,
+    diff_receiver: Receiver<Vec<Line<'static>>>,
 }
 
 impl Prepared {
-    fn new(snapshot: Arc<Snapshot>, view: View, width: u16, theme: Theme) -> Self {
-        let (sender, coming) = mpsc::channel();
-        let size: usize = snapshot
-            .old
-            .iter()
-            .chain([&snapshot.new])
-            .map(covsnap::snapshot::Content::size)
-            .sum();
-        let own = snapshot.clone();
-        let work = move || _ = sender.send(lay_out(&own, view, width.into(), theme));
-        if size <= QUICK {
-            work()
-        } else {
-            drop(std::thread::spawn(work))
-        }
-        let diff = coming.recv_timeout(Duration::from_millis(20)).ok();
+    fn new(snapshot: &Arc<Snapshot>, view: View, width: u16, theme: Theme) -> Self {
+        let diff_receiver = start_diff(Arc::clone(snapshot), view, width, theme);
+        let diff = diff_receiver.recv_timeout(FIRST_FRAME_WAIT).ok();
         Self {
-            source: excerpt(&snapshot),
-            snapshot,
+            snapshot: Arc::clone(snapshot),
             view,
             width,
+            source: read_source(snapshot),
             diff,
-            coming,
+            diff_receiver,
         }
     }
+
+    fn is_for(&self, snapshot: &Arc<Snapshot>, view: View, width: u16) -> bool {
+        Arc::ptr_eq(&self.snapshot, snapshot) && self.view == view && self.width == width
+    }
+}
+
+/// Lays out the diff, on a thread if the snapshot is large, and returns where it will arrive.
+fn start_diff(
+    snapshot: Arc<Snapshot>,
+    view: View,
+    width: u16,
+    theme: Theme,
+) -> Receiver<Vec<Line<'static>>> {
+    let size = snapshot.old.as_ref().map_or(0, Content::size) + snapshot.new.size();
+    let (sender, receiver) = mpsc::channel();
+    let compare = move || {
+        // Sending fails if the user has moved on, and then nobody needs the diff.
+        _ = sender.send(lay_out(&snapshot, view, width.into(), theme));
+    };
+    if size <= MAX_BYTES_WITHOUT_THREAD {
+        compare();
+    } else {
+        thread::spawn(compare);
+    }
+    receiver
 }
 
 impl Detail {
@@ -71,184 +99,127 @@ impl Detail {
         review: &mut Review<'_>,
         theme: Theme,
     ) {
-        let block = panel(theme).padding(Padding::horizontal(1));
-        let inner = block.inner(area);
+        let border = theme.panel().padding(Padding::horizontal(1));
+        let inner = border.inner(area);
         let Some(item) = review.current() else {
-            return frame.render_widget(
-                Paragraph::new("No snapshot matches the search.").block(block),
-                area,
-            );
+            let message = Paragraph::new("No snapshot matches the search.");
+            frame.render_widget(message.block(border), area);
+            return;
         };
-        let is_current = |old: &Prepared| {
-            Arc::ptr_eq(&old.snapshot, &item.snapshot)
-                && (old.view, old.width) == (review.view, inner.width)
-        };
-        let prepared = self.prepared.take().filter(is_current);
-        let prepared = self.prepared.insert(prepared.unwrap_or_else(|| {
-            Prepared::new(item.snapshot.clone(), review.view, inner.width, theme)
-        }));
-        prepared.diff = prepared
-            .diff
-            .take()
-            .or_else(|| prepared.coming.try_recv().ok());
+        let border = with_titles(border, item, area.width, theme);
+        let prepared = self.prepare(&item.snapshot, review.view, inner.width, theme);
 
-        let snapshot = &prepared.snapshot;
-        let state = match item.verdict {
-            Verdict::Accepted => Span::styled(" accepted ", theme.added),
-            Verdict::Rejected => Span::styled(" rejected ", theme.removed),
-            Verdict::Skipped => Span::styled(" skipped ", theme.warning),
-            Verdict::Gone => Span::styled(" no longer pending ", theme.dim),
-            Verdict::Open if snapshot.old.is_none() => Span::styled(" new ", theme.added),
-            Verdict::Open => Span::styled(" changed ", theme.warning),
-        };
-        let title = ending(
-            &snapshot.label,
-            usize::from(area.width).saturating_sub(state.width() + 5),
-        );
-        let block = block
-            .title(format!(" {title} ").bold())
-            .title(Line::from(state).right_aligned());
-
-        let about = about(prepared, review, inner, theme);
-        let remarks = remarks(snapshot, theme);
-        let remarks_height: usize = remarks
-            .iter()
-            .map(|line| {
-                line.width()
-                    .div_ceil(usize::from(inner.width.saturating_sub(6)).max(1))
-            })
-            .sum();
-        let heights = [
-            Constraint::Length(about.len() as u16),
-            Constraint::Length(remarks_height.min(6) as u16),
+        let assertion = assertion_lines(&prepared.snapshot, &prepared.source, review, inner, theme);
+        let remarks = remarks(&prepared.snapshot, theme);
+        let [assertion_area, remarks_area, diff_area] = Layout::vertical([
+            Constraint::Length(assertion.len() as u16),
+            Constraint::Length(remarks_height(&remarks, inner.width)),
             Constraint::Fill(1),
-        ];
-        let [about_area, remarks_area, diff_area] = Layout::vertical(heights).areas(inner);
-        let legend = [
-            Span::styled("- old", theme.removed.not_dim()),
-            " ".into(),
-            Span::styled("+ new", theme.added.not_dim()),
-        ];
-        let legend = Line::from_iter(std::iter::once(" ".into()).chain(legend)).right_aligned();
-        let rule = Block::new()
-            .borders(Borders::TOP)
-            .border_style(theme.dim)
-            .title(legend);
+        ])
+        .areas(inner);
 
         let waiting = [Line::styled("Comparing…", theme.dim)];
-        let lines = prepared.diff.as_deref().unwrap_or(&waiting);
-        review.page = rule.inner(diff_area).height.into();
-        review.scroll = review.scroll.min(lines.len().saturating_sub(review.page));
-        let end = lines.len().min(review.scroll + review.page);
-        let more = (lines.len() > review.page)
-            .then(|| format!(" {}-{end} of {} · Space b ", review.scroll + 1, lines.len()));
-        frame.render_widget(
-            block
-                .title_bottom(Line::styled(more.unwrap_or_default(), theme.accent).right_aligned()),
-            area,
-        );
-        frame.render_widget(Paragraph::new(about), about_area);
+        let diff = prepared.diff.as_deref().unwrap_or(&waiting);
+        let rule = legend_rule(theme);
+        review.page_height = rule.inner(diff_area).height.into();
+        review.scroll = review
+            .scroll
+            .min(diff.len().saturating_sub(review.page_height));
+        let end = diff.len().min(review.scroll + review.page_height);
+        let page = diff[review.scroll..end].to_vec();
+        let position = if diff.len() > review.page_height {
+            format!(" {}-{end} of {} · Space b ", review.scroll + 1, diff.len())
+        } else {
+            String::new()
+        };
+        let position = Line::styled(position, theme.accent).right_aligned();
+
+        frame.render_widget(border.title_bottom(position), area);
+        frame.render_widget(Paragraph::new(assertion), assertion_area);
         frame.render_widget(
             Paragraph::new(remarks).wrap(Wrap { trim: true }),
             remarks_area,
         );
-        frame.render_widget(
-            Paragraph::new(lines[review.scroll..end].to_vec()).block(rule),
-            diff_area,
-        );
+        frame.render_widget(Paragraph::new(page).block(rule), diff_area);
+    }
+
+    /// Returns the content for this snapshot, and reuses that of the last frame if it still fits.
+    fn prepare(
+        &mut self,
+        snapshot: &Arc<Snapshot>,
+        view: View,
+        width: u16,
+        theme: Theme,
+    ) -> &Prepared {
+        self.prepared
+            .take_if(|old| !old.is_for(snapshot, view, width));
+        let prepared = self
+            .prepared
+            .get_or_insert_with(|| Prepared::new(snapshot, view, width, theme));
+        if prepared.diff.is_none() {
+            prepared.diff = prepared.diff_receiver.try_recv().ok();
+        }
+        prepared
     }
 }
 
-/// The assertion in its source, or failing that its expression. A low screen shows less of it.
-fn about(prepared: &Prepared, review: &Review<'_>, area: Rect, theme: Theme) -> Vec<Line<'static>> {
-    let snapshot = &prepared.snapshot;
-    let Some((path, at)) = snapshot
-        .assertion
-        .as_ref()
-        .filter(|_| !prepared.source.is_empty())
-    else {
-        return snapshot
-            .expression
-            .iter()
-            .map(|expression| Line::styled(visible(&expression.replace('\n', " ")), theme.dim))
-            .collect();
+/// Puts the snapshot's path and status on the top border.
+fn with_titles(border: Block<'static>, item: &Item, width: u16, theme: Theme) -> Block<'static> {
+    let status = match item.status {
+        Status::Accepted => Span::styled(" accepted ", theme.added),
+        Status::Rejected => Span::styled(" rejected ", theme.removed),
+        Status::Skipped => Span::styled(" skipped ", theme.warning),
+        Status::Gone => Span::styled(" no longer pending ", theme.dim),
+        Status::Open if item.snapshot.old.is_none() => Span::styled(" new ", theme.added),
+        Status::Open => Span::styled(" changed ", theme.warning),
     };
-    let place = (!snapshot.is_inline).then(|| {
-        Line::styled(
-            ending(
-                &format!("{}:{at}", review.path_shown(path)),
-                area.width.into(),
-            ),
-            theme.accent,
-        )
-    });
-    let before = if area.height >= 30 { 4 } else { 1 };
-    let shown: Vec<_> = prepared
-        .source
-        .iter()
-        .filter(|(number, _)| number + before >= *at)
-        .take(before as usize + 2)
-        .collect();
-    let indents = shown
-        .iter()
-        .filter(|(_, text)| !text.trim().is_empty())
-        .map(|(_, text)| text.len() - text.trim_start_matches(' ').len());
-    let (indent, digits) = (
-        indents.min().unwrap_or(0),
-        (at + 1).to_string().len().max(2),
-    );
-    let source = shown.into_iter().map(|(number, text)| {
-        let (mark, style) = if number == at {
-            ('▸', Style::new())
-        } else {
-            (' ', theme.dim)
-        };
-        let gutter = [
-            Span::styled(format!("{number:>digits$} "), theme.dim),
-            Span::styled(format!("{mark} "), theme.accent),
-        ];
-        Line::from_iter(gutter.into_iter().chain([Span::styled(
-            text.get(indent..).unwrap_or_default().to_owned(),
-            style,
-        )]))
-    });
-    place.into_iter().chain(source).collect()
+    let label_width = usize::from(width).saturating_sub(status.width() + TITLE_MARGIN);
+    let label = truncate_start(&item.snapshot.label, label_width);
+    border
+        .title(format!(" {label} ").bold())
+        .title(Line::from(status).right_aligned())
 }
 
+/// Returns the line above the diff, which says what `-` and `+` mean.
+fn legend_rule(theme: Theme) -> Block<'static> {
+    let legend = Line::from(vec![
+        Span::raw(" "),
+        Span::styled("- old", theme.removed.not_dim()),
+        Span::raw(" "),
+        Span::styled("+ new", theme.added.not_dim()),
+    ]);
+    Block::new()
+        .borders(Borders::TOP)
+        .border_style(theme.dim)
+        .title(legend.right_aligned())
+}
+
+/// Returns why the snapshot cannot be accepted, why it changed and how its author describes it, as
+/// far as each applies.
 fn remarks(snapshot: &Snapshot, theme: Theme) -> Vec<Line<'static>> {
-    let description = snapshot
-        .description
-        .iter()
-        .map(|text| Line::styled(visible(&text.replace('\n', " ")), theme.dim.italic()));
-    let obstacle = snapshot.obstacle.iter().map(|text| {
-        Line::styled(
-            format!("Cannot be accepted: {}", visible(text)),
-            theme.warning,
-        )
-    });
-    let why = snapshot.why(3).into_iter().map(|text| {
-        Line::from(vec![
+    let mut lines = Vec::new();
+    if let Some(obstacle) = &snapshot.obstacle {
+        let text = format!("Cannot be accepted: {}", visible(obstacle));
+        lines.push(Line::styled(text, theme.warning));
+    }
+    for reason in snapshot.why(MAX_WHY_LINES) {
+        lines.push(Line::from(vec![
             Span::styled("why: ", theme.accent),
-            visible(&text).into(),
-        ])
-    });
-    obstacle.chain(why).chain(description).collect()
+            Span::raw(visible(&reason)),
+        ]));
+    }
+    if let Some(description) = &snapshot.description {
+        lines.push(Line::styled(single_line(description), theme.dim.italic()));
+    }
+    lines
 }
 
-fn excerpt(snapshot: &Snapshot) -> Vec<(u32, String)> {
-    let Some((path, at)) = &snapshot.assertion else {
-        return Vec::new();
-    };
-    let text = if path.is_file() {
-        std::fs::read_to_string(path).unwrap_or_default()
-    } else {
-        String::new()
-    };
-    let around = (1..)
-        .zip(text.lines())
-        .skip(at.saturating_sub(5) as usize)
-        .take_while(|(number, _)| *number <= at.saturating_add(1));
-    around
-        .map(|(number, line)| (number, visible(&line[..line.floor_char_boundary(500)])))
-        .collect()
+/// Estimates how many rows the remarks take once they are wrapped.
+fn remarks_height(remarks: &[Line<'_>], width: u16) -> u16 {
+    let usable_width = usize::from(width.saturating_sub(WRAP_SLACK)).max(1);
+    let rows: usize = remarks
+        .iter()
+        .map(|line| line.width().div_ceil(usable_width))
+        .sum();
+    rows.min(MAX_REMARKS_HEIGHT) as u16
 }

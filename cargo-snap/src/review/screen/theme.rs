@@ -1,9 +1,12 @@
-//! The terminal's own sixteen colours, so that the screen suits light and dark alike.
+//! The styles of the screen. They use the terminal's own sixteen colours, so that they suit light
+//! and dark backgrounds alike.
 
 use ratatui::style::{Color, Style};
+use ratatui::widgets::{Block, BorderType};
 
+/// The styles that the screen is drawn in.
 #[derive(Clone, Copy)]
-pub(super) struct Theme {
+pub(in crate::review) struct Theme {
     pub(super) dim: Style,
     pub(super) accent: Style,
     pub(super) added: Style,
@@ -12,21 +15,32 @@ pub(super) struct Theme {
 }
 
 impl Theme {
-    /// Without colours, signs and reversed text still carry every meaning.
-    pub(super) fn new(colours: bool) -> Self {
-        let in_colour = |colour| {
-            if colours {
-                Style::new().fg(colour)
-            } else {
-                Style::new()
-            }
-        };
+    pub(in crate::review) fn colored() -> Self {
         Self {
             dim: Style::new().dim(),
-            accent: in_colour(Color::Cyan),
-            added: in_colour(Color::Green),
-            removed: in_colour(Color::Red),
-            warning: in_colour(Color::Yellow),
+            accent: Style::new().fg(Color::Cyan),
+            added: Style::new().fg(Color::Green),
+            removed: Style::new().fg(Color::Red),
+            warning: Style::new().fg(Color::Yellow),
         }
+    }
+
+    /// Returns a theme with no colours. Signs and reversed text still carry every meaning.
+    pub(in crate::review) fn plain() -> Self {
+        Self {
+            dim: Style::new().dim(),
+            accent: Style::new(),
+            added: Style::new(),
+            removed: Style::new(),
+            warning: Style::new(),
+        }
+    }
+
+    /// Returns the rounded border that surrounds each part of the screen.
+    pub(super) fn panel(self) -> Block<'static> {
+        Block::bordered()
+            .border_type(BorderType::Rounded)
+            .border_style(self.dim)
+            .title_style(Style::new().not_dim())
     }
 }

@@ -1,0 +1,12 @@
+//! The subcommands. Those that share their arguments share a file, and `dispatch` lists them all.
+
+mod decide;
+mod dispatch;
+mod list;
+mod prune;
+mod review;
+mod show;
+mod test;
+mod undo;
+
+pub(crate) use dispatch::run;
