@@ -7,7 +7,7 @@ use std::sync::atomic::Ordering;
 use std::sync::mpsc::{Receiver, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
-use super::{Harness, Launch, PROCESSES, Probe, Subject, Violation};
+use super::{Harness, Launch, Limit, Overrun, PROCESSES, Probe, Subject};
 use super::{libtest, libtest::Decoder, libtest::Item};
 use crate::build::Protocol;
 use crate::system::process::{self, Signal, TICK};
@@ -66,7 +66,7 @@ pub(super) enum Stop {
     /// The run is over, and the tests in the process get no verdict.
     Abandoned,
     Violated {
-        violation: Violation,
+        overrun: Overrun,
         stacks: Vec<String>,
     },
 }
@@ -242,7 +242,10 @@ pub(super) fn check_time(since: Instant, limit: Option<Duration>, pid: u32) -> O
         )
     };
     (elapsed > limit).then(|| Stop::Violated {
-        violation: Violation::aborted(reason()),
+        overrun: Overrun {
+            limit: Limit::Time,
+            reason: reason(),
+        },
         stacks: os::stacks(pid),
     })
 }

@@ -4,7 +4,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command};
 
-use super::{Outcome, Status, Test};
+use super::{Limit, Outcome, Overrun, Status, Test};
 use crate::build::Suite;
 use crate::system::Result;
 
@@ -19,7 +19,15 @@ pub(crate) trait Check: Sync {
 
 /// A check's view of one process.
 pub(crate) trait Probe {
-    /// Called now and then while a test runs alone. A violation ends it.
+    /// Called now and then while a test runs alone. An overrun ends the test.
+    fn check_limit(&mut self) -> Option<Overrun> {
+        self.poll().map(|violation| Overrun {
+            limit: Limit::Steps,
+            reason: violation.reason,
+        })
+    }
+
+    /// Reports that the test went past [`Limit::Steps`]. Prefer [`Self::check_limit`].
     fn poll(&mut self) -> Option<Violation> {
         None
     }

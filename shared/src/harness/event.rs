@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize, Serializer};
 
-use super::Violation;
+use super::{Limit, Violation};
 
 #[derive(Serialize)]
 #[serde(tag = "event", rename_all = "kebab-case")]
@@ -116,9 +116,25 @@ pub struct Outcome {
     pub(crate) stacks: Vec<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) rerun: Option<String>,
+    /// The limits that the test went past. Each also has an entry in `violations`.
+    #[serde(skip)]
+    pub(crate) limits_passed: Vec<Limit>,
 }
 
 impl Outcome {
+    /// Records that the test went past `limit`, unless that is already recorded.
+    pub(crate) fn record_limit(&mut self, limit: Limit, reason: String) {
+        if !self.went_past(limit) {
+            self.limits_passed.push(limit);
+            self.violate(Violation::aborted(reason));
+        }
+    }
+
+    /// Whether the test went past `limit`.
+    pub(crate) fn went_past(&self, limit: Limit) -> bool {
+        self.limits_passed.contains(&limit)
+    }
+
     /// Of several violations, the gravest names the verdict: a refused call or a limit explains the failure it causes.
     pub(crate) fn violate(&mut self, violation: Violation) {
         let gravity = |status| {

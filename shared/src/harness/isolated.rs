@@ -4,7 +4,7 @@ use std::time::Instant;
 
 use bytesize::ByteSize;
 
-use super::{Event, Listing, Outcome, Settings, Status, Subject, Test, Violation};
+use super::{Event, Limit, Listing, Outcome, Overrun, Settings, Status, Subject, Test, Violation};
 use super::{
     attempt::Ended, attempt::Observer, attempt::Probes, attempt::Request, attempt::Stop,
     attempt::check_time,
@@ -167,8 +167,8 @@ impl Alone<'_, '_> {
         if outcome.reason.is_some() {
             outcome.status = Status::Failed;
         }
-        if let Some(Stop::Violated { violation, stacks }) = ended.stop {
-            outcome.violate(violation);
+        if let Some(Stop::Violated { overrun, stacks }) = ended.stop {
+            outcome.record_limit(overrun.limit, overrun.reason);
             outcome.stacks = stacks;
         } else {
             // It may have gone past a limit and ended between two looks.
@@ -189,8 +189,13 @@ impl Alone<'_, '_> {
             let passed = self
                 .past_a_limit(peak.unwrap_or(0))
                 .into_iter()
-                .chain(late.map(Violation::aborted));
-            passed.for_each(|violation| outcome.violate(violation));
+                .chain(late.map(|reason| Overrun {
+                    limit: Limit::Time,
+                    reason,
+                }));
+            for overrun in passed {
+                outcome.record_limit(overrun.limit, overrun.reason);
+            }
         }
         if let Some(line) = self.search.take().and_then(Search::finish) {
             outcome.violate(Violation {
@@ -203,18 +208,26 @@ impl Alone<'_, '_> {
             .for_each(|probe| probe.amend(outcome));
     }
 
-    fn past_a_limit(&self, memory: u64) -> Option<Violation> {
+    fn past_a_limit(&self, memory: u64) -> Option<Overrun> {
         let limits = [
-            ("memory", memory, self.settings().max_memory),
-            ("output", self.transcript.size(), self.settings().max_output),
+            (Limit::Memory, "memory", memory, self.settings().max_memory),
+            (
+                Limit::Output,
+                "output",
+                self.transcript.size(),
+                self.settings().max_output,
+            ),
         ];
-        limits.into_iter().find_map(|(what, used, limit)| {
+        limits.into_iter().find_map(|(kind, what, used, limit)| {
             let limit = limit.filter(|&limit| used > limit)?;
-            Some(Violation::aborted(format!(
-                "{what}: reached {}, and the limit is {}",
-                ByteSize(used),
-                ByteSize(limit)
-            )))
+            Some(Overrun {
+                limit: kind,
+                reason: format!(
+                    "{what}: reached {}, and the limit is {}",
+                    ByteSize(used),
+                    ByteSize(limit)
+                ),
+            })
         })
     }
 }
@@ -246,11 +259,11 @@ impl Observer for Alone<'_, '_> {
             .max_memory
             .map_or(0, |_| os::tree_memory(pid));
         self.sampled_memory = self.sampled_memory.max(memory);
-        let violation = self
+        let overrun = self
             .past_a_limit(memory)
-            .or_else(|| self.probes.iter_mut().find_map(|probe| probe.poll()));
-        let stop = violation.map(|violation| Stop::Violated {
-            violation,
+            .or_else(|| self.probes.iter_mut().find_map(|probe| probe.check_limit()));
+        let stop = overrun.map(|overrun| Stop::Violated {
+            overrun,
             stacks: Vec::new(),
         });
         stop.or_else(|| check_time(self.started, self.settings().timeout, pid))

@@ -175,8 +175,8 @@ impl Run<'_> {
 
 fn explain(blame: &mut Outcome, ended: Ended, stray: Transcript) {
     blame.reason = Some(format!("the test process ended with {}", ended.how()));
-    if let Some(Stop::Violated { violation, stacks }) = ended.stop {
-        blame.violate(violation);
+    if let Some(Stop::Violated { overrun, stacks }) = ended.stop {
+        blame.record_limit(overrun.limit, overrun.reason);
         blame.stacks = stacks;
     }
     blame.output = stray.excerpt();
