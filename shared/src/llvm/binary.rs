@@ -1,8 +1,7 @@
-//! The coverage sections of an executable or a shared library.
+//! The coverage data in an executable or a shared library.
 
 use std::borrow::Cow;
 use std::collections::HashMap;
-use std::fmt;
 use std::path::{Path, PathBuf};
 
 use gimli::SectionId;
@@ -10,75 +9,105 @@ use object::{Object, ObjectSection};
 
 use super::bytes::Cursor;
 use super::counter_table::{self, CounterTable, Wanted};
-use super::mapping::{self, Mapping, Record};
-use super::{Malformed, Result};
+use super::error::{Malformed, Result};
+use super::ids::BuildId;
+use super::mapping::Mapping;
+use super::sections::{self, Record};
 use crate::system::Digest;
 
-/// What ties a profile to the binary that wrote it.
-#[derive(
-    Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, serde::Deserialize,
-)]
-pub(crate) struct BuildId(Vec<u8>);
+/// Zlib cannot pack more than this many bytes into one, so a greater claim is damage.
+const BEST_COMPRESSION: u64 = 1024;
 
-impl From<&[u8]> for BuildId {
-    fn from(bytes: &[u8]) -> Self {
-        Self(bytes.to_vec())
+/// The byte between two names in the section of symbols.
+const SYMBOL_SEPARATOR: u8 = 1;
+
+/// The DWARF sections that the table of counters needs.
+const NEEDED_DWARF: [SectionId; 7] = [
+    SectionId::DebugAbbrev,
+    SectionId::DebugAddr,
+    SectionId::DebugInfo,
+    SectionId::DebugLine,
+    SectionId::DebugLineStr,
+    SectionId::DebugStr,
+    SectionId::DebugStrOffsets,
+];
+
+/// The sections that instrumentation adds.
+#[derive(Clone, Copy)]
+enum Section {
+    /// The regions of each function.
+    Functions,
+    /// The tables of source files.
+    Files,
+    Counters,
+    /// Which counters each function owns, for the runtime to copy into a profile.
+    Records,
+    /// The functions' mangled names.
+    Symbols,
+}
+
+impl Section {
+    fn elf_and_mach_o_name(self) -> &'static str {
+        match self {
+            Self::Functions => "__llvm_covfun",
+            Self::Files => "__llvm_covmap",
+            Self::Counters => "__llvm_prf_cnts",
+            Self::Records => "__llvm_prf_data",
+            Self::Symbols => "__llvm_prf_names",
+        }
+    }
+
+    fn pe_name(self) -> &'static str {
+        match self {
+            Self::Functions => ".lcovfun",
+            Self::Files => ".lcovmap",
+            Self::Counters => ".lprfc",
+            Self::Records => ".lprfd",
+            Self::Symbols => ".lprfn",
+        }
     }
 }
 
-impl fmt::Display for BuildId {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.iter().try_for_each(|byte| write!(f, "{byte:02x}"))
-    }
-}
-
-/// Each section's name in ELF and Mach-O, and in PE.
-type Names = [&'static str; 2];
-const FUNCTIONS: Names = ["__llvm_covfun", ".lcovfun"];
-const FILES: Names = ["__llvm_covmap", ".lcovmap"];
-const COUNTERS: Names = ["__llvm_prf_cnts", ".lprfc"];
-const RECORDS: Names = ["__llvm_prf_data", ".lprfd"];
-const SYMBOLS: Names = ["__llvm_prf_names", ".lprfn"];
-
+/// An ELF, Mach-O or PE file, which may or may not be instrumented.
 pub(crate) struct Binary<'a> {
     file: object::File<'a>,
 }
 
 impl<'a> Binary<'a> {
     pub(crate) fn parse(bytes: &'a [u8]) -> Result<Self> {
-        Ok(Self {
-            file: object::File::parse(bytes).map_err(Malformed::other)?,
-        })
+        let file = object::File::parse(bytes).map_err(Malformed::other)?;
+        Ok(Self { file })
     }
 
     pub(crate) fn build_id(&self) -> Option<BuildId> {
         self.file.build_id().ok().flatten().map(BuildId::from)
     }
 
-    fn section(&self, names: Names) -> Option<object::Section<'a, '_>> {
-        names
-            .iter()
-            .find_map(|name| self.file.section_by_name(name))
+    fn section(&self, section: Section) -> Option<object::Section<'a, '_>> {
+        self.file
+            .section_by_name(section.elf_and_mach_o_name())
+            .or_else(|| self.file.section_by_name(section.pe_name()))
     }
 
-    fn data(&self, names: Names) -> Result<&'a [u8]> {
-        self.section(names)
-            .map_or(Ok(&[]), |section| section.data().map_err(Malformed::other))
+    /// The bytes of a section. A missing section has none.
+    fn data(&self, section: Section) -> Result<&'a [u8]> {
+        match self.section(section) {
+            Some(section) => section.data().map_err(Malformed::other),
+            None => Ok(&[]),
+        }
+    }
+
+    fn has_data(&self, section: Section) -> bool {
+        self.section(section).is_some_and(|found| found.size() > 0)
     }
 
     pub(crate) fn is_instrumented(&self) -> bool {
-        self.section(FUNCTIONS)
-            .or_else(|| self.section(COUNTERS))
-            .is_some()
+        self.section(Section::Functions).is_some() || self.section(Section::Counters).is_some()
     }
 
-    /// Whether its profiles hold counters only, and need its DWARF to be read.
+    /// Whether its profiles hold only counters, so that reading them needs its DWARF.
     fn needs_dwarf(&self) -> bool {
-        let has = |names| {
-            self.section(names)
-                .is_some_and(|section| section.size() > 0)
-        };
-        has(COUNTERS) && !has(RECORDS)
+        self.has_data(Section::Counters) && !self.has_data(Section::Records)
     }
 
     /// Whether something stripped the DWARF that its profiles need.
@@ -86,89 +115,75 @@ impl<'a> Binary<'a> {
         self.needs_dwarf() && !self.file.has_debug_symbols()
     }
 
-    /// Empty where profiles carry their own records.
+    /// Which function owns which counters. The table is empty where profiles say that themselves.
     pub(crate) fn counter_table(&self, wanted: Wanted<'_>) -> Result<CounterTable> {
-        let Some(counters) = self.section(COUNTERS).filter(|_| self.needs_dwarf()) else {
-            return Ok(CounterTable::default());
+        let counters = match self.section(Section::Counters) {
+            Some(counters) if self.needs_dwarf() => counters,
+            _ => return Ok(CounterTable::default()),
         };
+        let addresses = counters.address()..counters.address().saturating_add(counters.size());
         let sections = gimli::DwarfSections::load(|id| self.dwarf_section(id))?;
         let dwarf = sections.borrow(|bytes| gimli::EndianSlice::new(bytes, gimli::LittleEndian));
-        counter_table::read(
-            &dwarf,
-            &(counters.address()..counters.address().saturating_add(counters.size())),
-            wanted,
-        )
+        counter_table::read(&dwarf, &addresses, wanted)
     }
 
     fn dwarf_section(&self, id: SectionId) -> Result<Cow<'a, [u8]>> {
-        use SectionId::{
-            DebugAbbrev, DebugAddr, DebugInfo, DebugLine, DebugLineStr, DebugStr, DebugStrOffsets,
-        };
-        let wanted = matches!(
-            id,
-            DebugAbbrev
-                | DebugAddr
-                | DebugInfo
-                | DebugLine
-                | DebugLineStr
-                | DebugStr
-                | DebugStrOffsets
-        );
-        let Some(section) = self.file.section_by_name(id.name()).filter(|_| wanted) else {
-            return Ok(Cow::Borrowed(&[]));
+        let section = match self.file.section_by_name(id.name()) {
+            Some(section) if NEEDED_DWARF.contains(&id) => section,
+            _ => return Ok(Cow::Borrowed(&[])),
         };
         let packed = section.compressed_data().map_err(Malformed::other)?;
-        // DWARF packs about fivefold; a claim of more than zlib can do is damage.
-        if packed.uncompressed_size / 1024 > packed.data.len() as u64 {
-            return Err(Malformed::Other(format!(
-                "{} claims an impossible size",
-                id.name()
-            )));
+        if packed.uncompressed_size / BEST_COMPRESSION > packed.data.len() as u64 {
+            return Err(Malformed::ImpossibleSize(id.name()));
         }
         packed.decompress().map_err(Malformed::other)
     }
 
     pub(crate) fn functions(&self) -> Result<Functions<'a>> {
         Ok(Functions {
-            records: mapping::records(self.data(FUNCTIONS)?)?,
-            files: mapping::file_tables(self.data(FILES)?)?,
+            records: sections::records(self.data(Section::Functions)?)?,
+            file_tables: sections::file_tables(self.data(Section::Files)?)?,
         })
     }
 
     /// Calls `visit` with the digest and the text of each function's symbol.
     pub(crate) fn symbols(&self, mut visit: impl FnMut(u64, &[u8])) -> Result<()> {
-        let mut cursor = Cursor::new(self.data(SYMBOLS)?);
+        let mut cursor = Cursor::new(self.data(Section::Symbols)?);
         cursor.skip_zeros();
         while !cursor.is_empty() {
-            cursor
-                .packed()?
-                .split(|&byte| byte == 1)
-                .for_each(|name| visit(Digest::of(name).short(), name));
+            let block = cursor.string_block()?;
+            for name in block.split(|&byte| byte == SYMBOL_SEPARATOR) {
+                visit(Digest::of(name).short(), name);
+            }
             cursor.skip_zeros();
         }
         Ok(())
     }
 }
 
+/// The instrumented functions of one binary.
 pub(crate) struct Functions<'a> {
     pub(crate) records: Vec<Record<'a>>,
-    files: HashMap<u64, Vec<PathBuf>>,
+    file_tables: HashMap<u64, Vec<PathBuf>>,
 }
 
 impl Functions<'_> {
+    /// The file that defines a function, and its regions there.
     pub(crate) fn decode(&self, record: &Record<'_>) -> Result<(&Path, Mapping)> {
-        let (index, mapping) = Mapping::decode(record.encoded)?;
+        let (file_index, mapping) = Mapping::decode(record.encoded)?;
         let path = self
-            .files
+            .file_tables
             .get(&record.file_table)
-            .and_then(|table| table.get(index));
-        Ok((
-            path.ok_or_else(|| Malformed::other("a function names a file that is not listed"))?,
-            mapping,
-        ))
+            .and_then(|table| table.get(file_index))
+            .ok_or(Malformed::UnlistedFile)?;
+        Ok((path, mapping))
     }
 
+    /// Every source file that the binary names, some more than once.
     pub(crate) fn paths(&self) -> impl Iterator<Item = &PathBuf> {
-        self.files.values().flat_map(|table| table.iter().skip(1))
+        // The first entry of a table is the compiler's working folder.
+        self.file_tables
+            .values()
+            .flat_map(|table| table.iter().skip(1))
     }
 }

@@ -1,16 +1,26 @@
 //! Raw profiles, as the profiler runtime of a measured program writes them.
+//!
+//! A profile is a header, the binary's build ids, a record for each function, and the counters.
 
 use std::ops::Range;
 
 use super::bytes::Cursor;
-use super::{BuildId, FunctionKey, Malformed, Result};
+use super::error::{Malformed, Result};
+use super::ids::{BuildId, FunctionKey};
 
 const MAGIC_64: u64 = u64::from_be_bytes(*b"\xfflprofr\x81");
 const MAGIC_32: u64 = u64::from_be_bytes(*b"\xfflprofR\x81");
 
+/// The upper half of the header's version field holds flags.
+const VERSION_MASK: u64 = 0xffff_ffff;
+
+/// The size of a counter, and of each field of the header.
+const WORD: u64 = 8;
+
+/// The counters of one or more runs of one binary.
 pub(crate) struct Profile<'a> {
     pub(crate) build_id: Option<BuildId>,
-    /// Which counters are whose. Empty where the binary's DWARF says that instead.
+    /// Which counters each function owns. This is empty where the binary's DWARF says that instead.
     pub(crate) records: Vec<(FunctionKey, Range<usize>)>,
     counters: &'a [[u8; 8]],
 }
@@ -19,31 +29,29 @@ impl<'a> Profile<'a> {
     pub(crate) fn parse(bytes: &'a [u8]) -> Result<Self> {
         let mut cursor = Cursor::new(bytes);
         let header = Header::parse(&mut cursor)?;
-        let mut ids = Cursor::new(cursor.take(header.build_ids_size)?);
-        let build_id = if ids.is_empty() {
-            None
-        } else {
-            Some(ids.integer(8).and_then(|size| ids.take(size))?)
-        };
-        let records = cursor.take_items(header.records, header.record_size())?;
-        cursor.take(header.padding)?;
-        let counters = cursor.take_items(header.counters, 8)?.as_chunks().0;
-        let records = records.chunks(header.record_size() as usize).enumerate();
-        let records = records
-            .map(|(index, bytes)| header.record(index as u64, bytes))
-            .collect::<Result<Vec<_>>>()?;
-        if records.iter().map(|(_, range)| range.len()).sum::<usize>() > counters.len() {
-            return Err(Malformed::other(
-                "its functions claim more counters than it has",
-            ));
+        let build_id = first_build_id(cursor.take(header.build_ids_size)?)?;
+        let record_bytes = cursor.take_items(header.records, header.record_size())?;
+        cursor.take(header.padding_before_counters)?;
+        let (counters, _) = cursor.take_items(header.counters, WORD)?.as_chunks();
+
+        let mut records = Vec::new();
+        let mut claimed = 0;
+        for (index, bytes) in (0..).zip(record_bytes.chunks(header.record_size() as usize)) {
+            let (key, range) = header.read_record(index, bytes)?;
+            claimed += range.len();
+            records.push((key, range));
+        }
+        if claimed > counters.len() {
+            return Err(Malformed::TooFewCounters);
         }
         Ok(Self {
-            build_id: build_id.map(BuildId::from),
+            build_id,
             records,
             counters,
         })
     }
 
+    /// How many counters there are.
     pub(crate) fn len(&self) -> usize {
         self.counters.len()
     }
@@ -55,76 +63,119 @@ impl<'a> Profile<'a> {
     }
 }
 
+/// Each id in the list is its size and then its bytes.
+fn first_build_id(list: &[u8]) -> Result<Option<BuildId>> {
+    if list.is_empty() {
+        return Ok(None);
+    }
+    let mut cursor = Cursor::new(list);
+    let size = cursor.integer(WORD)?;
+    Ok(Some(BuildId::from(cursor.take(size)?)))
+}
+
+/// What differs between the versions of the format.
+struct Layout {
+    /// The header's fields between the number of counters and `counters_delta`.
+    fields_before_delta: u64,
+    /// The header's fields after `counters_delta`.
+    fields_after_delta: u64,
+    /// A record points to the counters, the bitmap, the function and its values. From version 11 it
+    /// also points to uniform counters.
+    record_pointers: u64,
+    /// The bytes of a record after its pointers.
+    record_tail: u64,
+}
+
+impl Layout {
+    fn of(version: u64) -> Result<Self> {
+        match version {
+            9 => Ok(Self {
+                fields_before_delta: 4,
+                fields_after_delta: 3,
+                record_pointers: 4,
+                record_tail: 12,
+            }),
+            10 => Ok(Self {
+                fields_before_delta: 4,
+                fields_after_delta: 5,
+                record_pointers: 4,
+                record_tail: 16,
+            }),
+            11 => Ok(Self {
+                fields_before_delta: 7,
+                fields_after_delta: 5,
+                record_pointers: 5,
+                record_tail: 16,
+            }),
+            _ => Err(Malformed::ProfileVersion(version)),
+        }
+    }
+}
+
 struct Header {
+    layout: Layout,
     pointer_size: u64,
-    version: u64,
     build_ids_size: u64,
     records: u64,
-    padding: u64,
+    padding_before_counters: u64,
     counters: u64,
-    /// From the first record to the first counter, in the running program.
+    /// The distance from the first record to the first counter, in the running program.
     counters_delta: u64,
 }
 
 impl Header {
     fn parse(cursor: &mut Cursor<'_>) -> Result<Self> {
-        let pointer_size = match cursor.integer(8)? {
+        let pointer_size = match cursor.integer(WORD)? {
             MAGIC_64 => 8,
             MAGIC_32 => 4,
-            _ => return Err(Malformed::other("it is not a little-endian raw profile")),
+            _ => return Err(Malformed::NotAProfile),
         };
-        // The upper half holds flags.
-        let version = cursor.integer(8)? & 0xffff_ffff;
-        let (words, delta_at) = match version {
-            9 => (14, 10),
-            10 => (16, 10),
-            11 => (19, 13),
-            _ => return Err(Malformed::ProfileVersion(version)),
-        };
-        let mut word = [0; 19];
-        for slot in &mut word[2..words] {
-            *slot = cursor.integer(8)?;
-        }
-        let [_, _, build_ids_size, records, padding, counters, ..] = word;
+        let layout = Layout::of(cursor.integer(WORD)? & VERSION_MASK)?;
+        let build_ids_size = cursor.integer(WORD)?;
+        let records = cursor.integer(WORD)?;
+        let padding_before_counters = cursor.integer(WORD)?;
+        let counters = cursor.integer(WORD)?;
+        cursor.take_items(layout.fields_before_delta, WORD)?;
+        let counters_delta = cursor.integer(WORD)?;
+        cursor.take_items(layout.fields_after_delta, WORD)?;
         Ok(Self {
+            layout,
             pointer_size,
-            version,
             build_ids_size,
             records,
-            padding,
+            padding_before_counters,
             counters,
-            counters_delta: word[delta_at],
+            counters_delta,
         })
     }
 
-    /// To the counters, the bitmap, the function and its values; from version 11, also to uniform counters.
-    fn pointers(&self) -> u64 {
-        if self.version >= 11 { 5 } else { 4 }
-    }
-
+    /// A record is the function's key, its pointers, and a tail that starts with its number of
+    /// counters.
     fn record_size(&self) -> u64 {
-        let tail = if self.version >= 10 { 16 } else { 12 };
-        (16 + self.pointers() * self.pointer_size + tail).next_multiple_of(8)
+        let key = 2 * WORD;
+        let pointers = self.layout.record_pointers * self.pointer_size;
+        (key + pointers + self.layout.record_tail).next_multiple_of(WORD)
     }
 
-    fn record(&self, index: u64, bytes: &[u8]) -> Result<(FunctionKey, Range<usize>)> {
+    fn read_record(&self, index: u64, bytes: &[u8]) -> Result<(FunctionKey, Range<usize>)> {
         let mut cursor = Cursor::new(bytes);
         let key = FunctionKey {
-            name: cursor.integer(8)?,
-            hash: cursor.integer(8)?,
+            name: cursor.integer(WORD)?,
+            hash: cursor.integer(WORD)?,
         };
-        // The pointer is relative to its own record.
-        let pointer = cursor
-            .integer(self.pointer_size)?
-            .wrapping_add(index * self.record_size());
-        let offset =
-            pointer.wrapping_sub(self.counters_delta) & (u64::MAX >> (64 - 8 * self.pointer_size));
-        cursor.take((self.pointers() - 1) * self.pointer_size)?;
-        let (start, end) = (offset / 8, offset / 8 + cursor.integer(4)?);
-        if !offset.is_multiple_of(8) || end > self.counters {
-            return Err(Malformed::Other(format!(
-                "the counters of function {index} are outside the profile"
-            )));
+        let from_own_record = cursor.integer(self.pointer_size)?;
+        cursor.take_items(self.layout.record_pointers - 1, self.pointer_size)?;
+        let count = cursor.integer(4)?;
+
+        // The distances may be negative, so this wraps at the width of the program's pointers.
+        let from_first_record = from_own_record.wrapping_add(index * self.record_size());
+        let pointer_mask = u64::MAX >> (64 - 8 * self.pointer_size);
+        let offset = from_first_record.wrapping_sub(self.counters_delta) & pointer_mask;
+
+        let start = offset / WORD;
+        let end = start + count;
+        if !offset.is_multiple_of(WORD) || end > self.counters {
+            return Err(Malformed::CountersOutsideProfile(index));
         }
         Ok((key, start as usize..end as usize))
     }

@@ -1,4 +1,9 @@
-//! A small object file, linked into measured programs on Linux, that sets two defaults of the profiler runtime.
+//! A small object file, linked into measured programs on Linux, that sets two defaults of the
+//! profiler runtime.
+//!
+//! With it, a program that is started with an empty environment writes its profile where we want
+//! it, and not among the sources. And a program with no function of its own does not complain that
+//! it has no counters to map.
 
 use object::write::{Object, StandardSection, Symbol, SymbolSection};
 use object::{
@@ -8,10 +13,9 @@ use object::{
 /// The linker is told to use this for `__llvm_profile_filename`, which rustc has already defined.
 pub(crate) const DEFAULT_PROFILE_SYMBOL: &str = "__covsnap_default_profile";
 
-/// With it, a program started with an empty environment writes to `default_profile` and not among the sources, and
-/// one with no function of its own does not complain that it has no counters to map.
+/// The object file for a target. `default_profile` is the pattern for a profile's path.
 ///
-/// `None` for an architecture whose objects need flags that only its compiler knows.
+/// Returns `None` for an architecture whose objects need flags that only its compiler knows.
 pub(crate) fn startup_object(triple: &str, default_profile: &str) -> Option<Vec<u8>> {
     let architecture = match triple.split('-').next()? {
         "x86_64" if !triple.ends_with("x32") => Architecture::X86_64,
@@ -20,24 +24,27 @@ pub(crate) fn startup_object(triple: &str, default_profile: &str) -> Option<Vec<
         _ => return None,
     };
     let mut object = Object::new(BinaryFormat::Elf, architecture, Endianness::Little);
+    // Without this note, the linker would make the stack executable.
     object.add_section(Vec::new(), b".note.GNU-stack".to_vec(), SectionKind::Other);
-    let section = object.section_id(StandardSection::Data);
-    let pattern = [default_profile.as_bytes(), b"\0"].concat();
-    for (name, bytes) in [
-        ("__llvm_profile_counter_bias", &[0; 8][..]),
-        (DEFAULT_PROFILE_SYMBOL, &pattern),
-    ] {
-        let symbol = object.add_symbol(Symbol {
-            name: name.into(),
-            value: 0,
-            size: 0,
-            kind: SymbolKind::Data,
-            scope: SymbolScope::Linkage,
-            weak: false,
-            section: SymbolSection::Undefined,
-            flags: SymbolFlags::None,
-        });
-        object.add_symbol_data(symbol, section, bytes, 8);
-    }
+    define(&mut object, "__llvm_profile_counter_bias", &[0; 8]);
+    let c_string = format!("{default_profile}\0");
+    define(&mut object, DEFAULT_PROFILE_SYMBOL, c_string.as_bytes());
     object.write().ok()
+}
+
+/// Adds a variable that the rest of the program can link to.
+fn define(object: &mut Object<'_>, name: &str, bytes: &[u8]) {
+    const ALIGNMENT: u64 = 8;
+    let section = object.section_id(StandardSection::Data);
+    let symbol = object.add_symbol(Symbol {
+        name: name.into(),
+        value: 0,
+        size: 0,
+        kind: SymbolKind::Data,
+        scope: SymbolScope::Linkage,
+        weak: false,
+        section: SymbolSection::Undefined,
+        flags: SymbolFlags::None,
+    });
+    object.add_symbol_data(symbol, section, bytes, ALIGNMENT);
 }
