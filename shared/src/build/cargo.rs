@@ -1,180 +1,231 @@
-//! One call of cargo: its command line, its messages and its chatter.
+//! One call of cargo: its command line, its environment and its messages.
 
 use std::ffi::OsString;
+use std::path::Path;
 use std::process::{Command, Stdio};
 
 use cargo_metadata::Message as CargoMessage;
 
-use super::roles::{Call, Role};
-use super::{Build, Instrumented, Toolchain};
-use crate::system::{Error, Host, Message, Result, Scratch, process};
+use super::cargo_stderr::CargoStderr;
+use super::error::BuildError;
+use super::instrumented::Instrumented;
+use super::output::Build;
+use super::recorded_call::RecordedCall;
+use super::role::Role;
+use super::suites::SuiteMaker;
+use super::toolchain::Toolchain;
+use crate::system::process::{self, Stream};
+use crate::system::{Error, Host, Message, Result, Scratch};
 use crate::workspace::{self, CargoOptions, Workspace};
 
+/// Calls cargo for one workspace, with one set of options.
 pub(crate) struct Builder<'a> {
     pub(crate) workspace: &'a Workspace,
     pub(crate) options: &'a CargoOptions,
     pub(crate) toolchain: &'a Toolchain,
-    /// `None` shares the ordinary build.
+    /// The private folder to build in. Without one, the ordinary build is used.
     pub(crate) instrumented: Option<&'a Instrumented>,
     pub(crate) scratch: &'a Scratch,
     pub(crate) host: &'a dyn Host,
 }
 
+/// The subcommands of cargo that build something and then start it.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Subcommand {
+    Test,
+    Run,
+}
+
+impl Subcommand {
+    fn name(self) -> &'static str {
+        match self {
+            Self::Test => "test",
+            Self::Run => "run",
+        }
+    }
+}
+
 impl Builder<'_> {
-    /// Runs `cargo test` with ourselves in place of every test binary and of rustdoc.
+    /// Builds as `cargo test` does, and gives the suites that it would have run.
     pub(crate) fn tests(&self) -> Result<Build> {
-        self.capturing("test")
+        self.build_without_running(Subcommand::Test)
     }
 
-    /// The same for `cargo run`: the one suite is the program.
+    /// Builds as `cargo run` does. The only suite is the program.
     pub(crate) fn program(&self) -> Result<Build> {
-        self.capturing("run")
+        self.build_without_running(Subcommand::Run)
     }
 
-    /// A cargo command that builds as we do, before its own arguments.
-    fn command(&self, words: &[&str]) -> Command {
+    /// `cargo nextest run` on the same build. The caller adds nextest's own arguments.
+    pub(crate) fn nextest(&self) -> Command {
+        let mut command = self.cargo_command(&["nextest", "run"]);
+        // Nextest has its own `--profile`, and takes cargo's as `--cargo-profile`.
+        let without_profile = CargoOptions {
+            profile: None,
+            ..self.options.clone()
+        };
+        command.args(without_profile.args());
+        if let Some(profile) = &self.options.profile {
+            command.arg(format!("--cargo-profile={profile}"));
+        }
+        command
+    }
+
+    /// A cargo command that builds in the right folder.
+    fn cargo_command(&self, words: &[&str]) -> Command {
         let mut command = workspace::cargo();
         command.args(words);
-        match self.instrumented {
-            Some(instrumented) => {
-                _ = command.envs(instrumented.cargo_env(self.workspace, self.toolchain))
-            }
-            None => {
-                _ = command.args(
-                    self.options
-                        .target_dir
-                        .iter()
-                        .flat_map(|dir| ["--target-dir".into(), dir.clone()]),
-                )
-            }
+        if let Some(instrumented) = self.instrumented {
+            command.envs(instrumented.cargo_env(self.workspace, self.toolchain));
+        } else if let Some(target_dir) = &self.options.target_dir {
+            command.arg("--target-dir").arg(target_dir);
         }
         command
     }
 
-    /// `cargo nextest run` on the same build, before nextest's own arguments.
-    pub(crate) fn nextest(&self) -> Command {
-        let mut command = self.command(&["nextest", "run"]);
-        // To nextest, `--profile` is one of its own.
-        command.args(
-            CargoOptions {
-                profile: None,
-                ..self.options.clone()
-            }
-            .args(),
-        );
-        command.args(
-            self.options
-                .profile
-                .iter()
-                .map(|profile| format!("--cargo-profile={profile}")),
-        );
-        command
-    }
-
-    fn capturing(&self, subcommand: &str) -> Result<Build> {
+    /// Runs cargo with our own executable in place of the runner and rustdoc. It records how cargo
+    /// called it, and starts nothing.
+    fn build_without_running(&self, subcommand: Subcommand) -> Result<Build> {
         let tools = self.scratch.work("tools")?;
-        let mut command = self.command(&[subcommand, "--message-format=json-render-diagnostics"]);
-        command
-            .args(self.options.args())
-            .arg(if self.host.uses_color() {
-                "--color=always"
-            } else {
-                "--color=never"
-            });
-        let runner = Role::Runner.install(&tools)?;
-        for triple in self.toolchain.targets() {
-            // A variable replaces a configured runner, where `--config` would be merged with it.
-            command.env(
-                format!(
-                    "CARGO_TARGET_{}_RUNNER",
-                    triple.to_uppercase().replace(['-', '.'], "_")
-                ),
-                &runner,
-            );
-        }
-        if subcommand == "test" && self.options.includes_doctests() {
-            command.env("RUSTDOC", Role::Rustdoc.install(&tools)?);
-        }
-        if let (Some(instrumented), None) =
-            (self.instrumented, std::env::var_os("LLVM_PROFILE_FILE"))
-        {
-            // A build script that uses a member would leave a profile among the sources.
-            command.env(
-                "LLVM_PROFILE_FILE",
-                instrumented.pattern_in(&self.scratch.work("build-scripts")?),
-            );
-        }
-        if let (Some(width), None) = (
-            self.host.terminal_width(),
-            std::env::var_os("CARGO_TERM_PROGRESS_WHEN"),
-        ) {
-            command
-                .env("CARGO_TERM_PROGRESS_WHEN", "always")
-                .env("CARGO_TERM_PROGRESS_WIDTH", width.to_string());
-        }
+        let mut command = self.cargo_command(&[
+            subcommand.name(),
+            "--message-format=json-render-diagnostics",
+        ]);
+        command.args(self.options.args());
+        self.match_the_terminal(&mut command);
+        self.record_calls(&mut command, subcommand, &tools)?;
+        self.catch_build_script_profiles(&mut command)?;
 
         let mut build = self.run(&mut command)?;
-        let ours: Vec<OsString> = command
+
+        let our_variables: Vec<OsString> = command
             .get_envs()
             .map(|(name, _)| name.to_owned())
             .collect();
-        build.suites = self.suites(&build.artifacts, Call::take_all(&tools)?, &ours)?;
+        let maker = SuiteMaker {
+            toolchain: self.toolchain,
+            instrumented: self.instrumented,
+            tools: &tools,
+            our_variables: &our_variables,
+        };
+        build.suites = maker.suites(&build.artifacts, RecordedCall::take_all(&tools)?)?;
         Ok(build)
     }
 
+    /// Cargo writes to our pipe, so it must be told about the colours and the width.
+    fn match_the_terminal(&self, command: &mut Command) {
+        if self.host.uses_color() {
+            command.arg("--color=always");
+        } else {
+            command.arg("--color=never");
+        }
+        if let Some(width) = self.host.terminal_width()
+            && std::env::var_os("CARGO_TERM_PROGRESS_WHEN").is_none()
+        {
+            command.env("CARGO_TERM_PROGRESS_WHEN", "always");
+            command.env("CARGO_TERM_PROGRESS_WIDTH", width.to_string());
+        }
+    }
+
+    fn record_calls(
+        &self,
+        command: &mut Command,
+        subcommand: Subcommand,
+        tools: &Path,
+    ) -> Result<()> {
+        let runner = Role::Runner.install(tools)?;
+        for triple in self.toolchain.targets() {
+            // A variable replaces a configured runner, where `--config` would be merged with it.
+            command.env(runner_variable(triple), &runner);
+        }
+        if subcommand == Subcommand::Test && self.options.includes_doctests() {
+            command.env("RUSTDOC", Role::Rustdoc.install(tools)?);
+        }
+        Ok(())
+    }
+
+    /// A build script that uses a member would otherwise leave a profile among the sources.
+    fn catch_build_script_profiles(&self, command: &mut Command) -> Result<()> {
+        if let Some(instrumented) = self.instrumented
+            && std::env::var_os("LLVM_PROFILE_FILE").is_none()
+        {
+            let folder = self.scratch.work("build-scripts")?;
+            command.env("LLVM_PROFILE_FILE", instrumented.pattern_in(&folder));
+        }
+        Ok(())
+    }
+
     fn run(&self, command: &mut Command) -> Result<Build> {
-        let (mut json, mut chatter) = (Vec::new(), Chatter::default());
         command
             .stdin(Stdio::null())
             .stdout(Stdio::piped())
             .stderr(Stdio::piped());
+        let mut json = Vec::new();
+        let mut stderr = CargoStderr::default();
         let status = process::run(command, self.host, |stream, bytes| match stream {
-            0 => json.extend_from_slice(bytes),
-            _ => chatter.pass_on(bytes, self.host),
-        })?;
-        self.host.say(Message::Cargo(&chatter.unfinished));
-
-        let (mut build, mut began) = (Build::default(), false);
-        for line in json.split(|&byte| byte == b'\n') {
-            match serde_json::from_slice(line) {
-                Ok(CargoMessage::CompilerArtifact(artifact)) => build.artifacts.push(artifact),
-                Ok(CargoMessage::BuildScriptExecuted(script)) => build.scripts.push(script),
-                Ok(CargoMessage::BuildFinished(_)) => began = true,
-                _ => {}
+            Stream::Stdout => json.extend_from_slice(bytes),
+            Stream::Stderr => {
+                for line in stderr.lines_to_show(bytes) {
+                    self.host.say(Message::Cargo(&line));
+                }
             }
-        }
+        })?;
+        self.host.say(Message::Cargo(stderr.unfinished_line()));
+
+        let messages = Messages::parse(&json);
         match status.code() {
-            Some(0) => Ok(build),
-            Some(1) if !began => Err(Error::input(format!(
-                "cargo refused `{}`",
-                process::describe(command)
-            ))),
+            Some(0) => Ok(messages.build),
+            Some(1) if !messages.build_finished => {
+                let command = process::describe(command);
+                Err(BuildError::CargoRefused { command }.into())
+            }
             _ => Err(Error::Build),
         }
     }
 }
 
-/// Cargo's standard error, less its claims to be running the tests.
+/// What cargo said on its standard output.
 #[derive(Default)]
-struct Chatter {
-    unfinished: Vec<u8>,
+struct Messages {
+    build: Build,
+    /// Cargo got as far as building, whether or not that succeeded.
+    build_finished: bool,
 }
 
-impl Chatter {
-    fn pass_on(&mut self, bytes: &[u8], host: &dyn Host) {
-        // The progress bar ends in a carriage return.
-        for piece in bytes.split_inclusive(|byte| matches!(byte, b'\n' | b'\r')) {
-            self.unfinished.extend_from_slice(piece);
-            if matches!(piece.last(), Some(b'\n' | b'\r')) {
-                let line = std::mem::take(&mut self.unfinished);
-                let plain = strip_ansi_escapes::strip(&line);
-                let runs_us = plain.starts_with(b"     Running ")
-                    && (plain.ends_with(b")\n")
-                        || memchr::memmem::find(&plain, b"covsnap-runner").is_some());
-                if !runs_us && !plain.starts_with(b"   Doc-tests ") {
-                    host.say(Message::Cargo(&line));
+impl Messages {
+    fn parse(json: &[u8]) -> Self {
+        let mut messages = Self::default();
+        for line in json.split(|&byte| byte == b'\n') {
+            match serde_json::from_slice(line) {
+                Ok(CargoMessage::CompilerArtifact(artifact)) => {
+                    messages.build.artifacts.push(artifact);
                 }
+                Ok(CargoMessage::BuildScriptExecuted(script)) => {
+                    messages.build.scripts.push(script);
+                }
+                Ok(CargoMessage::BuildFinished(_)) => messages.build_finished = true,
+                _ => {}
             }
         }
+        messages
+    }
+}
+
+/// The variable that sets cargo's runner for a target.
+fn runner_variable(triple: &str) -> String {
+    let target = triple.to_uppercase().replace(['-', '.'], "_");
+    format!("CARGO_TARGET_{target}_RUNNER")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::runner_variable;
+
+    #[test]
+    fn a_runners_variable_has_underscores_for_dashes_and_dots() {
+        assert_eq!(
+            runner_variable("thumbv8m.main-none-eabi"),
+            "CARGO_TARGET_THUMBV8M_MAIN_NONE_EABI_RUNNER"
+        );
     }
 }

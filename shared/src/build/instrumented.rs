@@ -1,191 +1,172 @@
-//! The private build folder, and the plan by which the wrapper instruments what is built there.
+//! The private folder in which members are built with instrumentation.
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use serde::{Deserialize, Serialize};
+use super::error::BuildError;
+use super::plan::Plan;
+use super::role::Role;
+use super::toolchain::Toolchain;
+use super::wrapper::USER_WRAPPER;
+use super::{ledger, seed};
+use crate::llvm::startup_object;
+use crate::system::{Digest, IoContext, Result, Stored, files, os, temporary_root};
+use crate::workspace::{CargoOptions, Tool, Workspace};
 
-use super::roles::Role;
-use super::{Toolchain, ledger, seed, wrapper};
-use crate::llvm;
-use crate::system::temporary_root;
-use crate::system::{Digest, Error, IoContext, Result, Stored, files, os, paths};
-use crate::workspace::Tool;
-use crate::workspace::{CargoOptions, Workspace};
-
-/// Set by a user to have profiles carry their own records.
+/// A user sets this variable to 1 to have profiles carry their own records.
 const WANTS_RECORDS: &str = "COVSNAP_PROFILE_RECORDS";
-/// Left in the state folder once a linker has been seen to strip DWARF.
-const STRIPPED: &str = "linker-strips";
 
-/// What the user asked to have measured. Cargo cannot see these flags, so each set has its own folder.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+/// This file is left in the state folder once a linker has been seen to strip DWARF.
+const LINKER_STRIPS: &str = "linker-strips";
+
+/// The first Rust whose raw profiles we read.
+const OLDEST_RUST: u32 = 78;
+
+/// The first Rust whose profiler runtime can put the build id in a profile's name.
+const NAMES_BY_BUILD_ID_SINCE: u32 = 91;
+
+/// What the user asked to have measured. Cargo cannot see these flags, so each set has its own
+/// folder.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Instrumentation {
     pub(crate) branches: bool,
     pub(crate) no_cfg_coverage: bool,
-    /// The user's own commands do the building, so all that is in the folder is theirs.
+    /// The user's own commands do the building, so everything in the folder is theirs.
     pub(crate) external: bool,
 }
 
-/// Everything that the wrapper's flags depend on. When it changes, the folder is started afresh.
-#[derive(PartialEq, Serialize, Deserialize)]
-pub(super) struct Plan {
-    pub(super) members: Vec<PathBuf>,
-    pub(super) host: String,
-    pub(super) linux: bool,
-    pub(super) nightly: bool,
-    /// Whether the runtime can put the build id in a profile's name.
-    names_by_build_id: bool,
-    pub(super) counters_only: bool,
-    pub(super) branches: bool,
-    pub(super) cfg_coverage: bool,
-    /// A path with no `%`.
-    pub(super) profiles: PathBuf,
-}
-
-impl Stored for Plan {
-    const KIND: &str = "build plan";
-    /// Raise it when the wrapper's flags change, too.
-    const VERSION: u32 = 1;
-}
-
-impl Plan {
-    pub(super) fn path(folder: &Path) -> PathBuf {
-        folder.join("plan")
-    }
-
-    pub(super) fn startup_path(folder: &Path, triple: &str) -> PathBuf {
-        folder.join(format!("startup-{}.o", paths::file_name(Path::new(triple))))
-    }
-
-    /// `%m` makes the processes of a binary add into one file, and `%c` maps their counters into it.
-    pub(super) fn profile_name(&self) -> &'static str {
-        match (self.linux, self.names_by_build_id) {
-            (true, true) => "%b-%m%c.profraw",
-            (true, false) => "%p-%m%c.profraw",
-            (false, _) => "%p-%m.profraw",
-        }
-    }
-}
-
+/// A build folder that is ready for cargo.
 pub(crate) struct Instrumented {
     pub(crate) folder: PathBuf,
     pub(super) plan: Plan,
 }
 
 impl Instrumented {
+    /// Sets the folder up, and seeds it with the ordinary build's dependencies.
     pub(crate) fn prepare(
         workspace: &Workspace,
         options: &CargoOptions,
         toolchain: &Toolchain,
         wanted: Instrumentation,
     ) -> Result<Self> {
-        if toolchain.minor < 78 {
-            return Err(Error::input(format!(
-                "measuring needs Rust 1.78 or later, not 1.{}",
-                toolchain.minor
-            )));
+        if toolchain.minor < OLDEST_RUST {
+            let minor = toolchain.minor;
+            return Err(BuildError::RustTooOld { minor }.into());
         }
+        let this = Self::choose(workspace, toolchain, wanted);
+        this.store_plan()?;
+        this.create_profiles_folder()?;
+        if this.plan.linux {
+            for triple in toolchain.targets_and_host() {
+                this.write_startup_object(triple)?;
+            }
+        }
+        Role::Compiler.install(&this.folder)?;
+        this.seed(workspace, options, toolchain);
+        Ok(this)
+    }
+
+    /// Opens the folder of an earlier [`prepare`](Self::prepare), if it is still there.
+    pub(crate) fn reopen(folder: PathBuf) -> Result<Option<Self>> {
+        let plan = Plan::restore(&Plan::path(&folder))?;
+        Ok(plan.map(|plan| Self { folder, plan }))
+    }
+
+    /// Decides on the plan and the folder, and changes nothing.
+    fn choose(workspace: &Workspace, toolchain: &Toolchain, wanted: Instrumentation) -> Self {
         let state = workspace.state_dir(Tool::Cov);
-        let triples = || toolchain.targets().iter().chain([&toolchain.host]);
-        let linux = triples().all(|triple| triple.contains("linux"));
-        let names_by_build_id = toolchain.minor >= 91;
+        let linux = toolchain
+            .targets_and_host()
+            .all(|triple| triple.contains("linux"));
+        let names_by_build_id = toolchain.minor >= NAMES_BY_BUILD_ID_SINCE;
         let wants_records = std::env::var_os(WANTS_RECORDS).is_some_and(|value| value == "1")
-            || state.join(STRIPPED).exists();
-        let counters_only = linux && names_by_build_id && !wants_records;
-        let nightly =
-            toolchain.description.contains("-nightly") || toolchain.description.contains("-dev");
-        let traits = [
-            (wanted.external, "-exec"),
-            (wanted.branches, "-branch"),
-            (wanted.no_cfg_coverage, "-no-cfg"),
-            (!counters_only, "-records"),
-            (nightly, "-nightly"),
-        ];
-        let name: String = traits
-            .iter()
-            .filter_map(|&(has, word)| has.then_some(word))
-            .collect();
-        let folder = state.join(format!("build{name}"));
-        let mut members: Vec<_> = workspace
+            || state.join(LINKER_STRIPS).exists();
+        let mut members: Vec<PathBuf> = workspace
             .packages
             .iter()
             .map(|package| package.folder.clone())
             .collect();
         members.sort();
-        let plan = Plan {
+
+        let mut plan = Plan {
             members,
             host: toolchain.host.clone(),
             linux,
-            nightly,
+            nightly: toolchain.is_nightly(),
             names_by_build_id,
-            counters_only,
+            counters_only: linux && names_by_build_id && !wants_records,
             branches: wanted.branches,
             cfg_coverage: !wanted.no_cfg_coverage,
-            profiles: profiles_path(&folder),
+            profiles: PathBuf::new(),
         };
-        let this = Self { folder, plan };
-        this.lay_out(triples().filter(|_| linux))?;
-        // Cargo puts a target's files in a folder named after it, and the host's at the top.
-        for triple in toolchain.triples.iter().map(String::as_str).chain([""]) {
-            let part = Path::new(triple).join(options.profile_folder());
-            seed::copy_dependencies(
-                workspace,
-                &workspace.build_dir.join(&part),
-                &this.folder.join(&part),
-            );
-        }
-        Ok(this)
+        let folder = state.join(folder_name(&plan, wanted));
+        plan.profiles = profiles_path(&folder);
+        Self { folder, plan }
     }
 
-    /// The folder of an earlier [`prepare`](Self::prepare).
-    pub(crate) fn reopen(folder: PathBuf) -> Result<Option<Self>> {
-        Ok(Plan::restore(&Plan::path(&folder))?.map(|plan| Self { folder, plan }))
-    }
-
-    fn lay_out<'a>(&self, triples: impl Iterator<Item = &'a String>) -> Result<()> {
-        let Self { folder, plan } = self;
-        if Plan::restore(&Plan::path(folder)).ok().flatten().as_ref() != Some(plan) {
-            files::remove(folder)?;
-            plan.store(&Plan::path(folder))?;
-        }
-        let profiles = folder.join("profiles");
-        files::create_folder(&profiles)?;
-        if plan.profiles != profiles
-            && std::fs::read_link(&plan.profiles).ok().as_ref() != Some(&profiles)
+    /// What was built under another plan has other flags, so it is removed.
+    fn store_plan(&self) -> Result<()> {
+        let path = Plan::path(&self.folder);
+        if let Ok(Some(stored)) = Plan::restore(&path)
+            && stored == self.plan
         {
-            os::alias(&profiles, &plan.profiles).during("create", &plan.profiles)?;
+            return Ok(());
         }
-        for triple in triples.filter(|triple| !Plan::startup_path(folder, triple).exists()) {
-            let object = llvm::startup_object(
-                triple,
-                &self.pattern_in(&self.loose_profiles()).to_string_lossy(),
-            );
-            object
-                .map(|bytes| files::write_file(&Plan::startup_path(folder, triple), &bytes))
-                .transpose()?;
-        }
-        Role::Compiler.install(folder).map(drop)
+        files::remove(&self.folder)?;
+        self.plan.store(&path)
     }
 
-    /// Has later builds keep the records in the profiles. Gives whether that changes anything.
+    fn create_profiles_folder(&self) -> Result<()> {
+        let real = self.folder.join("profiles");
+        files::create_folder(&real)?;
+        let named = &self.plan.profiles;
+        let is_linked = std::fs::read_link(named).is_ok_and(|target| target == real);
+        if *named != real && !is_linked {
+            os::alias(&real, named).during("create", named)?;
+        }
+        Ok(())
+    }
+
+    fn write_startup_object(&self, triple: &str) -> Result<()> {
+        let path = Plan::startup_path(&self.folder, triple);
+        if path.exists() {
+            return Ok(());
+        }
+        let default_profile = self.pattern_in(&self.loose_profiles());
+        if let Some(object) = startup_object(triple, &default_profile.to_string_lossy()) {
+            files::write_file(&path, &object)?;
+        }
+        Ok(())
+    }
+
+    fn seed(&self, workspace: &Workspace, options: &CargoOptions, toolchain: &Toolchain) {
+        // Cargo puts a target's files in a folder named after it, and the host's at the top.
+        let host_subfolder = "";
+        let triples = toolchain.triples.iter().map(String::as_str);
+        for subfolder in triples.chain([host_subfolder]) {
+            let profile = Path::new(subfolder).join(options.profile_folder());
+            let from = workspace.build_dir.join(&profile);
+            let to = self.folder.join(&profile);
+            seed::copy_dependencies(workspace, &from, &to);
+        }
+    }
+
+    /// Makes later builds keep the records in the profiles. Returns whether that is a change.
     pub(crate) fn give_up_dwarf(&self) -> Result<bool> {
-        files::write_file(&self.folder.with_file_name(STRIPPED), b"")?;
+        files::write_file(&self.folder.with_file_name(LINKER_STRIPS), b"")?;
         Ok(self.plan.counters_only)
     }
 
-    /// What has any cargo build here, through the wrapper.
+    /// Environment variables that make cargo build in this folder, through our rustc wrapper.
     pub(crate) fn cargo_env(
         &self,
         workspace: &Workspace,
         toolchain: &Toolchain,
     ) -> Vec<(&'static str, OsString)> {
+        let users_wrapper = toolchain.wrapper.clone().unwrap_or_default();
         let mut env = vec![
             ("RUSTC_WRAPPER", Role::Compiler.path(&self.folder).into()),
-            (
-                wrapper::USER_WRAPPER,
-                toolchain.wrapper.clone().unwrap_or_default().into(),
-            ),
+            (USER_WRAPPER, users_wrapper.into()),
             ("CARGO_TARGET_DIR", self.folder.clone().into()),
         ];
         if workspace.build_dir != workspace.target_dir {
@@ -199,30 +180,52 @@ impl Instrumented {
         folder.join(self.plan.profile_name())
     }
 
-    /// Where a measured program writes when no test has given it a folder. It must exist beforehand: see
-    /// [`direct_profiles`](super::direct_profiles).
+    /// Where a measured program writes when no test has given it a folder.
+    ///
+    /// The folder must exist beforehand: see [`direct_profiles`](super::direct_profiles).
     pub(crate) fn loose_profiles(&self) -> PathBuf {
         self.plan.profiles.join("loose")
     }
 
-    /// The folders of what proc macros ran while these files were compiled.
+    /// The folders that hold what proc macros ran while these artifacts were compiled.
     pub(crate) fn compile_time_profiles(
         &self,
-        made: impl Iterator<Item = PathBuf>,
+        artifacts: impl Iterator<Item = PathBuf>,
     ) -> Vec<PathBuf> {
-        ledger::profiles_of(&self.plan.profiles, made)
+        ledger::profiles_of(&self.plan.profiles, artifacts)
     }
 
-    /// Takes away the link that stands in for a path with a `%`.
+    /// Removes the link that stands in for a path with a `%`.
     pub(crate) fn remove_link(&self) -> Result<()> {
         if self.plan.profiles.is_symlink() {
-            files::remove(&self.plan.profiles)
-        } else {
-            Ok(())
+            files::remove(&self.plan.profiles)?;
         }
+        Ok(())
     }
 }
 
+/// `build`, with a word for each way in which the flags differ from the usual ones.
+fn folder_name(plan: &Plan, wanted: Instrumentation) -> String {
+    let mut name = String::from("build");
+    if wanted.external {
+        name.push_str("-exec");
+    }
+    if plan.branches {
+        name.push_str("-branch");
+    }
+    if !plan.cfg_coverage {
+        name.push_str("-no-cfg");
+    }
+    if !plan.counters_only {
+        name.push_str("-records");
+    }
+    if plan.nightly {
+        name.push_str("-nightly");
+    }
+    name
+}
+
+/// LLVM expands a `%` in a profile's path, so a folder with one is reached through a link.
 fn profiles_path(folder: &Path) -> PathBuf {
     let text = folder.to_string_lossy();
     if text.contains('%') {

@@ -1,4 +1,6 @@
-//! What proc macros ran while each unit compiled, kept with that unit for the runs in which it is fresh.
+//! Profiles of the proc macros that ran while each unit was compiled.
+//!
+//! They are kept with that unit, so that they still count in the runs in which it is fresh.
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
@@ -8,10 +10,11 @@ use serde::{Deserialize, Serialize};
 use crate::system::files::{self, FileStamp};
 use crate::system::{Digest, Result, Stored};
 
-const FOLDER: &str = "compiling";
-const OUTPUTS: &str = "outputs";
+const LEDGER_FOLDER: &str = "compiling";
+const OUTPUTS_FILE: &str = "outputs";
 
-/// Cargo reports a unit's files under other names, but a link or a copy has the same stamp.
+/// The files that a unit produced. Cargo reports them under other names, but a link or a copy has
+/// the same stamp.
 #[derive(Serialize, Deserialize)]
 struct Outputs(Vec<FileStamp>);
 
@@ -20,44 +23,52 @@ impl Stored for Outputs {
     const VERSION: u32 = 1;
 }
 
-pub(super) struct Entry(PathBuf);
+/// The ledger's record of one compilation.
+pub(super) struct Entry {
+    folder: PathBuf,
+}
 
 impl Entry {
-    /// Forgets the unit's last compilation.
+    /// Starts the entry of a unit, and forgets its last compilation.
     pub(super) fn begin(profiles: &Path, unit: &str) -> Result<Self> {
-        let folder = profiles.join(FOLDER).join(Digest::of(unit).to_string());
+        let name = Digest::of(unit).to_string();
+        let folder = profiles.join(LEDGER_FOLDER).join(name);
         files::remove(&folder)?;
-        Ok(Self(folder))
+        Ok(Self { folder })
     }
 
-    /// The profiler runtime creates it, so it exists only if a measured macro ran.
+    /// Where the compiler's profiles go.
     pub(super) fn folder(&self) -> &Path {
-        &self.0
+        &self.folder
     }
 
-    pub(super) fn finish(self, outputs: impl FnOnce() -> Vec<PathBuf>) -> Result<()> {
-        if !self.0.exists() {
-            return Ok(());
-        }
-        Outputs(
-            outputs()
-                .iter()
-                .filter_map(|path| FileStamp::of(path))
-                .collect(),
-        )
-        .store(&self.0.join(OUTPUTS))
+    /// Whether a measured macro ran. Only the profiler runtime creates the folder.
+    pub(super) fn has_profiles(&self) -> bool {
+        self.folder.exists()
+    }
+
+    /// Ties the profiles to the files that the compilation produced.
+    pub(super) fn finish(self, outputs: &[PathBuf]) -> Result<()> {
+        let stamps = outputs.iter().filter_map(|path| FileStamp::of(path));
+        Outputs(stamps.collect()).store(&self.folder.join(OUTPUTS_FILE))
     }
 }
 
-/// The profile folders of the units that made these files.
-pub(super) fn profiles_of(profiles: &Path, made: impl Iterator<Item = PathBuf>) -> Vec<PathBuf> {
-    let mut entries = files::entries(&profiles.join(FOLDER));
-    if !entries.is_empty() {
-        let current: HashSet<_> = made.filter_map(|path| FileStamp::of(&path)).collect();
-        entries.retain(|folder| {
-            let outputs = Outputs::restore(&folder.join(OUTPUTS)).ok().flatten();
-            outputs.is_some_and(|outputs| outputs.0.iter().any(|stamp| current.contains(stamp)))
-        });
+/// The profile folders of the units that produced these artifacts.
+pub(super) fn profiles_of(
+    profiles: &Path,
+    artifacts: impl Iterator<Item = PathBuf>,
+) -> Vec<PathBuf> {
+    let mut folders = files::entries(&profiles.join(LEDGER_FOLDER));
+    if folders.is_empty() {
+        return folders;
     }
-    entries
+    let current: HashSet<FileStamp> = artifacts.filter_map(|path| FileStamp::of(&path)).collect();
+    folders.retain(
+        |folder| match Outputs::restore(&folder.join(OUTPUTS_FILE)) {
+            Ok(Some(Outputs(stamps))) => stamps.iter().any(|stamp| current.contains(stamp)),
+            Ok(None) | Err(_) => false,
+        },
+    );
+    folders
 }

@@ -1,7 +1,7 @@
 //! Copying the ordinary build's dependencies, so that they are not compiled twice.
 //!
-//! This is the only file that knows cargo's layout. Cargo's own freshness check judges what is copied, so a failure
-//! here costs a rebuild and nothing else.
+//! This is the only file that knows cargo's layout. Cargo's own freshness check judges what is
+//! copied, so a failure here costs a rebuild and nothing else, and is ignored.
 
 use std::collections::{HashMap, HashSet};
 use std::fs::{self, File};
@@ -10,78 +10,85 @@ use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 
-use crate::system::files;
 use crate::system::paths::file_name;
+use crate::system::{files, os};
 use crate::workspace::Workspace;
 
 /// `from` and `to` are the folders of one profile, such as `target/debug`.
 pub(super) fn copy_dependencies(workspace: &Workspace, from: &Path, to: &Path) {
-    // A build that is under way has half-written files.
-    let locks = [".cargo-lock", ".cargo-build-lock"].map(|name| File::open(from.join(name)).ok());
-    if locks
-        .iter()
-        .flatten()
-        .any(|lock| lock.try_lock_shared().is_err())
-    {
-        return;
+    // A build that is under way has half-written files, so the locks are held while copying.
+    let mut locks = Vec::new();
+    for name in [".cargo-lock", ".cargo-build-lock"] {
+        if let Ok(lock) = File::open(from.join(name)) {
+            if lock.try_lock_shared().is_err() {
+                return;
+            }
+            locks.push(lock);
+        }
     }
-    let members: HashSet<_> = workspace
+
+    let members = workspace
         .packages
         .iter()
         .map(|package| package.name.as_str())
         .collect();
-    let copy = Copy { from, to };
-    copy.flat_layout(&members);
-    copy.package_layout(&members);
+    let seeder = Seeder { from, to, members };
+    seeder.copy_flat_layout();
+    seeder.copy_package_layout();
 }
 
-struct Copy<'a> {
+struct Seeder<'a> {
     from: &'a Path,
     to: &'a Path,
+    /// The names of the packages that must not be copied, since they get instrumented.
+    members: HashSet<&'a str>,
 }
 
-impl Copy<'_> {
-    /// `.fingerprint/PACKAGE-HASH`, `build/PACKAGE-HASH` and `deps/CRATE-HASH.*`.
-    fn flat_layout(&self, members: &HashSet<&str>) {
-        let mut units = files::entries(&self.from.join(".fingerprint"));
-        units.retain(|unit| {
-            !members.contains(split_hash(unit).0) && !self.destination(unit).exists()
+impl Seeder<'_> {
+    /// Copies `.fingerprint/PACKAGE-HASH`, `build/PACKAGE-HASH` and `deps/CRATE-HASH.*`.
+    fn copy_flat_layout(&self) {
+        let mut fingerprints = files::entries(&self.from.join(".fingerprint"));
+        fingerprints.retain(|fingerprint| {
+            let package = HashedName::of(fingerprint).name;
+            !self.members.contains(package) && !self.destination(fingerprint).exists()
         });
-        if units.is_empty() {
+        if fingerprints.is_empty() {
             return;
         }
-        let mut outputs: HashMap<String, Vec<PathBuf>> = HashMap::new();
-        for path in ["deps", "build"]
-            .iter()
-            .flat_map(|folder| files::entries(&self.from.join(folder)))
-        {
-            outputs
-                .entry(split_hash(&path).1.to_owned())
-                .or_default()
-                .push(path);
+
+        let mut outputs_by_hash: HashMap<String, Vec<PathBuf>> = HashMap::new();
+        for folder in ["deps", "build"] {
+            for path in files::entries(&self.from.join(folder)) {
+                let hash = HashedName::of(&path).hash.to_owned();
+                outputs_by_hash.entry(hash).or_default().push(path);
+            }
         }
-        units.par_iter().for_each(|unit| {
-            let mut outputs = outputs.get(split_hash(unit).1).into_iter().flatten();
-            // The fingerprint goes last, since it vouches for the rest.
-            _ = outputs
-                .try_for_each(|path| copy_tree(path, &self.destination(path)))
-                .and_then(|()| self.whole(unit));
+
+        fingerprints.par_iter().for_each(|fingerprint| {
+            let outputs = outputs_by_hash.get(HashedName::of(fingerprint).hash);
+            _ = self.copy_unit(fingerprint, outputs.map_or(&[], Vec::as_slice));
         });
     }
 
-    /// `build/PACKAGE/HASH`, with the fingerprint inside.
-    fn package_layout(&self, members: &HashSet<&str>) {
-        let packages = files::entries(&self.from.join("build"));
-        let others = packages
-            .par_iter()
-            .filter(|package| !members.contains(file_name(package)));
-        others
-            .flat_map_iter(|package| files::entries(package))
-            .for_each(|unit| {
+    fn copy_unit(&self, fingerprint: &Path, outputs: &[PathBuf]) -> io::Result<()> {
+        for output in outputs {
+            copy_tree(output, &self.destination(output))?;
+        }
+        // The fingerprint goes last, since it tells cargo that the rest is there.
+        self.copy_atomically(fingerprint)
+    }
+
+    /// Copies `build/PACKAGE/HASH`, which has the fingerprint inside.
+    fn copy_package_layout(&self) {
+        let mut packages = files::entries(&self.from.join("build"));
+        packages.retain(|package| !self.members.contains(file_name(package)));
+        packages.par_iter().for_each(|package| {
+            for unit in files::entries(package) {
                 if !self.destination(&unit).exists() && unit.join("fingerprint").is_dir() {
-                    _ = self.whole(&unit);
+                    _ = self.copy_atomically(&unit);
                 }
-            });
+            }
+        });
     }
 
     fn destination(&self, path: &Path) -> PathBuf {
@@ -89,7 +96,7 @@ impl Copy<'_> {
     }
 
     /// Copies a folder so that it appears complete or not at all.
-    fn whole(&self, folder: &Path) -> io::Result<()> {
+    fn copy_atomically(&self, folder: &Path) -> io::Result<()> {
         let destination = self.destination(folder);
         let staging = files::temporary_beside(&destination);
         copy_tree(folder, &staging)?;
@@ -97,37 +104,71 @@ impl Copy<'_> {
     }
 }
 
-fn split_hash(path: &Path) -> (&str, &str) {
-    let (name, rest) = file_name(path).rsplit_once('-').unwrap_or_default();
-    (name, rest.split('.').next().unwrap_or_default())
+/// The parts of a file name such as `serde-json-0123abcd.rlib`.
+#[derive(Debug, PartialEq, Eq)]
+struct HashedName<'a> {
+    name: &'a str,
+    hash: &'a str,
 }
 
-/// Keeps modification times, which cargo compares.
+impl<'a> HashedName<'a> {
+    fn of(path: &'a Path) -> Self {
+        let (name, rest) = file_name(path).rsplit_once('-').unwrap_or_default();
+        let hash = rest.split('.').next().unwrap_or_default();
+        Self { name, hash }
+    }
+}
+
+/// Copies a file or a folder, and keeps the modification times, which cargo compares.
 fn copy_tree(from: &Path, to: &Path) -> io::Result<()> {
-    let found = fs::symlink_metadata(from)?;
-    if found.is_dir() {
+    let metadata = fs::symlink_metadata(from)?;
+    if metadata.is_dir() {
         fs::create_dir_all(to)?;
-        return files::entries(from)
-            .iter()
-            .try_for_each(|path| copy_tree(path, &to.join(path.file_name().unwrap_or_default())));
-    }
-    to.parent().map(fs::create_dir_all).transpose()?;
-    // What is there may be a link to the ordinary build, which must not be written through.
-    _ = fs::remove_file(to);
-    if found.is_symlink() {
-        return crate::system::os::alias(&fs::read_link(from)?, to);
-    }
-    // Rustc replaces these by renaming, so the two builds can share them. Other files are rewritten in place.
-    let shareable = from
-        .extension()
-        .is_some_and(|extension| extension == "rlib" || extension == "rmeta");
-    if shareable && fs::hard_link(from, to).is_ok() {
+        for entry in files::entries(from) {
+            copy_tree(&entry, &to.join(entry.file_name().unwrap_or_default()))?;
+        }
         return Ok(());
     }
+
+    if let Some(folder) = to.parent() {
+        fs::create_dir_all(folder)?;
+    }
+    // What is there may be a link to the ordinary build, which must not be written through.
+    _ = fs::remove_file(to);
+    if metadata.is_symlink() {
+        return os::alias(&fs::read_link(from)?, to);
+    }
+
+    // Rustc replaces these by renaming, so the two builds can share them. Other files are rewritten
+    // in place.
+    let is_shareable = from
+        .extension()
+        .is_some_and(|extension| extension == "rlib" || extension == "rmeta");
+    if is_shareable && fs::hard_link(from, to).is_ok() {
+        return Ok(());
+    }
+
     fs::copy(from, to)?;
-    File::options()
+    // A read-only file cannot be opened for writing, but its owner may still set its time.
+    let copy = File::options()
         .write(true)
         .open(to)
-        .or_else(|_| File::open(to))?
-        .set_modified(found.modified()?)
+        .or_else(|_| File::open(to))?;
+    copy.set_modified(metadata.modified()?)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn check(path: &str, name: &str, hash: &str) {
+        assert_eq!(HashedName::of(Path::new(path)), HashedName { name, hash });
+    }
+
+    #[test]
+    fn the_hash_follows_the_last_dash() {
+        check(".fingerprint/async-trait-01ab", "async-trait", "01ab");
+        check("deps/libserde-01ab.rlib", "libserde", "01ab");
+        check("deps/notes.txt", "", "");
+    }
 }

@@ -9,19 +9,21 @@ pub(crate) struct Suite {
     /// `PACKAGE`, `PACKAGE::TEST` or `PACKAGE::KIND/NAME`.
     pub(crate) id: String,
     pub(crate) package: String,
-    /// The arguments that make cargo choose it within its package.
+    /// The arguments that make cargo choose this suite within its package.
     pub(crate) selector: Vec<String>,
     pub(crate) protocol: Protocol,
     /// The program and its first arguments.
     pub(crate) command: Vec<OsString>,
+    /// The test binary. Doctests have none.
     pub(crate) executable: Option<PathBuf>,
+    /// The working folder.
     pub(crate) folder: PathBuf,
-    /// What cargo adds to our own environment.
+    /// The variables that cargo adds to our own environment.
     pub(crate) env: Vec<(OsString, OsString)>,
 }
 
 impl Suite {
-    /// What it is called where its tests cannot be told apart.
+    /// The name of the single test that stands for the suite, where its tests cannot be told apart.
     pub(crate) fn name_as_one_test(&self) -> &str {
         self.selector
             .last()
@@ -29,11 +31,13 @@ impl Suite {
     }
 }
 
+/// How a suite reports its results.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Protocol {
+    /// Through libtest's events. Its tests can be listed and picked by name.
     Libtest,
-    /// Libtest's events, from tests that cannot be listed or picked by their exact names.
+    /// Through libtest's events, but its tests cannot be listed or picked by their exact names.
     Rustdoc,
-    /// A harness of its own, which is one test.
+    /// Through its exit code alone. It has a harness of its own, and counts as one test.
     ExitCode,
 }

@@ -6,178 +6,239 @@ use std::path::{Path, PathBuf};
 
 use cargo_metadata::{Artifact, Target};
 
-use super::Builder;
-use super::roles::{Call, RUNNER_WORDS, Role};
-use crate::build::{Protocol, Suite};
-use crate::system::{Error, Result, paths};
-use crate::workspace::manifest;
+use super::doctest_runner::RUNNER_WORDS;
+use super::error::BuildError;
+use super::instrumented::Instrumented;
+use super::plan::DebugInfo;
+use super::recorded_call::RecordedCall;
+use super::role::Role;
+use super::suite::{Protocol, Suite};
+use super::toolchain::Toolchain;
+use crate::system::{Result, paths};
+use crate::workspace::TargetKind;
+use crate::workspace::manifest::{self, Targets};
 
-impl Builder<'_> {
-    /// `ours` are the variables that we set for cargo, which tests get back as the user had them.
+type Variables = Vec<(OsString, OsString)>;
+
+/// What is needed, besides the recorded calls, to describe each suite.
+pub(super) struct SuiteMaker<'a> {
+    pub(super) toolchain: &'a Toolchain,
+    pub(super) instrumented: Option<&'a Instrumented>,
+    /// The folder that holds our stand-in programs.
+    pub(super) tools: &'a Path,
+    /// The variables that we set for cargo. Tests get them back as the user had them.
+    pub(super) our_variables: &'a [OsString],
+}
+
+impl SuiteMaker<'_> {
+    /// One suite for each call, in the same order.
     pub(super) fn suites(
         &self,
         artifacts: &[Artifact],
-        calls: Vec<Call>,
-        ours: &[OsString],
+        calls: Vec<RecordedCall>,
     ) -> Result<Vec<Suite>> {
-        let by_executable: HashMap<PathBuf, &Artifact> = artifacts
-            .iter()
-            .filter_map(|artifact| {
-                Some((
-                    paths::normalize(artifact.executable.as_ref()?.as_ref()),
-                    artifact,
-                ))
-            })
-            .collect();
         if calls.is_empty() && artifacts.iter().any(|artifact| artifact.profile.test) {
-            let help = "set the runner in .cargo/config.toml or in CARGO_TARGET_<TRIPLE>_RUNNER, not with --config";
-            return Err(Error::with_help("cargo ran the tests without us", help));
+            return Err(BuildError::RunnerBypassed.into());
         }
+
+        let mut by_executable = HashMap::new();
+        for artifact in artifacts {
+            if let Some(executable) = &artifact.executable {
+                by_executable.insert(paths::normalize(executable.as_ref()), artifact);
+            }
+        }
+
         let mut suites = Vec::new();
-        for mut call in calls {
-            let mut env = std::mem::take(&mut call.env);
-            env.retain(|(name, value)| {
-                !ours.contains(name) && std::env::var_os(name).as_ref() != Some(value)
-            });
-            let variable = |wanted: &str| {
-                env.iter()
-                    .find(|(name, _)| name == wanted)
-                    .map(|(_, value)| value.clone())
-            };
-            let package = variable("CARGO_PKG_NAME")
-                .or_else(|| std::env::var_os("CARGO_PKG_NAME"))
-                .unwrap_or_default();
-            let suite = Suite {
-                id: String::new(),
-                package: package.to_string_lossy().into_owned(),
-                selector: Vec::new(),
-                protocol: Protocol::Libtest,
-                command: Vec::new(),
-                executable: None,
-                folder: call.folder.into(),
-                env,
-            };
+        for call in calls {
             suites.push(match call.role {
-                Role::Rustdoc => self.doctests(suite, call.args)?,
-                _ => self.binary(suite, &call.args, &by_executable)?,
+                Role::Rustdoc => self.doctest_suite(call)?,
+                _ => self.binary_suite(call, &by_executable)?,
             });
         }
         Ok(suites)
     }
 
-    fn binary(
+    fn binary_suite(
         &self,
-        mut suite: Suite,
-        args: &[OsString],
-        artifacts: &HashMap<PathBuf, &Artifact>,
+        call: RecordedCall,
+        by_executable: &HashMap<PathBuf, &Artifact>,
     ) -> Result<Suite> {
-        let executable = paths::normalize(
-            &suite
-                .folder
-                .join(args.first().map_or(Path::new(""), Path::new)),
-        );
-        let Some(artifact) = artifacts.get(&executable) else {
-            return Err(Error::input(format!(
-                "cargo would run {}, which it did not build",
-                executable.display()
-            )));
+        let folder = PathBuf::from(call.folder);
+        let program = call.args.first().cloned().unwrap_or_default();
+        let executable = paths::normalize(&folder.join(program));
+        let Some(artifact) = by_executable.get(&executable) else {
+            return Err(BuildError::UnknownExecutable { executable }.into());
         };
-        let (kind, name) = (kind_of(&artifact.target), &artifact.target.name);
-        suite.selector = selector(&artifact.target);
-        suite.id = match kind {
-            "lib" => suite.package.clone(),
-            "test" => format!("{}::{name}", suite.package),
-            _ => format!("{}::{kind}/{name}", suite.package),
+
+        let package = package_name(&call.env);
+        let kind = TargetKind::of(&artifact.target);
+        let name = &artifact.target.name;
+        let triple = self.triple_of(&executable);
+        let mut id = suite_id(&package, kind, name);
+        if self.toolchain.targets().len() > 1 {
+            id = format!("{id}@{triple}");
+        }
+
+        let targets: Targets = manifest::read(artifact.manifest_path.as_ref())?;
+        let protocol = if targets.has_own_harness(kind, name) {
+            Protocol::ExitCode
+        } else {
+            Protocol::Libtest
         };
-        if manifest::read::<manifest::Targets>(artifact.manifest_path.as_ref())?
-            .has_own_harness(kind, name)
-        {
-            suite.protocol = Protocol::ExitCode;
-        }
-        let targets = self.toolchain.targets();
-        let triple = targets
-            .iter()
-            .find(|triple| executable.iter().any(|part| part == triple.as_str()))
-            .unwrap_or(&targets[0]);
-        if targets.len() > 1 {
-            suite.id = format!("{}@{triple}", suite.id);
-        }
-        suite.command = self.toolchain.runner(triple);
-        suite.command.push(executable.clone().into());
-        suite.executable = Some(executable);
-        Ok(suite)
+
+        let mut command = self.toolchain.runner(triple);
+        command.push(executable.clone().into());
+        Ok(Suite {
+            id,
+            package,
+            selector: selector(&artifact.target),
+            protocol,
+            command,
+            executable: Some(executable),
+            folder,
+            env: self.added_by_cargo(call.env),
+        })
     }
 
-    fn doctests(&self, mut suite: Suite, args: Vec<OsString>) -> Result<Suite> {
-        (suite.id, suite.selector) = (
-            format!("{}::doctests", suite.package),
-            vec!["--doc".to_owned()],
-        );
-        suite.protocol = Protocol::Rustdoc;
-        suite.command.push(self.toolchain.rustdoc.clone().into());
-        let target = args
-            .iter()
-            .skip_while(|arg| *arg != "--target")
-            .nth(1)
-            .and_then(|triple| triple.to_str());
+    fn doctest_suite(&self, call: RecordedCall) -> Result<Suite> {
+        let package = package_name(&call.env);
+        let mut env = self.added_by_cargo(call.env);
+        let target = value_after(&call.args, "--target");
         let mut runner = self
             .toolchain
             .runner(target.unwrap_or(&self.toolchain.host));
-        if let Some(instrumented) = self.instrumented {
-            suite.command.extend(
-                instrumented
-                    .plan
-                    .flags(&instrumented.folder, target, false)
-                    .into_iter()
-                    .map(OsString::from),
-            );
-            suite
-                .env
-                .push((RUNNER_WORDS.into(), runner.len().to_string().into()));
-            runner.insert(
-                0,
-                Role::Doctest.install(&self.scratch.work("tools")?)?.into(),
-            );
+
+        let mut command = vec![OsString::from(&self.toolchain.rustdoc)];
+        if let Some(Instrumented { folder, plan }) = self.instrumented {
+            let flags = plan.rustc_flags(folder, target, DebugInfo::Absent);
+            command.extend(flags.into_iter().map(OsString::from));
+            env.push((RUNNER_WORDS.into(), runner.len().to_string().into()));
+            runner.insert(0, Role::Doctest.install(self.tools)?.into());
         }
-        // Cargo passes on the runner, which is us. Before 1.89 it passes none, and rustdoc takes none.
-        let mut args = args.into_iter();
-        while let Some(arg) = args.next() {
-            if arg == "--test-runtool" {
-                args.next();
-            } else {
-                suite.command.push(arg);
-            }
-        }
-        let flags =
-            std::iter::once("--test-runtool").chain(std::iter::repeat("--test-runtool-arg"));
+        // Cargo passes on its runner, which is our stand-in. Before 1.89 it passes none, and rustdoc
+        // takes none.
+        command.extend(without_runner(call.args));
         if self.toolchain.takes_doctest_runner() {
-            suite.command.extend(
-                flags
-                    .zip(runner)
-                    .flat_map(|(flag, word)| [flag.into(), word]),
-            );
+            command.extend(runner_flags(runner));
         }
-        Ok(suite)
+
+        Ok(Suite {
+            id: format!("{package}::doctests"),
+            package,
+            selector: vec!["--doc".to_owned()],
+            protocol: Protocol::Rustdoc,
+            command,
+            executable: None,
+            folder: call.folder.into(),
+            env,
+        })
+    }
+
+    /// The variables of a call that neither we nor the user set.
+    fn added_by_cargo(&self, mut env: Variables) -> Variables {
+        env.retain(|(name, value)| {
+            let is_inherited = std::env::var_os(name).as_ref() == Some(value);
+            !is_inherited && !self.our_variables.contains(name)
+        });
+        env
+    }
+
+    /// The target that an executable was built for. Cargo names a folder after it.
+    fn triple_of(&self, executable: &Path) -> &str {
+        let targets = self.toolchain.targets();
+        targets
+            .iter()
+            .find(|triple| executable.iter().any(|part| part == triple.as_str()))
+            .unwrap_or(&targets[0])
     }
 }
 
 /// The arguments that make cargo choose a target within its package.
 pub(crate) fn selector(target: &Target) -> Vec<String> {
-    let kind = kind_of(target);
-    std::iter::once(format!("--{kind}"))
-        .chain((kind != "lib").then(|| target.name.clone()))
-        .collect()
+    let kind = TargetKind::of(target);
+    let mut words = vec![format!("--{}", kind.name())];
+    if kind != TargetKind::Lib {
+        words.push(target.name.clone());
+    }
+    words
 }
 
-fn kind_of(target: &Target) -> &'static str {
-    let kinds = [
-        ("bin", target.is_bin()),
-        ("test", target.is_test()),
-        ("bench", target.is_bench()),
-        ("example", target.is_example()),
-    ];
-    kinds
-        .into_iter()
-        .find_map(|(kind, is)| is.then_some(kind))
-        .unwrap_or("lib")
+/// The name of a test binary in reports. Nextest uses the same.
+fn suite_id(package: &str, kind: TargetKind, target: &str) -> String {
+    match kind {
+        TargetKind::Lib => package.to_owned(),
+        TargetKind::Test => format!("{package}::{target}"),
+        _ => format!("{package}::{}/{target}", kind.name()),
+    }
+}
+
+fn package_name(env: &Variables) -> String {
+    let found = env.iter().find(|(name, _)| name == "CARGO_PKG_NAME");
+    found.map_or_else(String::new, |(_, value)| {
+        value.to_string_lossy().into_owned()
+    })
+}
+
+fn value_after<'a>(args: &'a [OsString], flag: &str) -> Option<&'a str> {
+    let position = args.iter().position(|arg| arg == flag)?;
+    args.get(position + 1)?.to_str()
+}
+
+/// Rustdoc's arguments without `--test-runtool` and its value.
+fn without_runner(args: Vec<OsString>) -> Vec<OsString> {
+    let mut kept = Vec::new();
+    let mut args = args.into_iter();
+    while let Some(arg) = args.next() {
+        if arg == "--test-runtool" {
+            args.next();
+        } else {
+            kept.push(arg);
+        }
+    }
+    kept
+}
+
+/// The arguments that make rustdoc start each doctest through a runner.
+fn runner_flags(runner: Vec<OsString>) -> Vec<OsString> {
+    let mut flags = Vec::new();
+    for word in runner {
+        if flags.is_empty() {
+            flags.push("--test-runtool".into());
+        } else {
+            flags.push("--test-runtool-arg".into());
+        }
+        flags.push(word);
+    }
+    flags
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn words(line: &str) -> Vec<OsString> {
+        line.split_whitespace().map(OsString::from).collect()
+    }
+
+    #[test]
+    fn a_suites_name_says_its_package_and_its_target() {
+        assert_eq!(suite_id("shop", TargetKind::Lib, "shop"), "shop");
+        assert_eq!(suite_id("shop", TargetKind::Test, "api"), "shop::api");
+        assert_eq!(suite_id("shop", TargetKind::Bin, "till"), "shop::bin/till");
+    }
+
+    #[test]
+    fn cargos_runner_is_taken_out_of_rustdocs_arguments() {
+        let args = words("--test --test-runtool ours lib.rs");
+        assert_eq!(without_runner(args), words("--test lib.rs"));
+    }
+
+    #[test]
+    fn each_word_of_a_runner_gets_its_own_flag() {
+        assert_eq!(runner_flags(words("")), words(""));
+        assert_eq!(
+            runner_flags(words("qemu -L")),
+            words("--test-runtool qemu --test-runtool-arg -L")
+        );
+    }
 }

@@ -1,25 +1,19 @@
-//! Noticing that a file of the project was saved.
+//! Running a command again each time a file of the project is saved.
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::path::PathBuf;
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::mpsc::{self, Receiver};
-use std::sync::{Mutex, PoisonError};
-use std::time::Duration;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::thread;
 
-use notify::{RecommendedWatcher, RecursiveMode, Watcher as _};
-
-use crate::system::files::FileStamp;
+use crate::system::Result;
 use crate::system::process::TICK;
-use crate::system::{Error, Result};
-use crate::workspace::{ProjectFiles, Workspace};
-
-/// How long the files must be left alone before a save is taken to be over.
-const QUIET: Duration = Duration::from_millis(120);
+use crate::workspace::{ChangeDetector, QUIET_PERIOD, Workspace};
 
 /// Calls `run` at once and after each save, until `is_over`. `run` gets the files that changed.
 ///
-/// `stale` is set while a run is to be given up, because source has changed under it.
+/// Changes to `outputs` are ignored. `stale` is set while a run should be given up, because source
+/// code has changed under it.
 pub fn watch(
     workspace: &Workspace,
     outputs: &[PathBuf],
@@ -27,124 +21,119 @@ pub fn watch(
     is_over: &(dyn Fn() -> bool + Sync),
     run: &mut dyn FnMut(&[PathBuf]),
 ) -> Result<()> {
-    let mut eyes = ChangeDetector::open(workspace, outputs.iter().cloned().collect())?;
-    let changed = Mutex::new(BTreeSet::<PathBuf>::new());
-    let take = || std::mem::take(&mut *changed.lock().unwrap_or_else(PoisonError::into_inner));
-    std::thread::scope(|scope| {
-        let looking = scope.spawn(|| {
+    let mut detector = ChangeDetector::start(workspace, outputs.iter().cloned().collect())?;
+    let inbox = Inbox {
+        changed: Mutex::default(),
+        stale,
+    };
+    thread::scope(|scope| {
+        let detecting = scope.spawn(|| {
             while !is_over() {
-                let paths = eyes.next_change()?;
-                let mut changed = changed.lock().unwrap_or_else(PoisonError::into_inner);
-                stale.fetch_or(paths.iter().any(is_source), Ordering::Relaxed);
-                changed.extend(paths);
+                inbox.add(detector.next_change()?);
             }
             Ok(())
         });
-        let mut cause = BTreeSet::new();
-        let mut was_echo = false;
-        while !is_over() && !looking.is_finished() {
-            stale.store(false, Ordering::Relaxed);
-            run(&Vec::from_iter(cause));
-            std::thread::sleep(if stale.load(Ordering::Relaxed) {
-                Duration::ZERO
-            } else {
-                2 * QUIET
-            });
-            cause = take();
-            // Other files that change during a run may be the tests' own doing, which must not start run after run.
-            let is_echo = !cause.is_empty() && !cause.iter().any(is_source);
-            if is_echo && was_echo {
-                cause.clear();
-            }
-            was_echo = is_echo && !was_echo;
-            while cause.is_empty() && !is_over() && !looking.is_finished() {
-                std::thread::sleep(TICK);
-                cause = take();
-            }
-        }
-        looking
+        run_on_each_change(&inbox, &|| is_over() || detecting.is_finished(), run);
+        detecting
             .join()
             .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
     })
 }
 
-fn is_source(path: impl AsRef<std::path::Path>) -> bool {
-    path.as_ref()
-        .extension()
+fn run_on_each_change(
+    inbox: &Inbox<'_>,
+    must_stop: &dyn Fn() -> bool,
+    run: &mut dyn FnMut(&[PathBuf]),
+) {
+    let mut changed = Vec::new();
+    let mut echoes = EchoFilter::default();
+    while !must_stop() {
+        inbox.stale.store(false, Ordering::Relaxed);
+        run(&changed);
+        if !inbox.stale.load(Ordering::Relaxed) {
+            // Let the detector report what the run itself wrote.
+            thread::sleep(2 * QUIET_PERIOD);
+        }
+        changed = echoes.filter(inbox.take());
+        while changed.is_empty() && !must_stop() {
+            thread::sleep(TICK);
+            changed = inbox.take();
+        }
+    }
+}
+
+/// The changes that no run has dealt with yet.
+struct Inbox<'a> {
+    changed: Mutex<BTreeSet<PathBuf>>,
+    stale: &'a AtomicBool,
+}
+
+impl Inbox<'_> {
+    fn add(&self, paths: Vec<PathBuf>) {
+        let mut changed = self.lock();
+        if paths.iter().any(|path| is_source(path)) {
+            self.stale.store(true, Ordering::Relaxed);
+        }
+        changed.extend(paths);
+    }
+
+    fn take(&self) -> Vec<PathBuf> {
+        Vec::from_iter(std::mem::take(&mut *self.lock()))
+    }
+
+    fn lock(&self) -> MutexGuard<'_, BTreeSet<PathBuf>> {
+        self.changed.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+/// Keeps tests that write files from starting run after run.
+///
+/// A data file that changed during a run may be the tests' own doing, an echo. It starts one more
+/// run, but not two in a row.
+#[derive(Default)]
+struct EchoFilter {
+    last_run_was_for_echo: bool,
+}
+
+impl EchoFilter {
+    /// Of the files that changed during a run, returns those that should start another.
+    fn filter(&mut self, changed: Vec<PathBuf>) -> Vec<PathBuf> {
+        let is_echo = !changed.is_empty() && !changed.iter().any(|path| is_source(path));
+        if is_echo && self.last_run_was_for_echo {
+            self.last_run_was_for_echo = false;
+            return Vec::new();
+        }
+        self.last_run_was_for_echo = is_echo;
+        changed
+    }
+}
+
+fn is_source(path: &Path) -> bool {
+    path.extension()
         .is_some_and(|extension| extension == "rs" || extension == "toml")
 }
 
-/// An event only says that it is time to look. What changed is decided by comparing the project's files.
-struct ChangeDetector<'a> {
-    workspace: &'a Workspace,
-    outputs: BTreeSet<PathBuf>,
-    watcher: RecommendedWatcher,
-    events: Receiver<()>,
-    folders: BTreeSet<PathBuf>,
-    stamps: BTreeMap<PathBuf, Option<FileStamp>>,
-}
+#[cfg(test)]
+mod tests {
+    use super::*;
 
-impl<'a> ChangeDetector<'a> {
-    fn open(workspace: &'a Workspace, outputs: BTreeSet<PathBuf>) -> Result<Self> {
-        let (sender, events) = mpsc::channel();
-        let watcher = notify::recommended_watcher(move |event: notify::Result<notify::Event>| {
-            if !event.is_ok_and(|event| event.kind.is_access()) {
-                _ = sender.send(());
-            }
-        });
-        let watcher =
-            watcher.map_err(|error| Error::input(format!("cannot watch files: {error}")))?;
-        let mut eyes = Self {
-            workspace,
-            outputs,
-            watcher,
-            events,
-            folders: BTreeSet::new(),
-            stamps: BTreeMap::new(),
-        };
-        eyes.look()?;
-        Ok(eyes)
+    /// Each name is of the file that changed during one run.
+    fn check(changed: &[&str], starts_a_run: &[bool]) {
+        let mut echoes = EchoFilter::default();
+        let found: Vec<bool> = changed
+            .iter()
+            .map(|name| !echoes.filter(vec![name.into()]).is_empty())
+            .collect();
+        assert_eq!(found, starts_a_run);
     }
 
-    /// Empty if nothing changes within a tick.
-    fn next_change(&mut self) -> Result<Vec<PathBuf>> {
-        if self.events.recv_timeout(TICK).is_err() {
-            return Ok(Vec::new());
-        }
-        // Bounded in time, since an ignored log beside the sources may never be quiet.
-        let began = std::time::Instant::now();
-        while self.events.recv_timeout(QUIET).is_ok() && began.elapsed() < 8 * QUIET {}
-        self.look()
+    #[test]
+    fn a_file_that_every_run_writes_starts_only_one_more() {
+        check(&["log.txt", "log.txt"], &[true, false]);
     }
 
-    fn look(&mut self) -> Result<Vec<PathBuf>> {
-        let found = ProjectFiles::find(self.workspace, &self.outputs);
-        // One by one, so that ignored folders, with their thousands of files, are not watched at all.
-        for folder in found.folders.difference(&self.folders) {
-            match self.watcher.watch(folder, RecursiveMode::NonRecursive) {
-                Err(error) if folder.exists() => {
-                    return Err(Error::input(format!(
-                        "cannot watch {}: {error}",
-                        folder.display()
-                    )));
-                }
-                _ => {}
-            }
-        }
-        self.folders = found.folders;
-        let now: BTreeMap<_, _> = found
-            .files
-            .into_iter()
-            .map(|path| (FileStamp::of(&path), path))
-            .map(|(stamp, path)| (path, stamp))
-            .collect();
-        let paths: BTreeSet<_> = now
-            .keys()
-            .chain(self.stamps.keys())
-            .filter(|&path| now.get(path) != self.stamps.get(path))
-            .cloned()
-            .collect();
-        self.stamps = now;
-        Ok(Vec::from_iter(paths))
+    #[test]
+    fn source_saved_during_a_run_always_starts_another() {
+        check(&["lib.rs", "lib.rs"], &[true, true]);
     }
 }

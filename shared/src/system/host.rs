@@ -1,9 +1,12 @@
 //! How the core speaks to its caller, since it never prints.
 
-use crate::system::{Error, Result};
+use super::error::{Error, Result};
 
+/// Something that the core wants the user to see.
 pub enum Message<'a> {
+    /// Information that needs no action.
     Note(&'a str),
+    /// A reason to doubt the result.
     Warning(&'a str),
     /// What cargo wrote to its standard error, colours included.
     Cargo(&'a [u8]),
@@ -11,29 +14,33 @@ pub enum Message<'a> {
 
 /// The program that the core runs in.
 pub trait Host: Sync {
+    /// Shows a message. Any thread may call this.
     fn say(&self, message: Message<'_>);
 
     /// Whether long work should stop, as after Ctrl-C.
     fn cancelled(&self) -> bool;
 
-    /// The width of the terminal that shows cargo's output, if one does.
+    /// The width of the terminal that shows cargo's output, if a terminal does.
     fn terminal_width(&self) -> Option<u16>;
 
+    /// Whether cargo's output should have colours.
     fn uses_color(&self) -> bool;
 
+    /// Says a [`Message::Note`].
     fn note(&self, text: &str) {
         self.say(Message::Note(text));
     }
 
+    /// Says a [`Message::Warning`].
     fn warn(&self, text: &str) {
         self.say(Message::Warning(text));
     }
 
+    /// Fails with [`Error::Interrupted`] once the work is cancelled.
     fn check_cancelled(&self) -> Result<()> {
         if self.cancelled() {
-            Err(Error::Interrupted)
-        } else {
-            Ok(())
+            return Err(Error::Interrupted);
         }
+        Ok(())
     }
 }

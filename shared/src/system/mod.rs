@@ -7,6 +7,7 @@ mod error;
 pub(crate) mod files;
 mod host;
 pub(crate) mod limits;
+mod lock;
 pub(crate) mod os;
 pub(crate) mod paths;
 pub(crate) mod process;
@@ -19,8 +20,8 @@ pub mod text;
 
 pub(crate) use digest::{Digest, Digester};
 pub use error::{Error, Result};
-#[allow(unused_imports)]
 pub(crate) use error::{InputError, IoContext};
 pub use host::{Host, Message};
+
 pub(crate) use scratch::{Scratch, temporary_root};
 pub(crate) use store::Stored;

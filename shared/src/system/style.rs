@@ -1,4 +1,5 @@
-//! The colours of text for a terminal. Whoever prints it takes them out where they are not wanted.
+//! The colours of text for a terminal. Whoever prints the text strips them where they are not
+//! wanted.
 
 use anstyle::{AnsiColor, Style};
 

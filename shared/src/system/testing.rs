@@ -1,8 +1,10 @@
 //! What the unit tests share.
 
+use std::path::{Path, PathBuf};
+
 use proptest::test_runner::{Config, RngSeed};
 
-/// The same cases on every run.
+/// Makes a property test try the same cases on every run.
 pub(crate) fn seeded(cases: u32) -> Config {
     Config {
         cases,
@@ -12,16 +14,22 @@ pub(crate) fn seeded(cases: u32) -> Config {
     }
 }
 
-pub(crate) fn fixture(path: &str) -> std::path::PathBuf {
-    std::path::Path::new(env!("CARGO_MANIFEST_DIR"))
+/// A path in the repository's `fixtures` folder.
+pub(crate) fn fixture(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR"))
         .join("../fixtures")
         .join(path)
 }
 
-/// The lines that end in `// runs N`, with those counts.
+/// The number of each line that ends in `// runs N`, with that count.
 pub(crate) fn stated_counts(source: &str) -> Vec<(u32, u64)> {
-    (1..)
-        .zip(source.lines())
-        .filter_map(|(line, text)| Some((line, text.split_once("// runs ")?.1.parse().ok()?)))
-        .collect()
+    let mut counts = Vec::new();
+    for (line, text) in (1..).zip(source.lines()) {
+        if let Some((_, count)) = text.split_once("// runs ")
+            && let Ok(count) = count.parse()
+        {
+            counts.push((line, count));
+        }
+    }
+    counts
 }

@@ -3,20 +3,29 @@
 use std::ffi::OsString;
 use std::path::PathBuf;
 
+use globset::Glob;
+
+/// The options that are passed on to cargo. The default is a bare `cargo test`.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct CargoOptions {
+    /// The value of `--manifest-path`.
     pub manifest_path: Option<PathBuf>,
+    /// The value of `--target-dir`.
     pub target_dir: Option<PathBuf>,
+    /// The values of `--package`.
     pub packages: Vec<String>,
+    /// Whether `--workspace` is given.
     pub workspace: bool,
+    /// The values of `--exclude`.
     pub exclude: Vec<String>,
     /// The values of `--target`.
     pub triples: Vec<String>,
+    /// The value of `--profile`.
     pub profile: Option<String>,
     /// Arguments that choose targets, such as `--lib`.
     pub targets: Vec<String>,
-    /// Arguments that choose features.
+    /// Arguments that choose features, such as `--all-features`.
     pub features: Vec<String>,
     /// Arguments that every cargo command takes, such as `--locked`.
     pub general: Vec<String>,
@@ -25,63 +34,56 @@ pub struct CargoOptions {
 }
 
 impl CargoOptions {
-    /// Whether the options select this package, or `None` where they leave it to the workspace's default.
-    pub(super) fn names(&self, package: &str) -> Option<bool> {
-        let any = |specs: &[String]| specs.iter().any(|spec| spec_matches(spec, package));
+    /// Whether the options select a package, or `None` if they leave that to the workspace.
+    pub(super) fn selects(&self, package: &str) -> Option<bool> {
+        let is_among = |specs: &[String]| specs.iter().any(|spec| spec_matches(spec, package));
         if self.workspace {
-            Some(!any(&self.exclude))
+            Some(!is_among(&self.exclude))
+        } else if self.packages.is_empty() {
+            None
         } else {
-            (!self.packages.is_empty()).then(|| any(&self.packages))
+            Some(is_among(&self.packages))
         }
     }
 
+    /// The arguments that cargo needs to find the workspace.
     pub(super) fn location_args(&self) -> Vec<OsString> {
-        let manifest = self
-            .manifest_path
-            .iter()
-            .flat_map(|path| ["--manifest-path".into(), path.into()]);
-        manifest
-            .chain(self.general.iter().map(OsString::from))
-            .collect()
-    }
-
-    /// What decides how each target is compiled.
-    pub(crate) fn variant_args(&self) -> Vec<OsString> {
-        let mut args = self.location_args();
-        args.extend(self.features.iter().map(OsString::from));
-        args.extend(
-            self.triples
-                .iter()
-                .map(|triple| format!("--target={triple}").into()),
-        );
-        args.extend(
-            self.profile
-                .iter()
-                .map(|profile| format!("--profile={profile}").into()),
-        );
+        let mut args = Vec::new();
+        if let Some(path) = &self.manifest_path {
+            args.push("--manifest-path".into());
+            args.push(path.into());
+        }
+        args.extend(self.general.iter().map(OsString::from));
         args
     }
 
-    /// All but the target folder, which the caller decides.
+    /// The arguments that decide how each target is compiled.
+    pub(crate) fn variant_args(&self) -> Vec<OsString> {
+        let mut args = self.location_args();
+        args.extend(self.features.iter().map(OsString::from));
+        for triple in &self.triples {
+            args.push(format!("--target={triple}").into());
+        }
+        if let Some(profile) = &self.profile {
+            args.push(format!("--profile={profile}").into());
+        }
+        args
+    }
+
+    /// All arguments but the target folder, which the caller decides.
     pub(crate) fn args(&self) -> Vec<OsString> {
         let mut args = self.variant_args();
-        args.extend(self.workspace.then(|| "--workspace".into()));
-        args.extend(
-            self.packages
-                .iter()
-                .map(|spec| format!("--package={spec}").into()),
-        );
-        args.extend(
-            self.exclude
-                .iter()
-                .map(|spec| format!("--exclude={spec}").into()),
-        );
-        args.extend(
-            self.targets
-                .iter()
-                .chain(&self.building)
-                .map(OsString::from),
-        );
+        if self.workspace {
+            args.push("--workspace".into());
+        }
+        for spec in &self.packages {
+            args.push(format!("--package={spec}").into());
+        }
+        for spec in &self.exclude {
+            args.push(format!("--exclude={spec}").into());
+        }
+        args.extend(self.targets.iter().map(OsString::from));
+        args.extend(self.building.iter().map(OsString::from));
         args
     }
 
@@ -104,18 +106,55 @@ impl CargoOptions {
     }
 }
 
-/// A spec is a name or a glob, with or without a version, or a URL that ends in one.
 fn spec_matches(spec: &str, package: &str) -> bool {
-    let name = match spec.rsplit_once('#') {
+    let name = name_in_spec(spec);
+    name == package || Glob::new(name).is_ok_and(|glob| glob.compile_matcher().is_match(package))
+}
+
+/// A spec is a name or a glob, with or without a version, or a URL that ends in one.
+fn name_in_spec(spec: &str) -> &str {
+    let without_fragment = match spec.rsplit_once('#') {
         Some((url, version)) if version.starts_with(|c: char| c.is_ascii_digit()) => url,
         Some((_, name)) => name,
         None => spec,
     };
-    let name = name
-        .rsplit('/')
-        .next()
-        .and_then(|last| last.split(['@', ':']).next())
-        .unwrap_or(name);
-    name == package
-        || globset::Glob::new(name).is_ok_and(|glob| glob.compile_matcher().is_match(package))
+    let last_part = without_fragment.rsplit('/').next().unwrap_or_default();
+    last_part.split(['@', ':']).next().unwrap_or_default()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_spec_names_its_package_in_each_of_cargos_forms() {
+        let specs = [
+            "shop",
+            "sh*",
+            "shop@1.2.0",
+            "shop:1.2.0",
+            "path+file:///app/shop#1.2.0",
+            "path+file:///app#shop@1.2.0",
+        ];
+        for spec in specs {
+            assert!(spec_matches(spec, "shop"), "{spec}");
+            assert!(!spec_matches(spec, "till"), "{spec}");
+        }
+    }
+
+    #[test]
+    fn with_no_option_the_workspace_decides_what_is_selected() {
+        assert_eq!(CargoOptions::default().selects("shop"), None);
+    }
+
+    #[test]
+    fn the_whole_workspace_is_selected_but_for_what_is_excluded() {
+        let options = CargoOptions {
+            workspace: true,
+            exclude: vec!["till".to_owned()],
+            ..CargoOptions::default()
+        };
+        assert_eq!(options.selects("shop"), Some(true));
+        assert_eq!(options.selects("till"), Some(false));
+    }
 }

@@ -1,26 +1,39 @@
-//! What cargo's configuration names as the compiler, and what that says of itself.
+//! Cargo's configuration, and the version of the compiler that it names.
 
+use std::error::Error as _;
+use std::fmt;
 use std::path::Path;
 use std::process::Command;
 
 use cargo_config2::Config;
 
-use crate::system::{Error, Result, process};
+use crate::system::{InputError, Result, process};
 
-pub(crate) fn config() -> Result<Config> {
-    Config::load().map_err(unreadable)
+/// Cargo's configuration is not valid.
+pub(crate) struct UnreadableConfig(pub(crate) cargo_config2::Error);
+
+impl fmt::Display for UnreadableConfig {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self(error) = self;
+        write!(f, "cannot read cargo's configuration: {error}")?;
+        if let Some(cause) = error.source() {
+            write!(f, ": {cause}")?;
+        }
+        Ok(())
+    }
 }
 
-/// All that `rustc -vV` says.
+impl InputError for UnreadableConfig {}
+
+/// Cargo's configuration in the current folder.
+pub(crate) fn config() -> Result<Config> {
+    Ok(Config::load().map_err(UnreadableConfig)?)
+}
+
+/// Everything that `rustc -vV` prints.
 pub(crate) fn description() -> Result<String> {
     let config = config()?;
     let rustc = config.build.rustc.as_deref().unwrap_or(Path::new("rustc"));
-    Ok(String::from_utf8_lossy(&process::output(Command::new(rustc).arg("-vV"))?).into_owned())
-}
-
-pub(crate) fn unreadable(error: cargo_config2::Error) -> Error {
-    let cause = std::error::Error::source(&error)
-        .map(|cause| format!(": {cause}"))
-        .unwrap_or_default();
-    Error::input(format!("cannot read cargo's configuration: {error}{cause}"))
+    let printed = process::output(Command::new(rustc).arg("-vV"))?;
+    Ok(String::from_utf8_lossy(&printed).into_owned())
 }

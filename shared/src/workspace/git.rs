@@ -1,275 +1,218 @@
-//! Which lines changed since a revision.
-//!
-//! Git is asked only which files changed and what they held. The lines are compared here, so that no setting of
-//! `git diff`, and no line ending, can change the answer.
+//! The questions that we ask git.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
-use std::io::{Seek, Write};
-use std::ops::Range;
-use std::path::Path;
+use std::fs::File;
+use std::io::{self, Seek, Write};
+use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::time::Duration;
 
-use similar::{DiffTag, TextDiff};
+pub(crate) use super::Changes;
+use crate::system::{Error, InputError, IoContext, Result, process, text};
 
-use crate::system::{Error, IoContext, Result, process, text};
+#[derive(Debug, thiserror::Error)]
+enum GitError {
+    #[error("cannot compare with `{base}`: no such revision")]
+    NoSuchRevision { base: String, history: History },
+    #[error("cannot compare with `{base}`: it shares no history with HEAD")]
+    UnrelatedHistory { base: String, history: History },
+    #[error("cannot compare with `{base}`: {cause}")]
+    NoRepository { base: String, cause: String },
+    #[error("git cannot read the object {id}")]
+    UnreadableObject { id: String },
+}
+
+/// How much of the history a clone has.
+#[derive(Clone, Copy, Debug)]
+enum History {
+    Whole,
+    Shallow,
+}
+
+impl InputError for GitError {
+    fn help(&self) -> Option<String> {
+        let (Self::NoSuchRevision { history, .. } | Self::UnrelatedHistory { history, .. }) = self
+        else {
+            return None;
+        };
+        let advice = match history {
+            History::Whole => "fetch it",
+            History::Shallow => "this clone is shallow; fetch the history of the base branch",
+        };
+        Some(format!("{advice}, or pass another with --diff"))
+    }
+}
 
 fn git(repository: &Path) -> Command {
     let mut command = Command::new("git");
-    command
-        .current_dir(repository)
-        .env("GIT_OPTIONAL_LOCKS", "0");
+    command.current_dir(repository);
+    command.env("GIT_OPTIONAL_LOCKS", "0");
     command
 }
 
+/// What git prints for these arguments.
 fn ask(repository: &Path, args: &[&str]) -> Result<String> {
-    Ok(String::from_utf8_lossy(&process::output(git(repository).args(args))?).into_owned())
+    let printed = process::output(git(repository).args(args))?;
+    Ok(String::from_utf8_lossy(&printed).into_owned())
 }
 
+/// The last commit that `base` and `HEAD` share.
 pub(crate) fn merge_base(repository: &Path, base: &str) -> Result<String> {
-    let refuse = |cause: &str| {
-        let shallow = ask(repository, &["rev-parse", "--is-shallow-repository"])?.trim() == "true";
-        let help = if shallow {
-            "this clone is shallow; fetch the history of the base branch"
-        } else {
-            "fetch it"
-        };
-        Err(Error::with_help(
-            format!("cannot compare with `{base}`: {cause}"),
-            format!("{help}, or pass another with --diff"),
-        ))
-    };
-    let Ok(commit) = ask(
-        repository,
-        &[
-            "rev-parse",
-            "--verify",
-            "--end-of-options",
-            &format!("{base}^{{commit}}"),
-        ],
-    ) else {
-        return refuse("no such revision").map_err(|error| match error {
-            Error::Input {
-                help: None,
-                message,
-            } => Error::input(format!("cannot compare with `{base}`: {message}")),
-            other => other,
-        });
-    };
-    match ask(repository, &["merge-base", commit.trim(), "HEAD"]) {
-        Ok(common) => Ok(common.trim().to_owned()),
-        Err(_) => refuse("it shares no history with HEAD"),
+    let commit = resolve(repository, base)?;
+    if let Ok(common) = ask(repository, &["merge-base", &commit, "HEAD"]) {
+        return Ok(common.trim().to_owned());
+    }
+    let base = base.to_owned();
+    let history = history(repository)?;
+    Err(GitError::UnrelatedHistory { base, history }.into())
+}
+
+/// The commit that a revision names.
+fn resolve(repository: &Path, base: &str) -> Result<String> {
+    let revision = format!("{base}^{{commit}}");
+    let args = ["rev-parse", "--verify", "--end-of-options", &revision];
+    if let Ok(commit) = ask(repository, &args) {
+        return Ok(commit.trim().to_owned());
+    }
+    let base = base.to_owned();
+    Err(match history(repository) {
+        Ok(history) => GitError::NoSuchRevision { base, history }.into(),
+        Err(Error::Input { message: cause, .. }) => GitError::NoRepository { base, cause }.into(),
+        Err(other) => other,
+    })
+}
+
+fn history(repository: &Path) -> Result<History> {
+    let answer = ask(repository, &["rev-parse", "--is-shallow-repository"])?;
+    if answer.trim() == "true" {
+        Ok(History::Shallow)
+    } else {
+        Ok(History::Whole)
     }
 }
 
-/// Ignore rules do not apply to what is committed. Outside a repository there are none.
-pub(crate) fn tracked_though_ignored(repository: &Path) -> Vec<std::path::PathBuf> {
-    let listed = repository.join(".git").exists().then(|| {
-        ask(
-            repository,
-            &[
-                "ls-files",
-                "-z",
-                "--cached",
-                "--ignored",
-                "--exclude-standard",
-            ],
-        )
-        .ok()
-    });
-    listed
-        .flatten()
-        .unwrap_or_default()
-        .split_terminator('\0')
-        .map(|path| repository.join(path))
-        .collect()
+/// The files that are committed although an ignore rule matches them. Outside a repository there
+/// are none.
+pub(super) fn tracked_though_ignored(repository: &Path) -> Vec<PathBuf> {
+    if !repository.join(".git").exists() {
+        return Vec::new();
+    }
+    let args = [
+        "ls-files",
+        "-z",
+        "--cached",
+        "--ignored",
+        "--exclude-standard",
+    ];
+    let listed = ask(repository, &args).unwrap_or_default();
+    let paths = listed.split_terminator('\0');
+    paths.map(|path| repository.join(path)).collect()
 }
 
-/// The commits, edits and untracked files since the merge base.
-pub(crate) struct Changes {
-    /// What each changed file held, or `None` for a new one.
-    before: HashMap<String, Option<String>>,
-    /// What the deleted files held, since a new file may be one of them moved.
-    deleted: Vec<String>,
-    /// For each line of those, the files that had it.
-    deleted_lines: HashMap<String, Vec<usize>>,
+/// The files that git neither tracks nor ignores, by their paths in the repository.
+pub(super) fn untracked_files(repository: &Path) -> Result<Vec<String>> {
+    let args = ["ls-files", "-z", "--others", "--exclude-standard"];
+    let listed = ask(repository, &args)?;
+    Ok(listed.split_terminator('\0').map(str::to_owned).collect())
 }
 
-impl Changes {
-    pub(crate) fn since(repository: &Path, base: &str) -> Result<Self> {
-        let common = merge_base(repository, base)?;
-        let raw = ask(
-            repository,
-            &[
-                "diff",
-                "--raw",
-                "-z",
-                "--no-abbrev",
-                "--no-renames",
-                "--no-color",
-                "--ignore-submodules",
-                &common,
-                "--",
-            ],
-        )?;
-        let untracked = ask(
-            repository,
-            &["ls-files", "-z", "--others", "--exclude-standard"],
-        )?;
-        let mut before: HashMap<_, _> = untracked
-            .split_terminator('\0')
-            .map(|path| (path.to_owned(), None))
-            .collect();
+/// A tracked file that differs from a commit.
+#[derive(Debug, PartialEq, Eq)]
+pub(super) struct ChangedFile {
+    /// Its path in the repository.
+    pub(super) path: String,
+    /// The id of what it held in that commit. A new file has none.
+    pub(super) old_blob: Option<String>,
+}
 
-        // Each is `:MODE MODE BLOB BLOB STATUS` and a path.
-        let fields: Vec<_> = raw.split_terminator('\0').collect();
-        let entries = fields
-            .as_chunks()
-            .0
-            .iter()
-            .filter_map(|[head, path]| Some((*path, head.split(' ').nth(2)?)));
-        let (added, edited): (Vec<_>, Vec<_>) =
-            entries.partition(|(_, blob)| blob.bytes().all(|digit| digit == b'0'));
-        before.extend(added.into_iter().map(|(path, _)| (path.to_owned(), None)));
-        let mut deleted = Vec::new();
-        let edited: Vec<_> = edited
-            .into_iter()
-            .filter(|(path, _)| may_be_source(path))
-            .collect();
-        for ((path, _), old) in edited
-            .iter()
-            .zip(blobs(repository, edited.iter().map(|&(_, blob)| blob))?)
-        {
-            if repository.join(path).exists() {
-                _ = before.insert((*path).to_owned(), Some(old))
-            } else {
-                deleted.push(old)
-            }
-        }
-        let mut deleted_lines: HashMap<_, Vec<_>> = HashMap::new();
-        for (index, old) in deleted.iter().enumerate() {
-            distinct_lines(old).into_iter().for_each(|line| {
-                deleted_lines
-                    .entry(line.to_owned())
-                    .or_default()
-                    .push(index)
+/// The tracked files that differ between a commit and the work tree.
+pub(super) fn changed_files(repository: &Path, commit: &str) -> Result<Vec<ChangedFile>> {
+    let args = [
+        "diff",
+        "--raw",
+        "-z",
+        "--no-abbrev",
+        "--no-renames",
+        "--no-color",
+        "--ignore-submodules",
+        commit,
+        "--",
+    ];
+    Ok(parse_raw_diff(&ask(repository, &args)?))
+}
+
+/// Each entry is `:MODE MODE OLD-BLOB NEW-BLOB STATUS` and a path, each ended by a NUL.
+fn parse_raw_diff(raw: &str) -> Vec<ChangedFile> {
+    let mut changed = Vec::new();
+    let mut fields = raw.split_terminator('\0');
+    while let (Some(head), Some(path)) = (fields.next(), fields.next()) {
+        if let Some(blob) = head.split(' ').nth(2) {
+            let existed = blob.bytes().any(|digit| digit != b'0');
+            changed.push(ChangedFile {
+                path: path.to_owned(),
+                old_blob: existed.then(|| blob.to_owned()),
             });
         }
-        Ok(Self {
-            before,
-            deleted,
-            deleted_lines,
-        })
     }
-
-    /// The lines of a file's present text that were added or changed.
-    pub(crate) fn lines(&self, path: &str, now: &str) -> BTreeSet<u32> {
-        self.replaced(path, now).into_iter().flatten().collect()
-    }
-
-    /// The same, and the lines on either side of a deletion.
-    pub(crate) fn lines_near(&self, path: &str, now: &str) -> BTreeSet<u32> {
-        let widened = |lines: Range<u32>| {
-            if lines.is_empty() {
-                lines.start - 1..lines.start + 1
-            } else {
-                lines
-            }
-        };
-        self.replaced(path, now)
-            .into_iter()
-            .flat_map(widened)
-            .collect()
-    }
-
-    fn replaced(&self, path: &str, now: &str) -> Vec<Range<u32>> {
-        let Some(before) = self.before.get(path) else {
-            return Vec::new();
-        };
-        let before = before
-            .as_deref()
-            .or_else(|| self.moved_from(now))
-            .unwrap_or_default();
-        let [before, now] = [before, now].map(|text| text.lines().collect::<Vec<_>>());
-        let diff = TextDiff::configure()
-            .timeout(Duration::from_secs(10))
-            .diff_slices(&before, &now);
-        let ranges = diff
-            .ops()
-            .iter()
-            .filter(|op| op.tag() != DiffTag::Equal)
-            .map(similar::DiffOp::new_range);
-        ranges
-            .map(|range| range.start as u32 + 1..range.end as u32 + 1)
-            .collect()
-    }
-
-    /// As for git, a file was moved if at least half of it is the same.
-    fn moved_from(&self, now: &str) -> Option<&str> {
-        let lines = distinct_lines(now);
-        let mut shared = vec![0; self.deleted.len()];
-        lines
-            .iter()
-            .filter_map(|&line| self.deleted_lines.get(line))
-            .flatten()
-            .for_each(|&index| shared[index] += 1);
-        let (old, shared) = self
-            .deleted
-            .iter()
-            .zip(shared)
-            .max_by_key(|&(_, shared)| shared)?;
-        (2 * shared >= lines.len().max(distinct_lines(old).len())).then_some(old)
-    }
+    changed
 }
 
-fn distinct_lines(text: &str) -> HashSet<&str> {
-    text.lines()
-        .filter(|line| line.contains(char::is_alphanumeric))
-        .collect()
-}
-
-/// Not the large files that nobody measures.
-fn may_be_source(path: &str) -> bool {
-    const DATA: [&str; 14] = [
-        "png", "jpg", "jpeg", "gif", "pdf", "zip", "gz", "xz", "bin", "wasm", "csv", "json",
-        "snap", "lock",
-    ];
-    !path
-        .rsplit_once('.')
-        .is_some_and(|(_, extension)| DATA.contains(&extension))
-}
-
-/// The texts of some blobs, as rustc would see them.
-fn blobs<'a>(repository: &Path, ids: impl Iterator<Item = &'a str>) -> Result<Vec<String>> {
-    let request: String = ids.flat_map(|id| [id, "\n"]).collect();
-    let mut input = tempfile::tempfile().during("create a file in", std::env::temp_dir())?;
-    input
-        .write_all(request.as_bytes())
-        .and_then(|()| input.rewind())
-        .during("write in", std::env::temp_dir())?;
+/// The texts of some blobs, in the same order, without byte order marks.
+pub(super) fn read_blobs(repository: &Path, ids: &[&str]) -> Result<Vec<String>> {
+    // A file, unlike a pipe, cannot fill up while git waits for us to read its answer.
+    let mut request = tempfile::tempfile().during("create a file in", std::env::temp_dir())?;
+    write_request(&mut request, ids).during("write in", std::env::temp_dir())?;
     let output = git(repository)
         .args(["cat-file", "--batch"])
-        .stdin(input)
+        .stdin(request)
         .output()
         .during("start", "git")?;
-    let mut rest = output.stdout.as_slice();
-    // Each is `ID blob SIZE`, the bytes, and a line feed after both.
-    let mut next = || {
-        let (head, after) = rest.split_at(memchr::memchr(b'\n', rest)? + 1);
-        let (bytes, after) = after.split_at_checked(
-            str::from_utf8(head)
-                .ok()?
-                .split(' ')
-                .nth(2)?
-                .trim()
-                .parse()
-                .ok()?,
-        )?;
-        rest = after.get(1..)?;
-        Some(text::without_bom(&String::from_utf8_lossy(bytes)).to_owned())
-    };
-    request
-        .lines()
-        .map(|id| next().ok_or_else(|| Error::input(format!("git cannot read the object {id}"))))
-        .collect()
+
+    let mut answer = output.stdout.as_slice();
+    let mut texts = Vec::new();
+    for &id in ids {
+        let Some(blob) = take_blob(&mut answer) else {
+            let id = id.to_owned();
+            return Err(GitError::UnreadableObject { id }.into());
+        };
+        texts.push(text::without_bom(&String::from_utf8_lossy(blob)).to_owned());
+    }
+    Ok(texts)
+}
+
+fn write_request(file: &mut File, ids: &[&str]) -> io::Result<()> {
+    let request: String = ids.iter().map(|id| format!("{id}\n")).collect();
+    file.write_all(request.as_bytes())?;
+    file.rewind()
+}
+
+/// Takes one blob off the front of git's answer: `ID blob SIZE` and the bytes, each ended by a line
+/// feed.
+fn take_blob<'a>(answer: &mut &'a [u8]) -> Option<&'a [u8]> {
+    let (head, rest) = answer.split_at(memchr::memchr(b'\n', answer)? + 1);
+    let size = str::from_utf8(head).ok()?.split(' ').nth(2)?;
+    let (blob, rest) = rest.split_at_checked(size.trim().parse().ok()?)?;
+    *answer = rest.get(1..)?;
+    Some(blob)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_new_file_has_no_old_blob() {
+        let raw = ":100644 100644 a1 b2 M\0a b.rs\0:000000 100644 00 c3 A\0new.rs\0";
+        let file = |path: &str, old_blob: Option<&str>| ChangedFile {
+            path: path.to_owned(),
+            old_blob: old_blob.map(str::to_owned),
+        };
+        let expected = [file("a b.rs", Some("a1")), file("new.rs", None)];
+        assert_eq!(parse_raw_diff(raw), expected);
+    }
+
+    #[test]
+    fn a_blob_is_read_by_its_size_and_a_missing_one_is_not() {
+        let mut answer = b"a1 blob 3\nx\ny\nb2 missing\n".as_slice();
+        assert_eq!(take_blob(&mut answer), Some(b"x\ny".as_slice()));
+        assert_eq!(take_blob(&mut answer), None);
+    }
 }

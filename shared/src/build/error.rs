@@ -1,0 +1,43 @@
+//! The ways in which a build cannot be set up or understood.
+
+use std::path::PathBuf;
+use std::process::ExitStatus;
+
+use crate::system::InputError;
+
+/// A failure other than that of the user's code to compile.
+#[derive(Debug, thiserror::Error)]
+pub(super) enum BuildError {
+    #[error("cargo refused `{command}`")]
+    CargoRefused { command: String },
+    #[error("cargo ran the tests without us")]
+    RunnerBypassed,
+    #[error("cargo would run {}, which it did not build", executable.display())]
+    UnknownExecutable { executable: PathBuf },
+    #[error("measuring needs Rust 1.78 or later, not 1.{minor}")]
+    RustTooOld { minor: u32 },
+    #[error("cannot read the compiler's version: {description}")]
+    UnreadableVersion { description: String },
+    #[error("only cargo may start this program")]
+    NotStartedByCargo,
+    #[error("only rustdoc may start this program")]
+    NotStartedByRustdoc,
+    #[error("{} ended with {status}", program.display())]
+    CompilerKilled {
+        program: PathBuf,
+        status: ExitStatus,
+    },
+}
+
+impl InputError for BuildError {
+    fn help(&self) -> Option<String> {
+        match self {
+            Self::RunnerBypassed => Some(
+                "set the runner in .cargo/config.toml or in CARGO_TARGET_<TRIPLE>_RUNNER, \
+                 not with --config"
+                    .to_owned(),
+            ),
+            _ => None,
+        }
+    }
+}

@@ -1,0 +1,146 @@
+//! The plan by which our rustc wrapper instruments a build.
+//!
+//! The wrapper is another process, so the plan is a file in the build folder.
+
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use crate::llvm::DEFAULT_PROFILE_SYMBOL;
+use crate::system::{Stored, paths};
+
+/// Everything that the wrapper's flags depend on. When it changes, the folder is started afresh.
+#[derive(PartialEq, Serialize, Deserialize)]
+pub(super) struct Plan {
+    /// The folders of the workspace's packages, sorted.
+    pub(super) members: Vec<PathBuf>,
+    pub(super) host: String,
+    /// The host and every target are Linux.
+    pub(super) linux: bool,
+    pub(super) nightly: bool,
+    /// The profiler runtime can put the build id in a profile's name.
+    pub(super) names_by_build_id: bool,
+    /// Profiles hold only counters, and DWARF says which function owns each.
+    pub(super) counters_only: bool,
+    pub(super) branches: bool,
+    pub(super) cfg_coverage: bool,
+    /// The folder for profiles, by a path with no `%`, which LLVM would expand.
+    pub(super) profiles: PathBuf,
+}
+
+impl Stored for Plan {
+    const KIND: &str = "build plan";
+    /// Raise this when the wrapper's flags change, too.
+    const VERSION: u32 = 1;
+}
+
+/// Whether cargo already asks rustc for line tables.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum DebugInfo {
+    Present,
+    Absent,
+}
+
+impl Plan {
+    /// Where the plan of a build folder is stored.
+    pub(super) fn path(folder: &Path) -> PathBuf {
+        folder.join("plan")
+    }
+
+    /// Where a build folder keeps the object file that is linked into a target's programs.
+    pub(super) fn startup_path(folder: &Path, triple: &str) -> PathBuf {
+        folder.join(format!("startup-{}.o", paths::file_name(Path::new(triple))))
+    }
+
+    /// The pattern for a profile's name.
+    ///
+    /// `%m` makes the processes of a binary add into one file, and `%c` maps their counters into it.
+    pub(super) fn profile_name(&self) -> &'static str {
+        if !self.linux {
+            "%p-%m.profraw"
+        } else if self.names_by_build_id {
+            "%b-%m%c.profraw"
+        } else {
+            "%p-%m%c.profraw"
+        }
+    }
+
+    /// The flags that make rustc instrument a crate. Without a `target`, it is for the host.
+    pub(super) fn rustc_flags(
+        &self,
+        folder: &Path,
+        target: Option<&str>,
+        debug_info: DebugInfo,
+    ) -> Vec<String> {
+        let mut flags = vec!["-Cinstrument-coverage", "-Cstrip=none"];
+        if self.cfg_coverage {
+            flags.push("--cfg=coverage");
+        }
+        if self.cfg_coverage && self.nightly {
+            flags.push("--cfg=coverage_nightly");
+        }
+        if self.counters_only {
+            flags.push("-Cllvm-args=-profile-correlate=debug-info");
+            flags.push("-Csplit-debuginfo=off");
+        }
+        if debug_info == DebugInfo::Absent {
+            flags.push("-Cdebuginfo=line-tables-only");
+        }
+        if self.linux {
+            flags.push("-Cllvm-args=-runtime-counter-relocation");
+            flags.push("-Clink-arg=-Wl,--build-id=sha1");
+        }
+
+        let mut flags: Vec<String> = flags.into_iter().map(str::to_owned).collect();
+        let startup = Self::startup_path(folder, target.unwrap_or(&self.host));
+        if startup.exists() {
+            flags.push(format!("-Clink-arg={}", startup.display()));
+            flags.push(format!(
+                "-Clink-arg=-Wl,--defsym=__llvm_profile_filename={DEFAULT_PROFILE_SYMBOL}"
+            ));
+        }
+        flags
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn plan() -> Plan {
+        Plan {
+            members: Vec::new(),
+            host: "x86_64-unknown-linux-gnu".to_owned(),
+            linux: true,
+            nightly: false,
+            names_by_build_id: true,
+            counters_only: true,
+            branches: false,
+            cfg_coverage: true,
+            profiles: PathBuf::new(),
+        }
+    }
+
+    fn has_flag(plan: &Plan, debug_info: DebugInfo, wanted: &str) -> bool {
+        let flags = plan.rustc_flags(Path::new("missing"), None, debug_info);
+        flags.iter().any(|flag| flag == wanted)
+    }
+
+    #[test]
+    fn line_tables_are_added_only_where_there_is_no_debug_info() {
+        let flag = "-Cdebuginfo=line-tables-only";
+        assert!(has_flag(&plan(), DebugInfo::Absent, flag));
+        assert!(!has_flag(&plan(), DebugInfo::Present, flag));
+    }
+
+    #[test]
+    fn only_nightly_gets_its_own_cfg() {
+        let flag = "--cfg=coverage_nightly";
+        let nightly = Plan {
+            nightly: true,
+            ..plan()
+        };
+        assert!(has_flag(&nightly, DebugInfo::Present, flag));
+        assert!(!has_flag(&plan(), DebugInfo::Present, flag));
+    }
+}

@@ -1,0 +1,75 @@
+//! The other names under which cargo and rustdoc start our own executable.
+
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use crate::system::{IoContext, Result, files, os};
+
+/// A job that our executable does when it is started under that job's name.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(super) enum Role {
+    /// Cargo's `RUSTC_WRAPPER`.
+    Compiler,
+    /// Cargo's target runner. It records the call and runs nothing.
+    Runner,
+    /// Cargo's `RUSTDOC`. It also only records the call.
+    Rustdoc,
+    /// Rustdoc's runner. It keeps a doctest's binary, which rustdoc would delete, and runs it.
+    Doctest,
+}
+
+impl Role {
+    const ALL: [Self; 4] = [Self::Compiler, Self::Runner, Self::Rustdoc, Self::Doctest];
+
+    fn name(self) -> &'static str {
+        match self {
+            Self::Compiler => "covsnap-rustc",
+            Self::Runner => "covsnap-runner",
+            Self::Rustdoc => "covsnap-rustdoc",
+            Self::Doctest => "covsnap-doctest",
+        }
+    }
+
+    /// The role that a program's name stands for.
+    pub(super) fn of(program: &Path) -> Option<Self> {
+        let stem = program.file_stem()?;
+        Self::ALL.into_iter().find(|role| stem == role.name())
+    }
+
+    /// Where [`install`](Self::install) puts this role in a folder.
+    pub(super) fn path(self, folder: &Path) -> PathBuf {
+        folder
+            .join(self.name())
+            .with_extension(std::env::consts::EXE_EXTENSION)
+    }
+
+    /// Puts our executable in a folder under this role's name, and returns that path.
+    pub(super) fn install(self, folder: &Path) -> Result<PathBuf> {
+        let executable = std::env::current_exe().during("find", "our own executable")?;
+        let path = self.path(folder);
+        let is_installed = std::fs::read_link(&path).is_ok_and(|target| target == executable);
+        if !is_installed {
+            files::remove(&path)?;
+            os::alias(&executable, &path).during("create", &path)?;
+        }
+        Ok(path)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_role_is_known_again_by_its_path() {
+        for role in Role::ALL {
+            assert_eq!(Role::of(&role.path(Path::new("tools"))), Some(role));
+        }
+    }
+
+    #[test]
+    fn the_programs_own_name_is_no_role() {
+        assert_eq!(Role::of(Path::new("bin/cargo-cov")), None);
+    }
+}

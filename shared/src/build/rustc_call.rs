@@ -1,0 +1,151 @@
+//! One of cargo's own calls of rustc, and what its arguments say.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+
+use super::plan::DebugInfo;
+use crate::system::{Result, files};
+
+/// The compilation of one unit, which is one target with one set of flags.
+pub(super) struct RustcCall {
+    crate_name: String,
+    /// The arguments, with those from an `@file` in its place.
+    args: Vec<String>,
+}
+
+impl RustcCall {
+    /// Returns `None` for a question to rustc, or for a build script's probe.
+    pub(super) fn read(args: &[OsString]) -> Result<Option<Self>> {
+        let Ok(crate_name) = std::env::var("CARGO_CRATE_NAME") else {
+            return Ok(None);
+        };
+        let mut expanded = Vec::new();
+        for arg in args {
+            let arg = arg.to_string_lossy();
+            // Cargo moves a long command line into a file.
+            if let Some(path) = arg.strip_prefix('@') {
+                let text = files::read_source(Path::new(path))?;
+                expanded.extend(text.lines().map(str::to_owned));
+            } else {
+                expanded.push(arg.into_owned());
+            }
+        }
+        let call = Self {
+            crate_name,
+            args: expanded,
+        };
+        if call.value("--crate-name") == Some(&call.crate_name) {
+            Ok(Some(call))
+        } else {
+            Ok(None)
+        }
+    }
+
+    /// Every value of a flag, whether it is joined to the flag or the next argument.
+    fn values(&self, flag: &str) -> Vec<&str> {
+        let is_short = !flag.starts_with("--");
+        let mut values = Vec::new();
+        for (index, arg) in self.args.iter().enumerate() {
+            let value = match arg.strip_prefix(flag) {
+                None => None,
+                Some("") => self.args.get(index + 1).map(String::as_str),
+                Some(joined) if is_short => Some(joined),
+                Some(joined) => joined.strip_prefix('='),
+            };
+            if let Some(value) = value {
+                values.push(value);
+            }
+        }
+        values
+    }
+
+    /// The last value of a flag, which is the one that rustc uses.
+    fn value(&self, flag: &str) -> Option<&str> {
+        self.values(flag).pop()
+    }
+
+    /// The last value of `-C key=value`.
+    fn codegen_option(&self, key: &str) -> Option<&str> {
+        let mut options = self.values("-C").into_iter().rev();
+        options.find_map(|option| option.strip_prefix(key)?.strip_prefix('='))
+    }
+
+    /// The value of `--target`. The host has none.
+    pub(super) fn target(&self) -> Option<&str> {
+        self.value("--target")
+    }
+
+    pub(super) fn debug_info(&self) -> DebugInfo {
+        match self.codegen_option("debuginfo") {
+            None | Some("0" | "none" | "line-directives-only") => DebugInfo::Absent,
+            Some(_) => DebugInfo::Present,
+        }
+    }
+
+    pub(super) fn is_build_script(&self) -> bool {
+        self.crate_name.starts_with("build_script_")
+    }
+
+    /// Trybuild numbers its cases, as in `trybuild007`.
+    pub(super) fn is_trybuild_case(&self) -> bool {
+        self.crate_name
+            .strip_prefix("trybuild")
+            .is_some_and(|number| number.parse::<u32>().is_ok())
+    }
+
+    /// A text that is the same each time this unit is compiled, and differs for any other.
+    pub(super) fn identity(&self) -> String {
+        let hash = self
+            .codegen_option("extra-filename")
+            .or_else(|| self.codegen_option("metadata"));
+        let out_dir = self.value("--out-dir");
+        format!("{} {hash:?} {out_dir:?}", self.crate_name)
+    }
+
+    /// The files that the call has produced.
+    pub(super) fn outputs(&self) -> Vec<PathBuf> {
+        let suffix = self.codegen_option("extra-filename").unwrap_or_default();
+        let wanted = format!("{}{suffix}", self.crate_name);
+        let out_dir = Path::new(self.value("--out-dir").unwrap_or("."));
+        let mut outputs = files::entries(out_dir);
+        outputs.retain(|path| {
+            let stem = path.file_stem().and_then(|stem| stem.to_str());
+            stem.is_some_and(|stem| stem == wanted || stem.strip_prefix("lib") == Some(&wanted))
+        });
+        outputs
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn call(crate_name: &str, line: &str) -> RustcCall {
+        RustcCall {
+            crate_name: crate_name.to_owned(),
+            args: line.split(' ').map(str::to_owned).collect(),
+        }
+    }
+
+    #[test]
+    fn a_value_may_be_joined_to_its_flag_or_follow_it() {
+        assert_eq!(call("a", "--target wasm").target(), Some("wasm"));
+        assert_eq!(call("a", "--target=wasm").target(), Some("wasm"));
+        assert_eq!(call("a", "--target-cpu=native").target(), None);
+    }
+
+    #[test]
+    fn the_last_level_of_debug_info_decides() {
+        let check = |line, expected| assert_eq!(call("a", line).debug_info(), expected);
+        check("a.rs", DebugInfo::Absent);
+        check("-C debuginfo=2", DebugInfo::Present);
+        check("-C debuginfo=2 -Cdebuginfo=0", DebugInfo::Absent);
+        check("-Cdebuginfo=line-tables-only", DebugInfo::Present);
+    }
+
+    #[test]
+    fn a_trybuild_case_has_a_number() {
+        assert!(call("trybuild007", "").is_trybuild_case());
+        assert!(!call("trybuild", "").is_trybuild_case());
+    }
+}

@@ -1,0 +1,122 @@
+//! Noticing that a file of the project was saved.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
+use std::sync::mpsc::{self, Receiver};
+use std::time::{Duration, Instant};
+
+use notify::{RecommendedWatcher, RecursiveMode, Watcher as _};
+
+use super::metadata::Workspace;
+use super::project_files::ProjectFiles;
+use crate::system::files::FileStamp;
+use crate::system::process::TICK;
+use crate::system::{InputError, Result};
+
+/// How long the files must be left alone before a save is taken to be over.
+pub(crate) const QUIET_PERIOD: Duration = Duration::from_millis(120);
+
+/// The longest wait for quiet. An ignored log beside the sources may never stop changing.
+const LONGEST_WAIT: Duration = Duration::from_millis(960);
+
+#[derive(Debug, thiserror::Error)]
+enum WatchError {
+    #[error("cannot watch files: {0}")]
+    Start(notify::Error),
+    #[error("cannot watch {}: {cause}", folder.display())]
+    Folder {
+        folder: PathBuf,
+        cause: notify::Error,
+    },
+}
+
+impl InputError for WatchError {}
+
+/// Reports the project's files as they change.
+///
+/// An event from the system only says that it is time to look. What changed is decided by comparing
+/// the files' stamps.
+pub(crate) struct ChangeDetector<'a> {
+    workspace: &'a Workspace,
+    outputs: BTreeSet<PathBuf>,
+    watcher: RecommendedWatcher,
+    events: Receiver<()>,
+    watched_folders: BTreeSet<PathBuf>,
+    stamps: BTreeMap<PathBuf, Option<FileStamp>>,
+}
+
+impl<'a> ChangeDetector<'a> {
+    /// Starts watching. `outputs` are the files and folders that reports go to.
+    pub(crate) fn start(workspace: &'a Workspace, outputs: BTreeSet<PathBuf>) -> Result<Self> {
+        let (sender, events) = mpsc::channel();
+        let on_event = move |event: notify::Result<notify::Event>| {
+            let is_only_a_read = event.is_ok_and(|event| event.kind.is_access());
+            if !is_only_a_read {
+                _ = sender.send(());
+            }
+        };
+        let mut detector = Self {
+            workspace,
+            outputs,
+            watcher: notify::recommended_watcher(on_event).map_err(WatchError::Start)?,
+            events,
+            watched_folders: BTreeSet::new(),
+            stamps: BTreeMap::new(),
+        };
+        detector.scan()?;
+        Ok(detector)
+    }
+
+    /// The files that changed since the last call. If nothing happens within a tick, there are none.
+    pub(crate) fn next_change(&mut self) -> Result<Vec<PathBuf>> {
+        if self.events.recv_timeout(TICK).is_err() {
+            return Ok(Vec::new());
+        }
+        self.wait_for_quiet();
+        self.scan()
+    }
+
+    fn wait_for_quiet(&self) {
+        let began = Instant::now();
+        while began.elapsed() < LONGEST_WAIT {
+            if self.events.recv_timeout(QUIET_PERIOD).is_err() {
+                return;
+            }
+        }
+    }
+
+    /// Returns the files that were added, changed or removed since the last scan.
+    fn scan(&mut self) -> Result<Vec<PathBuf>> {
+        let found = ProjectFiles::find(self.workspace, &self.outputs);
+        self.watch_folders(found.folders)?;
+
+        let mut stamps = BTreeMap::new();
+        for path in found.files {
+            let stamp = FileStamp::of(&path);
+            stamps.insert(path, stamp);
+        }
+        let mut changed = BTreeSet::new();
+        for path in stamps.keys().chain(self.stamps.keys()) {
+            if stamps.get(path) != self.stamps.get(path) {
+                changed.insert(path.clone());
+            }
+        }
+        self.stamps = stamps;
+        Ok(Vec::from_iter(changed))
+    }
+
+    /// Folders are watched one by one, so that ignored ones, with their thousands of files, are not
+    /// watched at all.
+    fn watch_folders(&mut self, folders: BTreeSet<PathBuf>) -> Result<()> {
+        for folder in folders.difference(&self.watched_folders) {
+            if let Err(cause) = self.watcher.watch(folder, RecursiveMode::NonRecursive)
+                && folder.exists()
+            {
+                let folder = folder.clone();
+                return Err(WatchError::Folder { folder, cause }.into());
+            }
+        }
+        self.watched_folders = folders;
+        Ok(())
+    }
+}

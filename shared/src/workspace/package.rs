@@ -1,0 +1,39 @@
+//! A member of the workspace.
+
+use std::path::PathBuf;
+
+use cargo_metadata::{Dependency, PackageId, Target};
+
+/// One package of the workspace, and whether this run is about it.
+pub(crate) struct Package {
+    pub(crate) id: PackageId,
+    pub(crate) name: String,
+    /// The folder of its manifest.
+    pub(crate) folder: PathBuf,
+    pub(crate) targets: Vec<Target>,
+    pub(crate) dependencies: Vec<Dependency>,
+    /// This run's options select it.
+    pub(crate) selected: bool,
+    /// A run with no options would select it.
+    pub(crate) by_default: bool,
+    /// Its `[package.metadata]` table.
+    pub(super) metadata: serde_json::Value,
+}
+
+impl Package {
+    pub(crate) fn manifest(&self) -> PathBuf {
+        self.folder.join("Cargo.toml")
+    }
+
+    /// Whether it has a direct dependency of this name, of any kind.
+    pub(crate) fn depends_on(&self, name: &str) -> bool {
+        self.dependencies
+            .iter()
+            .any(|dependency| dependency.name == name)
+    }
+}
+
+/// Whether a target is part of what the package ships, as opposed to what tests or builds it.
+pub(crate) fn is_product(target: &Target) -> bool {
+    !(target.is_test() || target.is_bench() || target.is_example() || target.is_custom_build())
+}
