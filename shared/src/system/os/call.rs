@@ -1,65 +1,74 @@
-//! A call that a test is about to make, in no system's terms.
+//! A system call that a process is about to make, described in the same way on every system.
 
 use std::fmt;
 use std::net::SocketAddr;
-use std::path::{Component, Path, PathBuf};
+use std::path::PathBuf;
 
-/// Its paths are absolute, with links and `..` resolved.
+/// A call that writes, runs or sends. Its paths are absolute, with links and `..` resolved.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Call {
+    /// Creates, changes or removes a file or a folder.
     File(FileChange, PathBuf),
-    Rename {
-        from: PathBuf,
-        to: PathBuf,
-    },
-    /// A second name, through which the original can be written.
-    HardLink {
-        original: PathBuf,
-        name: PathBuf,
-    },
-    /// The last part of `program` may be a link, since a program is known by the name that it is started under.
+    /// Moves a file or a folder.
+    Rename { from: PathBuf, to: PathBuf },
+    /// Gives a file a second name, through which the original can be written.
+    HardLink { original: PathBuf, name: PathBuf },
+    /// Starts a program.
     Run {
+        /// The last part may be a link, since a program is known by the name it is started under.
         program: PathBuf,
+        /// The arguments after the program's name.
         args: Vec<String>,
     },
-    /// `socket` names the connection when bytes are sent on it.
+    /// Connects a socket.
     Connect {
+        /// Identifies the connection when bytes are later sent on it.
         socket: u64,
         transport: Transport,
         to: Address,
     },
+    /// Sends one datagram.
     Datagram(Address),
 }
 
+/// What a call does to a file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum FileChange {
-    /// Makes a file, or replaces all that it holds.
+    /// Creates a file, or replaces all of its contents.
     Create,
-    /// Makes a file under a name that is not taken, as one with a random name is made.
+    /// Creates a file only if the name is free. Files with random names are created this way.
     CreateNew,
+    /// Creates a folder.
     CreateFolder,
-    /// Writes into a file, making it first if need be.
+    /// Writes into a file, and creates it first if it is missing.
     ChangeOrCreate,
+    /// Changes the contents or the metadata of an existing file.
     Change,
+    /// Removes a file or a folder.
     Remove,
 }
 
+/// How a socket carries its bytes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Transport {
+    /// The bytes form one sequence, as with TCP.
     Stream,
+    /// Each send is a message of its own, as with UDP.
     Datagrams,
 }
 
+/// Where a socket connects or sends to.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Address {
+    /// An IPv4 or IPv6 address with its port.
     Ip(SocketAddr),
-    /// A path, or a name that starts with `@`.
+    /// The path of a Unix socket, or an abstract name that starts with `@`.
     Unix(PathBuf),
-    /// By the number of its address family.
+    /// Any other address, of which only the number of its family is kept.
     Other(u16),
 }
 
-/// As `--allow-net` takes it.
+/// IP and Unix addresses are written in the form in which users give them on the command line.
 impl fmt::Display for Address {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
@@ -68,60 +77,4 @@ impl fmt::Display for Address {
             Self::Other(family) => write!(f, "address family {family}"),
         }
     }
-}
-
-/// Is told of the calls of a test and of its children, while the caller waits.
-pub(crate) trait Observer: Send {
-    /// Whether the call may happen. `process` is the caller's id.
-    fn allows(&mut self, call: Call, process: u32) -> bool;
-
-    /// Whether the bytes sent on any socket are wanted, or with one given, on that.
-    fn listens(&self, socket: Option<u64>) -> bool;
-
-    fn sent(&mut self, socket: u64, bytes: &[u8]);
-
-    /// A call could not be read, and was refused.
-    fn lost_sight(&mut self, cause: &std::io::Error);
-}
-
-/// Where an absolute path leads, whether or not its end exists. `/proc/self` is taken to be `process`.
-pub(crate) fn real_path(path: &Path, process: Option<u32>) -> PathBuf {
-    // The system gives up at the same count.
-    let mut links_left = 40;
-    let (mut real, mut rest) = (PathBuf::new(), path.to_owned());
-    loop {
-        let mut parts = rest.components();
-        let Some(part) = parts.next() else {
-            return real;
-        };
-        let mut after = parts.as_path().to_owned();
-        match (part, process) {
-            (Component::CurDir, _) => {}
-            (Component::ParentDir, _) => _ = real.pop(),
-            (Component::Normal(name), Some(process))
-                if real == Path::new("/proc") && (name == "self" || name == "thread-self") =>
-            {
-                real.push(process.to_string());
-            }
-            _ => {
-                real.push(part);
-                if let (Ok(target), 1..) = (real.read_link(), links_left) {
-                    links_left -= 1;
-                    real.pop();
-                    after = target.join(after);
-                }
-            }
-        }
-        rest = after;
-    }
-}
-
-/// Which calls a test is stopped at. Each costs it a round trip, so no more are asked for than are needed.
-#[derive(Clone, Copy)]
-pub(crate) struct Interest {
-    pub(crate) files: bool,
-    pub(crate) programs: bool,
-    pub(crate) addresses: bool,
-    /// The bytes that go to sockets.
-    pub(crate) data: bool,
 }

@@ -1,10 +1,14 @@
 //! Everything that differs between operating systems, behind one set of names.
+//!
+//! Each system takes one module of each pair: `unix` or `windows`, `linux` or `not_linux`, and
+//! `observe` or `unobserved`. The two modules of a pair define the same names.
 
 #[cfg_attr(
     not(target_os = "linux"),
     allow(dead_code, reason = "no call is observed there")
 )]
 mod call;
+mod exit;
 #[cfg(target_os = "linux")]
 mod linux;
 #[cfg(not(target_os = "linux"))]
@@ -17,24 +21,27 @@ mod not_linux;
     path = "unobserved.rs"
 )]
 mod observe;
+#[cfg_attr(
+    not(target_os = "linux"),
+    allow(dead_code, reason = "no call is observed there")
+)]
+mod observer;
+mod real_path;
 #[cfg(unix)]
 mod unix;
 #[cfg(windows)]
 mod windows;
 
-pub(crate) use call::{Address, Call, FileChange, Interest, Observer, Transport, real_path};
+pub(crate) use call::{Address, Call, FileChange, Transport};
+pub(crate) use exit::Exit;
 #[cfg(target_os = "linux")]
 pub(crate) use linux::*;
 #[cfg(not(target_os = "linux"))]
 pub(crate) use not_linux::*;
 pub(crate) use observe::{can_observe, spawn_observed};
+pub(crate) use observer::{Interest, Observer};
+pub(crate) use real_path::real_path;
 #[cfg(unix)]
 pub(crate) use unix::*;
 #[cfg(windows)]
 pub(crate) use windows::*;
-
-pub(crate) struct Exit {
-    pub(crate) status: std::process::ExitStatus,
-    /// The largest resident size of the process or of a child that it waited for, in bytes.
-    pub(crate) peak_memory: Option<u64>,
-}

@@ -1,28 +1,43 @@
-//! What other systems do in place of what needs `/proc`.
+//! What other systems do in place of the functions that need Linux's `/proc`.
 
+use std::path::Path;
+
+#[cfg(unix)]
+use nix::sys::signal::{Signal, kill};
+#[cfg(unix)]
+use nix::unistd::Pid;
+
+#[cfg(unix)]
+use super::unix::kill_group;
+#[cfg(windows)]
+use super::windows::kill_group;
+
+/// Whether [`tree_memory`] gives a real figure.
 pub(crate) const MEASURES_MEMORY: bool = false;
 
-pub(crate) fn memory_folder() -> Option<&'static std::path::Path> {
+/// Returns `None`, since no folder is known to keep its files in memory.
+pub(crate) fn memory_folder() -> Option<&'static Path> {
     None
 }
 
+/// Kills a process and the group that it leads.
 pub(crate) fn kill_tree(root: u32) {
-    super::kill_group(root);
+    kill_group(root);
     #[cfg(unix)]
-    let _ = nix::sys::signal::kill(
-        nix::unistd::Pid::from_raw(root as i32),
-        nix::sys::signal::Signal::SIGKILL,
-    );
+    let _ = kill(Pid::from_raw(root as i32), Signal::SIGKILL);
 }
 
+/// Returns zero, since memory is not measured here.
 pub(crate) fn tree_memory(_root: u32) -> u64 {
     0
 }
 
+/// Returns a note in place of the stacks.
 pub(crate) fn stacks(_root: u32) -> Vec<String> {
     vec!["(stacks can be read on Linux only)".to_owned()]
 }
 
+/// Does nothing, since orphaned processes are adopted on Linux only.
 pub(crate) struct Orphans;
 
 impl Orphans {

@@ -1,40 +1,53 @@
+//! Files and child processes on Unix.
+
 use std::io;
-use std::os::unix::fs::PermissionsExt;
+use std::os::unix::fs::{PermissionsExt, symlink};
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, ExitStatus};
 
+use nix::errno::Errno;
 use nix::sys::resource::{UsageWho, getrusage};
 use nix::sys::signal::{Signal, killpg};
 use nix::unistd::Pid;
 
-use super::Exit;
+use super::exit::Exit;
 
-/// The unit of `ru_maxrss`.
+/// The environment variables that tell a process where its temporary folder is.
+pub(crate) const TEMPORARY_VARIABLES: &[&str] = &["TMPDIR"];
+
+/// The unit of `ru_maxrss`, in bytes.
 const RSS_UNIT: u64 = if cfg!(target_os = "macos") { 1 } else { 1024 };
+/// The bits of a file's mode that let its owner, its group or others execute it.
+const EXECUTE_BITS: u32 = 0o111;
 
+/// The system's temporary folder, whatever [`TEMPORARY_VARIABLES`] say.
 pub(crate) fn plain_temporary_folder() -> PathBuf {
     "/tmp".into()
 }
 
 /// Gives a program or a folder a second name.
 pub(crate) fn alias(original: &Path, name: &Path) -> io::Result<()> {
-    std::os::unix::fs::symlink(original, name)
+    symlink(original, name)
 }
 
+/// Whether the path leads to a file that someone may execute.
 pub(crate) fn is_executable(path: &Path) -> bool {
     path.metadata()
-        .is_ok_and(|found| found.is_file() && found.permissions().mode() & 0o111 != 0)
+        .is_ok_and(|found| found.is_file() && found.permissions().mode() & EXECUTE_BITS != 0)
 }
 
+/// Makes the command start a new process group, which [`kill_group`] can then end.
 pub(crate) fn lead_own_group(command: &mut Command) {
     command.process_group(0);
 }
 
+/// Kills every process in the group that `leader` leads.
 pub(crate) fn kill_group(leader: u32) {
     _ = killpg(Pid::from_raw(leader as i32), Signal::SIGKILL);
 }
 
+/// Waits until the child has ended.
 #[expect(
     unsafe_code,
     reason = "neither std nor nix gives one child's resource usage"
@@ -45,12 +58,11 @@ pub(crate) fn wait(child: Child) -> io::Result<Exit> {
     let mut usage: libc::rusage = unsafe { std::mem::zeroed() };
     loop {
         // SAFETY: both pointers are to locals that outlive the call.
-        match nix::Error::result(unsafe {
-            libc::wait4(child.id() as i32, &mut status, 0, &mut usage)
-        }) {
-            Err(nix::Error::EINTR) => {}
+        let result = unsafe { libc::wait4(child.id() as i32, &mut status, 0, &mut usage) };
+        match Errno::result(result) {
+            Err(Errno::EINTR) => {}
             Err(error) => return Err(error.into()),
-            // Reading its stack stops it.
+            // The child stops, without ending, while we read its stack.
             Ok(_) if libc::WIFSTOPPED(status) => {}
             Ok(_) => {
                 return Ok(Exit {
@@ -62,9 +74,9 @@ pub(crate) fn wait(child: Child) -> io::Result<Exit> {
     }
 }
 
-/// A new process starts with this as its peak, so a child's figure says nothing unless it is higher.
+/// The largest resident size of this process so far, in bytes.
+///
+/// A child starts with this as its own peak, so its figure means something only if it is higher.
 pub(crate) fn own_peak_memory() -> u64 {
     getrusage(UsageWho::RUSAGE_SELF).map_or(0, |usage| usage.max_rss() as u64 * RSS_UNIT)
 }
-
-pub(crate) const TEMPORARY_VARIABLES: &[&str] = &["TMPDIR"];

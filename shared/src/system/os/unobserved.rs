@@ -1,15 +1,17 @@
-//! Where there is no seccomp, or we do not know the numbers of the calls.
+//! Replaces `observe` on systems that have no seccomp, or whose call numbers we do not know.
 
 use std::io;
 use std::process::{Child, Command};
 use std::sync::{Arc, Mutex};
 
-use crate::system::os::{Interest, Observer};
+use super::observer::{Interest, Observer};
 
+/// Always fails, with the reason why calls cannot be observed.
 pub(crate) fn can_observe() -> Result<(), String> {
     Err("they need Linux on x86-64 or AArch64".to_owned())
 }
 
+/// Always fails, and starts no process.
 pub(crate) fn spawn_observed(
     _: Command,
     _: Interest,

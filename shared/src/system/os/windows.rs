@@ -1,39 +1,48 @@
+//! Files and child processes on Windows.
+
 use std::io;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 
-use super::Exit;
+use super::exit::Exit;
 
+/// The environment variables that tell a process where its temporary folder is.
+pub(crate) const TEMPORARY_VARIABLES: &[&str] = &["TMPDIR", "TMP", "TEMP"];
+
+/// The system's temporary folder, whatever [`TEMPORARY_VARIABLES`] say.
 pub(crate) fn plain_temporary_folder() -> PathBuf {
-    PathBuf::from(std::env::var_os("SystemRoot").unwrap_or_else(|| r"C:\Windows".into()))
-        .join("Temp")
+    let system_root = std::env::var_os("SystemRoot").unwrap_or_else(|| r"C:\Windows".into());
+    PathBuf::from(system_root).join("Temp")
 }
 
 /// Gives a program or a folder a second name. Programs are copied, since links need a privilege.
 pub(crate) fn alias(original: &Path, name: &Path) -> io::Result<()> {
     if original.is_dir() {
-        std::os::windows::fs::symlink_dir(original, name)
-    } else {
-        std::fs::copy(original, name).map(drop)
+        return std::os::windows::fs::symlink_dir(original, name);
     }
+    std::fs::copy(original, name)?;
+    Ok(())
 }
 
+/// Whether the path has the extension of a program or a library.
 pub(crate) fn is_executable(path: &Path) -> bool {
     path.extension()
         .is_some_and(|extension| extension == "exe" || extension == "dll")
 }
 
+/// Does nothing, since [`kill_group`] finds the descendants of a process without a group.
 pub(crate) fn lead_own_group(_: &mut Command) {}
 
+/// Kills a process and its descendants.
 pub(crate) fn kill_group(leader: u32) {
-    let mut taskkill = Command::new("taskkill");
-    _ = taskkill
+    _ = Command::new("taskkill")
         .args(["/F", "/T", "/PID", &leader.to_string()])
         .stdout(Stdio::null())
         .stderr(Stdio::null())
         .status();
 }
 
+/// Waits until the child has ended.
 pub(crate) fn wait(mut child: Child) -> io::Result<Exit> {
     Ok(Exit {
         status: child.wait()?,
@@ -41,8 +50,7 @@ pub(crate) fn wait(mut child: Child) -> io::Result<Exit> {
     })
 }
 
+/// Returns zero, since memory is not measured here.
 pub(crate) fn own_peak_memory() -> u64 {
     0
 }
-
-pub(crate) const TEMPORARY_VARIABLES: &[&str] = &["TMPDIR", "TMP", "TEMP"];

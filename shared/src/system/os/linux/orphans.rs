@@ -1,4 +1,4 @@
-//! The processes that tests leave behind.
+//! Adopting and killing the processes that our children leave behind.
 
 use std::collections::HashSet;
 use std::sync::mpsc::{self, RecvTimeoutError, Sender};
@@ -11,75 +11,117 @@ use nix::sys::wait::{Id, WaitPidFlag, waitid, waitpid};
 use nix::unistd::{Pid, getpgrp, getsid};
 use procfs::process::Stat;
 
-/// How long an orphan that has ended may still seem to exist.
-const REAP_EVERY: Duration = Duration::from_millis(50);
+use super::tree::all_processes;
 
-/// While this lives, a process whose parent has ended becomes our child. Dropping it ends them all.
+/// How long an orphan that has ended may still seem to exist.
+const REAP_INTERVAL: Duration = Duration::from_millis(50);
+/// How many generations of orphans are killed. Without a bound, a process that we have no right to
+/// kill would keep us trying for ever.
+const MAX_KILL_ROUNDS: usize = 100;
+/// The state in `/proc` of a process that has ended and that nobody has waited for.
+const ZOMBIE: char = 'Z';
+
+/// While this value lives, a descendant whose parent has ended becomes our child.
+/// Dropping it kills all such processes.
 pub(crate) struct Orphans {
-    earlier: HashSet<i32>,
-    reaper: Option<(Sender<()>, JoinHandle<()>)>,
+    /// The children that we already had, which are left alone.
+    earlier_children: HashSet<i32>,
+    reaper: Option<Reaper>,
 }
 
 impl Orphans {
+    /// Starts to adopt orphans.
     pub(crate) fn adopt() -> Self {
         _ = prctl::set_child_subreaper(true);
-        let (running, has_ended) = mpsc::channel();
-        let reaper = thread::spawn(move || {
-            while has_ended.recv_timeout(REAP_EVERY) == Err(RecvTimeoutError::Timeout) {
-                reap();
-            }
-        });
+        let reaper = Reaper::start();
         Self {
-            earlier: children().map(|stat| stat.pid).collect(),
-            reaper: Some((running, reaper)),
+            earlier_children: children().map(|child| child.pid).collect(),
+            reaper: Some(reaper),
+        }
+    }
+
+    fn kill_all(&self) {
+        // Killing an orphan makes its children ours, so we look again after each round.
+        for _ in 0..MAX_KILL_ROUNDS {
+            let orphans: Vec<_> = children()
+                .filter(|child| !self.earlier_children.contains(&child.pid))
+                .map(|child| Pid::from_raw(child.pid))
+                .collect();
+            if orphans.is_empty() {
+                return;
+            }
+            for orphan in orphans {
+                if kill(orphan, Signal::SIGKILL).is_ok() {
+                    _ = waitpid(orphan, None);
+                }
+            }
         }
     }
 }
 
 impl Drop for Orphans {
     fn drop(&mut self) {
-        if let Some((running, reaper)) = self.reaper.take() {
-            drop(running);
-            _ = reaper.join();
+        if let Some(reaper) = self.reaper.take() {
+            reaper.stop();
         }
-        // Ending one hands us its children, so look again; the bound is for a process that we may not end.
-        for _ in 0..100 {
-            let orphans: Vec<_> = children()
-                .map(|stat| stat.pid)
-                .filter(|pid| !self.earlier.contains(pid))
-                .collect();
-            if orphans.is_empty() {
-                break;
-            }
-            for orphan in orphans.into_iter().map(Pid::from_raw) {
-                _ = kill(orphan, Signal::SIGKILL).and_then(|()| waitpid(orphan, None));
-            }
-        }
+        self.kill_all();
         _ = prctl::set_child_subreaper(false);
     }
 }
 
-/// Does what init would, for a test that stops its daemon and waits until it is gone.
-fn reap() {
-    let ended = waitid(
-        Id::All,
-        WaitPidFlag::WEXITED | WaitPidFlag::WNOHANG | WaitPidFlag::WNOWAIT,
-    );
-    if ended.is_ok_and(|status| status.pid().is_some()) {
-        for stat in children().filter(|stat| stat.state == 'Z' && !may_be_ours(stat)) {
-            _ = waitpid(Pid::from_raw(stat.pid), Some(WaitPidFlag::WNOHANG));
+/// A thread that collects the orphans that have ended, as init would.
+///
+/// Without it, a process that stops its daemon and waits until that is gone would wait for ever.
+struct Reaper {
+    /// The thread ends when this is dropped.
+    keep_running: Sender<()>,
+    thread: JoinHandle<()>,
+}
+
+impl Reaper {
+    fn start() -> Self {
+        let (keep_running, receiver) = mpsc::channel();
+        let thread = thread::spawn(move || {
+            while receiver.recv_timeout(REAP_INTERVAL) == Err(RecvTimeoutError::Timeout) {
+                reap_ended_orphans();
+            }
+        });
+        Self {
+            keep_running,
+            thread,
+        }
+    }
+
+    fn stop(self) {
+        drop(self.keep_running);
+        _ = self.thread.join();
+    }
+}
+
+fn reap_ended_orphans() {
+    let peek = WaitPidFlag::WEXITED | WaitPidFlag::WNOHANG | WaitPidFlag::WNOWAIT;
+    let any_has_ended = waitid(Id::All, peek).is_ok_and(|status| status.pid().is_some());
+    if !any_has_ended {
+        return;
+    }
+    for child in children() {
+        // Another thread waits for the exit status of each child that we started.
+        if child.state == ZOMBIE && !may_be_started_by_us(&child) {
+            _ = waitpid(Pid::from_raw(child.pid), Some(WaitPidFlag::WNOHANG));
         }
     }
 }
 
-/// What we start is in our group, or leads one in our session. Its exit status is another thread's to take.
-fn may_be_ours(stat: &Stat) -> bool {
-    stat.pgrp == getpgrp().as_raw()
-        || stat.pgrp == stat.pid && getsid(None) == Ok(Pid::from_raw(stat.session))
+/// A process that we start is in our group, or leads a group in our session.
+fn may_be_started_by_us(child: &Stat) -> bool {
+    if child.pgrp == getpgrp().as_raw() {
+        return true;
+    }
+    child.pgrp == child.pid && getsid(None) == Ok(Pid::from_raw(child.session))
 }
 
 fn children() -> impl Iterator<Item = Stat> {
-    super::processes()
+    all_processes()
         .into_iter()
-        .filter(|stat| stat.ppid == std::process::id() as i32)
+        .filter(|process| process.ppid == std::process::id() as i32)
 }

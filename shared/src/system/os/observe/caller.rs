@@ -1,204 +1,204 @@
-//! A thread that is stopped in a call: its memory, its descriptors, and what its arguments name.
+//! Reading the memory and the descriptors of a thread that is stopped at a call.
 
 use std::ffi::OsStr;
 use std::io::{self, IoSliceMut};
-use std::net::{Ipv6Addr, SocketAddr};
 use std::os::fd::OwnedFd;
 use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::MetadataExt;
+use std::os::unix::fs::{FileTypeExt, MetadataExt};
 use std::path::{Path, PathBuf};
 
 use nix::sys::uio::{RemoteIoVec, process_vm_readv};
+use rustix::fs::getxattr;
 use rustix::process::{PidfdFlags, PidfdGetfdFlags, pidfd_getfd, pidfd_open};
 
-use super::calls::{Link, Name};
-use crate::system::os::{Address, Transport, real_path};
+use super::sockaddr;
+use super::syscalls::{FileArgs, Link};
+use crate::system::os::call::{Address, Transport};
+use crate::system::os::real_path::real_path;
 
-/// No system has smaller pages, and a read that crosses into a missing one fails whole.
-const PAGE: u64 = 4096;
-/// How much of one argument of a program is read, and how many of them.
-const ARGUMENT_LIMIT: usize = 8 << 10;
-const ARGUMENTS: u64 = 256;
+/// The size of a pointer or a `size_t` in the caller.
+const WORD_SIZE: usize = size_of::<u64>();
+/// No system has smaller pages than this.
+const PAGE_SIZE: u64 = 4096;
+/// How many bytes of a string are read at a time.
+const STRING_PIECE_SIZE: u64 = 512;
+/// How many bytes of a path or of a program's argument are kept.
+const MAX_STRING_SIZE: usize = 8 << 10;
+/// How many entries of `argv` are read. An ellipsis stands for the rest.
+const MAX_ARGUMENTS: usize = 256;
+/// No socket address is larger than this.
+const MAX_ADDRESS_SIZE: usize = size_of::<libc::sockaddr_storage>();
 
+/// A thread that is stopped at a system call.
 pub(super) struct Caller {
     pub(super) thread: u32,
     pub(super) process: u32,
+    /// The arguments of the system call.
     pub(super) args: [u64; 6],
 }
 
 impl Caller {
-    pub(super) fn bytes(&self, address: u64, size: usize) -> io::Result<Vec<u8>> {
+    /// Reads exactly `size` bytes of the caller's memory.
+    pub(super) fn read_bytes(&self, pointer: u64, size: usize) -> io::Result<Vec<u8>> {
         let mut bytes = vec![0; size];
-        let (thread, remote) = (
-            nix::unistd::Pid::from_raw(self.thread as i32),
-            [RemoteIoVec {
-                base: address as usize,
-                len: size,
-            }],
-        );
-        let read = process_vm_readv(thread, &mut [IoSliceMut::new(&mut bytes)], &remote)?;
-        if read == size {
-            Ok(bytes)
-        } else {
-            Err(io::Error::from_raw_os_error(libc::EFAULT))
+        let thread = nix::unistd::Pid::from_raw(self.thread as i32);
+        let remote = RemoteIoVec {
+            base: pointer as usize,
+            len: size,
+        };
+        let read = process_vm_readv(thread, &mut [IoSliceMut::new(&mut bytes)], &[remote])?;
+        if read != size {
+            return Err(io::Error::from_raw_os_error(libc::EFAULT));
         }
+        Ok(bytes)
     }
 
-    pub(super) fn words<const N: usize>(&self, address: u64) -> io::Result<[u64; N]> {
-        let bytes = self.bytes(address, 8 * N)?;
+    /// Reads `N` consecutive 64-bit words of the caller's memory.
+    pub(super) fn read_words<const N: usize>(&self, pointer: u64) -> io::Result<[u64; N]> {
+        let bytes = self.read_bytes(pointer, WORD_SIZE * N)?;
+        let (words, _) = bytes.as_chunks();
         Ok(std::array::from_fn(|index| {
-            u64::from_ne_bytes(bytes.as_chunks().0[index])
+            u64::from_ne_bytes(words[index])
         }))
     }
 
-    fn string(&self, mut address: u64) -> io::Result<Vec<u8>> {
+    /// Reads a C string, without its final zero.
+    fn read_string(&self, mut pointer: u64) -> io::Result<Vec<u8>> {
         let mut text = Vec::new();
-        while text.len() < ARGUMENT_LIMIT {
-            let piece = self.bytes(address, (PAGE - address % PAGE).min(512) as usize)?;
-            let end = memchr::memchr(0, &piece);
-            text.extend_from_slice(&piece[..end.unwrap_or(piece.len())]);
-            if end.is_some() {
+        while text.len() < MAX_STRING_SIZE {
+            // A read that crosses into a missing page fails as a whole, so none crosses a page.
+            let left_in_page = PAGE_SIZE - pointer % PAGE_SIZE;
+            let piece = self.read_bytes(pointer, left_in_page.min(STRING_PIECE_SIZE) as usize)?;
+            if let Some(end) = memchr::memchr(0, &piece) {
+                text.extend_from_slice(&piece[..end]);
                 break;
             }
-            address += piece.len() as u64;
+            text.extend_from_slice(&piece);
+            pointer += piece.len() as u64;
         }
-        text.truncate(ARGUMENT_LIMIT);
+        text.truncate(MAX_STRING_SIZE);
         Ok(text)
     }
 
-    /// A program's arguments, less its name.
-    pub(super) fn arguments(&self, list: u64) -> io::Result<Vec<String>> {
+    /// Reads the `argv` of a program that is being started, without the program's name.
+    pub(super) fn program_arguments(&self, argv: u64) -> io::Result<Vec<String>> {
         let mut arguments = Vec::new();
-        for index in (0..=ARGUMENTS).take_while(|_| list != 0) {
-            match self.words(list.wrapping_add(8 * index))? {
-                [0] => break,
-                [_] if index == 0 => {}
-                [_] if index == ARGUMENTS => arguments.push("…".to_owned()),
-                [pointer] => {
-                    arguments.push(String::from_utf8_lossy(&self.string(pointer)?).into_owned())
-                }
+        if argv == 0 {
+            return Ok(arguments);
+        }
+        for index in 0..=MAX_ARGUMENTS {
+            let [pointer] = self.read_words(argv.wrapping_add((WORD_SIZE * index) as u64))?;
+            if pointer == 0 {
+                break;
+            }
+            if index == MAX_ARGUMENTS {
+                arguments.push("…".to_owned());
+            } else if index > 0 {
+                let argument = self.read_string(pointer)?;
+                arguments.push(String::from_utf8_lossy(&argument).into_owned());
             }
         }
         Ok(arguments)
     }
 
-    fn descriptor_path(&self, index: usize) -> PathBuf {
-        match self.args[index] as i32 {
-            libc::AT_FDCWD => format!("/proc/{}/cwd", self.thread).into(),
-            descriptor => format!("/proc/{}/fd/{descriptor}", self.thread).into(),
-        }
-    }
-
-    pub(super) fn path(&self, name: Name) -> io::Result<PathBuf> {
-        let pointer = name
-            .path
-            .map(|index| self.args[index])
-            .filter(|&pointer| pointer != 0);
-        let given = pointer
-            .map(|pointer| self.string(pointer))
-            .transpose()?
-            .unwrap_or_default();
-        let follows = match name.link {
-            Link::Follows => true,
-            Link::Stays => false,
-            Link::FollowsUnless(flags) => self.args[flags] as i32 & libc::AT_SYMLINK_NOFOLLOW == 0,
+    /// Returns the real path of the file that the arguments name.
+    pub(super) fn path(&self, file: FileArgs) -> io::Result<PathBuf> {
+        let given = match file.path {
+            Some(index) if self.args[index] != 0 => self.read_string(self.args[index])?,
+            _ => Vec::new(),
         };
-        let folder = name
-            .folder
-            .filter(|&index| self.args[index] as i32 != libc::AT_FDCWD);
-        if given.is_empty() && folder.is_none() {
+        let descriptor = match file.descriptor {
+            Some(index) => self.args[index] as i32,
+            None => libc::AT_FDCWD,
+        };
+        if given.is_empty() && descriptor == libc::AT_FDCWD {
             return Err(io::ErrorKind::NotFound.into());
         }
-        Ok(self.resolve(
-            &given,
-            folder,
-            if follows || given.is_empty() {
-                Link::Follows
-            } else {
-                Link::Stays
-            },
-        ))
+        let path = self.path_from(descriptor, &given);
+        // With an empty path, the last part is the descriptor's own link in `/proc`.
+        let follows_last_part = given.is_empty() || self.follows(file.link);
+        if !follows_last_part
+            && let Some(parent) = path.parent()
+            && let Some(last_part) = path.file_name()
+        {
+            return Ok(self.resolve(parent).join(last_part));
+        }
+        Ok(self.resolve(&path))
     }
 
-    pub(super) fn resolve(&self, given: &[u8], folder: Option<usize>, link: Link) -> PathBuf {
-        let start = folder.map_or_else(
-            || format!("/proc/{}/cwd", self.thread).into(),
-            |index| self.descriptor_path(index),
-        );
-        let path = start.join(Path::new(OsStr::from_bytes(given)));
-        match (link, path.parent(), path.file_name()) {
-            (Link::Stays, Some(parent), Some(last)) => {
-                real_path(parent, Some(self.thread)).join(last)
+    fn follows(&self, link: Link) -> bool {
+        match link {
+            Link::Follow => true,
+            Link::NoFollow => false,
+            Link::FollowUnlessFlag(flags) => {
+                self.args[flags] as i32 & libc::AT_SYMLINK_NOFOLLOW == 0
             }
-            _ => real_path(&path, Some(self.thread)),
         }
     }
 
-    /// `None` for one that leads nowhere, or only to the kernel.
-    pub(super) fn address(&self, pointer: u64, size: u64) -> io::Result<Option<Address>> {
-        let bytes = self.bytes(
-            pointer,
-            if pointer == 0 {
-                0
-            } else {
-                (size as u32).min(128) as usize
-            },
-        )?;
-        let Some((&family, rest)) = bytes.split_first_chunk() else {
-            return Ok(None);
+    /// Returns the link in `/proc` through which we reach a descriptor of the caller.
+    fn descriptor_link(&self, descriptor: i32) -> PathBuf {
+        if descriptor == libc::AT_FDCWD {
+            format!("/proc/{}/cwd", self.thread).into()
+        } else {
+            format!("/proc/{}/fd/{descriptor}", self.thread).into()
+        }
+    }
+
+    /// Makes a path absolute. A relative one starts from a descriptor of the caller.
+    fn path_from(&self, descriptor: i32, given: &[u8]) -> PathBuf {
+        self.descriptor_link(descriptor)
+            .join(OsStr::from_bytes(given))
+    }
+
+    /// Resolves links and `..` as the caller would.
+    fn resolve(&self, path: &Path) -> PathBuf {
+        real_path(path, Some(self.thread))
+    }
+
+    /// Reads a socket address. Returns `None` if it leads nowhere, or only to the kernel.
+    pub(super) fn socket_address(&self, pointer: u64, size: u64) -> io::Result<Option<Address>> {
+        let size = if pointer == 0 {
+            0
+        } else {
+            // The size is a 32-bit `socklen_t`, so the upper half of the word means nothing.
+            (size as u32 as usize).min(MAX_ADDRESS_SIZE)
         };
-        let port = rest
-            .first_chunk()
-            .map_or(0, |&port| u16::from_be_bytes(port));
-        let ip = |ip: std::net::IpAddr| Address::Ip(SocketAddr::new(ip, port));
-        Ok(match (i32::from(u16::from_ne_bytes(family)), rest) {
-            (libc::AF_UNSPEC | libc::AF_NETLINK, _) | (libc::AF_UNIX, []) => None,
-            (libc::AF_INET, _) => rest
-                .get(2..)
-                .and_then(<[u8]>::first_chunk::<4>)
-                .map(|&v4| ip(v4.into())),
-            (libc::AF_INET6, _) => rest
-                .get(6..)
-                .and_then(<[u8]>::first_chunk::<16>)
-                .map(|&v6| ip(Ipv6Addr::from(v6).to_canonical())),
-            (libc::AF_UNIX, [0, name @ ..]) => Some(Address::Unix(
-                format!("@{}", String::from_utf8_lossy(name)).into(),
-            )),
-            (libc::AF_UNIX, path) => {
-                let path = &path[..memchr::memchr(0, path).unwrap_or(path.len())];
-                Some(Address::Unix(self.resolve(path, None, Link::Follows)))
-            }
-            (other, _) => Some(Address::Other(other as u16)),
-        })
+        let bytes = self.read_bytes(pointer, size)?;
+        Ok(sockaddr::parse(&bytes, |path| {
+            self.resolve(&self.path_from(libc::AT_FDCWD, path))
+        }))
     }
 
-    /// What the first argument's socket is known by in every process that has it. `None` for any other file.
-    pub(super) fn socket(&self) -> io::Result<Option<u64>> {
-        let found = self.descriptor_path(0).metadata()?;
-        Ok((found.mode() & libc::S_IFMT == libc::S_IFSOCK).then(|| found.ino()))
+    /// Every call on a socket takes the socket's descriptor as its first argument.
+    fn socket_descriptor(&self) -> i32 {
+        self.args[0] as i32
     }
 
+    /// Returns the inode of the call's socket, which is the same in every process that has the
+    /// socket. Returns `None` if the descriptor is some other kind of file.
+    pub(super) fn socket_id(&self) -> io::Result<Option<u64>> {
+        let metadata = self.descriptor_link(self.socket_descriptor()).metadata()?;
+        Ok(metadata.file_type().is_socket().then(|| metadata.ino()))
+    }
+
+    /// Returns how the call's socket carries its bytes, going by the name of its protocol.
     pub(super) fn transport(&self) -> Transport {
-        let mut name = [0u8; 32];
-        _ = rustix::fs::getxattr(
-            self.descriptor_path(0),
-            "system.sockprotoname",
-            &mut name[..],
-        );
-        if name.starts_with(b"UDP") || name.starts_with(b"PING") {
+        const MAX_PROTOCOL_NAME: usize = 32;
+        let mut protocol = [0u8; MAX_PROTOCOL_NAME];
+        let link = self.descriptor_link(self.socket_descriptor());
+        _ = getxattr(link, "system.sockprotoname", &mut protocol[..]);
+        if protocol.starts_with(b"UDP") || protocol.starts_with(b"PING") {
             Transport::Datagrams
         } else {
             Transport::Stream
         }
     }
 
-    /// Our own descriptor for the first argument's socket. Some containers forbid this.
-    pub(super) fn borrow_socket(&self) -> Option<OwnedFd> {
-        let process = pidfd_open(
-            rustix::process::Pid::from_raw(self.process as i32)?,
-            PidfdFlags::empty(),
-        )
-        .ok()?;
-        pidfd_getfd(process, self.args[0] as i32, PidfdGetfdFlags::empty()).ok()
+    /// Returns a descriptor of our own for the call's socket. Some containers forbid this.
+    pub(super) fn duplicate_socket(&self) -> Option<OwnedFd> {
+        let pid = rustix::process::Pid::from_raw(self.process as i32)?;
+        let process = pidfd_open(pid, PidfdFlags::empty()).ok()?;
+        pidfd_getfd(process, self.socket_descriptor(), PidfdGetfdFlags::empty()).ok()
     }
 }

@@ -1,115 +1,241 @@
-//! The program by which the kernel decides which calls to stop at.
+//! The BPF program by which the kernel decides which calls to stop a process at.
+
+use std::mem::offset_of;
 
 use libc::{
     BPF_ABS, BPF_JEQ, BPF_JGE, BPF_JGT, BPF_JMP, BPF_JSET, BPF_LD, BPF_RET, BPF_W, c_long,
-    sock_filter,
+    seccomp_data, sock_filter,
 };
 
-use super::calls::{self, Shape};
-use crate::system::os::Interest;
+use super::syscalls::{self, SendKind, Syscall, WRITING_FLAGS};
+use crate::system::os::observer::Interest;
 
-/// `AUDIT_ARCH_X86_64` and `AUDIT_ARCH_AARCH64`.
-const ARCHITECTURE: u32 = if cfg!(target_arch = "x86_64") {
-    0xc000_003e
+/// A sequence of BPF instructions in which every path returns.
+type Code = Vec<sock_filter>;
+
+const AUDIT_ARCH_X86_64: u32 = 0xc000_003e;
+const AUDIT_ARCH_AARCH64: u32 = 0xc000_00b7;
+const NATIVE_ARCHITECTURE: u32 = if cfg!(target_arch = "x86_64") {
+    AUDIT_ARCH_X86_64
 } else {
-    0xc000_00b7
+    AUDIT_ARCH_AARCH64
 };
-/// From here on are the numbers of the x32 interface.
-const FOREIGN_NUMBERS: u32 = 0x4000_0000;
+/// Call numbers from this one up belong to the x32 interface.
+const FIRST_X32_NUMBER: u32 = 0x4000_0000;
 
-const ALLOW: sock_filter = give(libc::SECCOMP_RET_ALLOW);
-const STOP: sock_filter = give(libc::SECCOMP_RET_USER_NOTIF);
-const MISSING: sock_filter = give(libc::SECCOMP_RET_ERRNO | libc::ENOSYS as u32);
+/// The index of the descriptor among the arguments of `write` and `writev`.
+const WRITE_DESCRIPTOR: usize = 0;
+/// The index of the address's size among the arguments of `sendto`.
+const SENDTO_ADDRESS_SIZE: usize = 5;
+/// Up to this many call numbers are compared one by one.
+const MAX_LINEAR_SEARCH: usize = 6;
 
-const fn give(result: u32) -> sock_filter {
-    sock_filter {
-        code: BPF_RET as u16,
-        jt: 0,
-        jf: 0,
-        k: result,
+// The results that the program can return.
+const ALLOW: u32 = libc::SECCOMP_RET_ALLOW;
+const STOP: u32 = libc::SECCOMP_RET_USER_NOTIF;
+const NO_SUCH_CALL: u32 = libc::SECCOMP_RET_ERRNO | libc::ENOSYS as u32;
+const KILL: u32 = libc::SECCOMP_RET_KILL_PROCESS;
+
+/// The code that decides about one system call.
+struct Case {
+    number: c_long,
+    code: Code,
+}
+
+/// Builds the program that stops at the calls that `interest` covers.
+pub(super) fn program(interest: Interest) -> Code {
+    let mut cases = Vec::new();
+    for (number, syscall) in syscalls::covered_by(interest) {
+        let code = decide(syscall, interest);
+        cases.push(Case { number, code });
     }
-}
-
-/// From `seccomp_data`: the call's number is at 0, the architecture at 4, and the arguments from 16.
-fn load(offset: usize) -> Vec<sock_filter> {
-    vec![sock_filter {
-        code: (BPF_LD | BPF_W | BPF_ABS) as u16,
-        jt: 0,
-        jf: 0,
-        k: offset as u32,
-    }]
-}
-
-/// A jump is one byte, so `otherwise` must have fewer than 256 instructions.
-fn branch(
-    test: u32,
-    value: u32,
-    then: Vec<sock_filter>,
-    otherwise: Vec<sock_filter>,
-) -> Vec<sock_filter> {
-    [
-        vec![sock_filter {
-            code: (BPF_JMP | test) as u16,
-            jt: otherwise.len() as u8,
-            jf: 0,
-            k: value,
-        }],
-        otherwise,
-        then,
-    ]
-    .concat()
-}
-
-pub(super) fn program(interest: Interest) -> Vec<sock_filter> {
-    // Of an argument, the low half is read.
-    let stop_if = |argument: usize, test, value| {
-        [
-            load(16 + 8 * argument),
-            branch(test, value, vec![STOP], vec![ALLOW]),
-        ]
-        .concat()
-    };
-    let decisions = calls::wanted(interest).map(|(number, shape)| match shape {
-        Shape::Open { flags, .. } => (number, stop_if(flags, BPF_JSET, calls::WRITING as u32)),
-        Shape::Write | Shape::WriteVector => {
-            (number, stop_if(0, BPF_JGT, libc::STDERR_FILENO as u32))
-        }
-        // With no address, it goes where `connect` was allowed to.
-        Shape::SendTo if !interest.data => (number, stop_if(5, BPF_JGT, 0)),
-        _ => (number, vec![STOP]),
+    // Work that goes through an io_uring makes no calls that we could stop at. Libraries do without
+    // one when they are told that the kernel has none.
+    cases.push(Case {
+        number: libc::SYS_io_uring_setup,
+        code: ret(NO_SUCH_CALL),
     });
-    // What is done through a ring is no call. Told that there are none, libraries do without.
-    let mut decisions: Vec<_> = decisions
-        .chain([(libc::SYS_io_uring_setup, vec![MISSING])])
-        .collect();
-    decisions.sort_by_key(|&(number, _)| number);
-    let native = [
-        load(0),
-        branch(BPF_JGE, FOREIGN_NUMBERS, vec![MISSING], search(&decisions)),
-    ]
-    .concat();
-    // A 32-bit program numbers its calls differently, and would get past us.
-    [
-        load(4),
-        branch(
-            BPF_JEQ,
-            ARCHITECTURE,
-            native,
-            vec![give(libc::SECCOMP_RET_KILL_PROCESS)],
-        ),
-    ]
-    .concat()
+    cases.sort_by_key(|case| case.number);
+
+    let by_number = branch(BPF_JGE, FIRST_X32_NUMBER, ret(NO_SUCH_CALL), search(&cases));
+    let native = load(offset_of!(seccomp_data, nr), by_number);
+    // A 32-bit program numbers its calls differently, so it would get past the filter.
+    let by_architecture = branch(BPF_JEQ, NATIVE_ARCHITECTURE, native, ret(KILL));
+    load(offset_of!(seccomp_data, arch), by_architecture)
 }
 
-/// By halves, since the kernel tries every number on a new filter, and each test gets one.
-fn search(decisions: &[(c_long, Vec<sock_filter>)]) -> Vec<sock_filter> {
-    if decisions.len() <= 6 {
-        return decisions
-            .iter()
-            .fold(vec![ALLOW], |others, (number, decision)| {
-                branch(BPF_JEQ, *number as u32, decision.clone(), others)
-            });
+/// Builds the code for one call, which lets it through if its arguments show it to be harmless.
+fn decide(syscall: Syscall, interest: Interest) -> Code {
+    match syscall {
+        Syscall::Open { flags, .. } => stop_if(flags, BPF_JSET, WRITING_FLAGS as u32),
+        Syscall::Send(SendKind::Write | SendKind::WriteVector) => {
+            stop_if(WRITE_DESCRIPTOR, BPF_JGT, libc::STDERR_FILENO as u32)
+        }
+        // Without an address, the bytes go where `connect` was already allowed to.
+        Syscall::Send(SendKind::SendTo) if !interest.data => {
+            stop_if(SENDTO_ADDRESS_SIZE, BPF_JGT, 0)
+        }
+        _ => ret(STOP),
     }
-    let (lower, upper) = decisions.split_at(decisions.len() / 2);
-    branch(BPF_JGE, upper[0].0 as u32, search(upper), search(lower))
+}
+
+/// Stops the call if the low half of an argument passes a comparison, and otherwise allows it.
+fn stop_if(argument: usize, comparison: u32, value: u32) -> Code {
+    let offset = offset_of!(seccomp_data, args) + argument * size_of::<u64>();
+    load(offset, branch(comparison, value, ret(STOP), ret(ALLOW)))
+}
+
+/// Finds the loaded call number among sorted cases, and allows the call if it is not there.
+///
+/// The search is binary because the kernel tries every number on a new filter, and each process
+/// that we start gets a new one.
+fn search(cases: &[Case]) -> Code {
+    if cases.len() > MAX_LINEAR_SEARCH {
+        let (lower, upper) = cases.split_at(cases.len() / 2);
+        let middle = upper[0].number as u32;
+        return branch(BPF_JGE, middle, search(upper), search(lower));
+    }
+    let mut code = ret(ALLOW);
+    for case in cases {
+        code = branch(BPF_JEQ, case.number as u32, case.code.clone(), code);
+    }
+    code
+}
+
+/// Returns a result to the kernel.
+fn ret(result: u32) -> Code {
+    vec![instruction(BPF_RET, result)]
+}
+
+/// Loads the 32 bits at an offset in `seccomp_data`, and goes on with `then`.
+fn load(offset: usize, then: Code) -> Code {
+    let mut code = vec![instruction(BPF_LD | BPF_W | BPF_ABS, offset as u32)];
+    code.extend(then);
+    code
+}
+
+/// Compares what was last loaded with `value`, and goes on with `then` or `otherwise`.
+///
+/// The length of a jump is one byte, so `otherwise` must have fewer than 256 instructions.
+fn branch(comparison: u32, value: u32, then: Code, otherwise: Code) -> Code {
+    let mut jump = instruction(BPF_JMP | comparison, value);
+    jump.jt = otherwise.len() as u8;
+    let mut code = vec![jump];
+    code.extend(otherwise);
+    code.extend(then);
+    code
+}
+
+fn instruction(opcode: u32, operand: u32) -> sock_filter {
+    sock_filter {
+        code: opcode as u16,
+        jt: 0,
+        jf: 0,
+        k: operand,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const ADDRESSES: Interest = Interest {
+        addresses: true,
+        ..Interest::NOTHING
+    };
+
+    /// Evaluates a program for one call, by the rules of classic BPF.
+    fn evaluate(program: &[sock_filter], architecture: u32, number: c_long, args: &[u32]) -> u32 {
+        // This is `seccomp_data` in words. The two after the architecture are never read.
+        let mut data = vec![number as u32, architecture, 0, 0];
+        for &low_half in args {
+            data.extend([low_half, 0]);
+        }
+        let mut loaded = 0;
+        let mut next = 0;
+        loop {
+            let sock_filter { code, jt, jf, k } = program[next];
+            next += 1;
+            let passes = match u32::from(code) {
+                BPF_RET => return k,
+                code if code == BPF_LD | BPF_W | BPF_ABS => {
+                    loaded = data[k as usize / size_of::<u32>()];
+                    continue;
+                }
+                code if code == BPF_JMP | BPF_JEQ => loaded == k,
+                code if code == BPF_JMP | BPF_JGE => loaded >= k,
+                code if code == BPF_JMP | BPF_JGT => loaded > k,
+                code if code == BPF_JMP | BPF_JSET => loaded & k != 0,
+                code => panic!("unknown opcode {code}"),
+            };
+            next += usize::from(if passes { jt } else { jf });
+        }
+    }
+
+    #[track_caller]
+    fn check(interest: Interest, number: c_long, args: &[u32], expected: u32) {
+        let result = evaluate(&program(interest), NATIVE_ARCHITECTURE, number, args);
+        assert_eq!(result, expected, "call {number} with {args:?}");
+    }
+
+    #[test]
+    fn the_largest_program_stops_at_the_known_calls_and_no_others() {
+        for number in (0..1024).filter(|&number| number != libc::SYS_io_uring_setup) {
+            let expected = match syscalls::by_number(number) {
+                Some(_) => STOP,
+                None => ALLOW,
+            };
+            check(Interest::EVERYTHING, number, &[u32::MAX; 6], expected);
+        }
+    }
+
+    #[test]
+    fn calls_outside_the_interest_are_allowed() {
+        check(ADDRESSES, libc::SYS_connect, &[], STOP);
+        check(ADDRESSES, libc::SYS_execve, &[], ALLOW);
+        check(ADDRESSES, libc::SYS_unlinkat, &[], ALLOW);
+        check(ADDRESSES, libc::SYS_write, &[3], ALLOW);
+    }
+
+    #[test]
+    fn an_open_is_stopped_only_if_it_can_write() {
+        for (flags, expected) in [
+            (libc::O_RDONLY | libc::O_CLOEXEC, ALLOW),
+            (libc::O_WRONLY, STOP),
+            (libc::O_RDWR, STOP),
+            (libc::O_CREAT, STOP),
+            (libc::O_TRUNC, STOP),
+        ] {
+            let args = [0, 0, flags as u32];
+            check(Interest::EVERYTHING, libc::SYS_openat, &args, expected);
+        }
+    }
+
+    #[test]
+    fn a_write_to_a_standard_stream_is_not_stopped() {
+        check(Interest::EVERYTHING, libc::SYS_write, &[2], ALLOW);
+        check(Interest::EVERYTHING, libc::SYS_writev, &[1], ALLOW);
+        check(Interest::EVERYTHING, libc::SYS_write, &[3], STOP);
+    }
+
+    #[test]
+    fn a_send_without_an_address_is_stopped_only_for_its_data() {
+        check(ADDRESSES, libc::SYS_sendto, &[3, 0, 0, 0, 1, 16], STOP);
+        check(ADDRESSES, libc::SYS_sendto, &[0; 6], ALLOW);
+        check(Interest::EVERYTHING, libc::SYS_sendto, &[0; 6], STOP);
+    }
+
+    #[test]
+    fn io_uring_and_x32_calls_seem_not_to_exist() {
+        for number in [libc::SYS_io_uring_setup, FIRST_X32_NUMBER.into()] {
+            check(Interest::NOTHING, number, &[], NO_SUCH_CALL);
+        }
+    }
+
+    #[test]
+    fn a_process_of_another_architecture_is_killed() {
+        const AUDIT_ARCH_I386: u32 = 0x4000_0003;
+        let program = program(Interest::NOTHING);
+        assert_eq!(evaluate(&program, AUDIT_ARCH_I386, 0, &[]), KILL);
+    }
 }

@@ -1,6 +1,6 @@
-//! Seccomp's user notification. All the `unsafe` that guards need is here.
+//! A safe wrapper for seccomp's user notification. It holds all the `unsafe` that observing needs.
 //!
-//! The crates that offer this link to the C library libseccomp, which users would have to install first.
+//! The crates that offer this link to the C library libseccomp, which users would have to install.
 
 #![expect(
     unsafe_code,
@@ -10,116 +10,158 @@
 use std::io;
 use std::os::fd::{AsRawFd, FromRawFd, OwnedFd};
 
+use libc::{c_long, c_ulong};
 use nix::errno::Errno;
 use rustix::event::{PollFd, PollFlags, poll};
+use rustix::thread::set_no_new_privs;
 
-/// Notifications come from every process that descends from the thread that made this.
-pub(super) struct Listener(OwnedFd);
+/// Receives the stopped calls of every process that descends from the thread that installed it.
+pub(super) struct Listener {
+    descriptor: OwnedFd,
+}
 
+/// A call that a thread is stopped at until it gets an [`Answer`].
+pub(super) struct Notification {
+    /// Identifies the call in [`Listener::answer`].
+    pub(super) id: u64,
+    pub(super) thread: u32,
+    /// The number of the system call.
+    pub(super) number: c_long,
+    pub(super) args: [u64; 6],
+}
+
+/// What happens to a stopped call.
 pub(super) enum Answer {
     /// The kernel makes the call.
     Proceed,
-    /// The call is not made, and this is its result.
-    Return(Result<usize, i32>),
+    /// The kernel skips the call, which returns this value.
+    Return(usize),
+    /// The kernel skips the call, which fails with this error number.
+    Fail(i32),
+}
+
+impl Answer {
+    /// The answer to a call that is not allowed.
+    pub(super) const REFUSED: Self = Self::Fail(libc::EPERM);
 }
 
 impl Listener {
-    /// Puts a filter on the calling thread for good, and on no other.
+    /// Puts a filter on the calling thread, and on no other. It can never be removed.
     pub(super) fn install(filter: &[libc::sock_filter]) -> io::Result<Self> {
-        rustix::thread::set_no_new_privs(true)?;
-        let program = libc::sock_fprog {
-            len: filter.len() as u16,
-            filter: filter.as_ptr().cast_mut(),
-        };
-        let install = |more: libc::c_ulong| {
-            let flags = libc::SECCOMP_FILTER_FLAG_NEW_LISTENER
-                | libc::SECCOMP_FILTER_FLAG_SPEC_ALLOW
-                | more;
-            // SAFETY: `program` and the instructions that it points to outlive the call, which only reads them.
-            Errno::result(unsafe {
-                libc::syscall(
-                    libc::SYS_seccomp,
-                    libc::SECCOMP_SET_MODE_FILTER,
-                    flags,
-                    &raw const program,
-                )
-            })
-        };
-        // From Linux 5.19, a signal need not make a call that we have seen start again.
+        set_no_new_privs(true)?;
+        let flags = libc::SECCOMP_FILTER_FLAG_NEW_LISTENER | libc::SECCOMP_FILTER_FLAG_SPEC_ALLOW;
+        // From Linux 5.19, this flag keeps a signal from restarting a call that we have received.
+        // Older kernels refuse the flag.
+        let no_restart = libc::SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV;
         let descriptor =
-            install(libc::SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV).or_else(|_| install(0))?;
+            set_filter(filter, flags | no_restart).or_else(|_| set_filter(filter, flags))?;
         // SAFETY: the kernel has just made this descriptor, and nothing else owns it.
-        let listener = Self(unsafe { OwnedFd::from_raw_fd(descriptor as i32) });
-        // From Linux 6.6, we and the caller can hand one processor back and forth, which is several times faster.
-        const SYNC_WAKE_UP: libc::c_ulong = 1;
+        let descriptor = unsafe { OwnedFd::from_raw_fd(descriptor as i32) };
+        let listener = Self { descriptor };
+        listener.ask_for_synchronous_wake_up();
+        Ok(listener)
+    }
+
+    /// From Linux 6.6, we and the caller can hand one processor back and forth, which is several
+    /// times faster. Older kernels refuse the request, and that does no harm.
+    fn ask_for_synchronous_wake_up(&self) {
+        const SYNC_WAKE_UP: c_ulong = 1;
         // SAFETY: this request takes its argument by value.
         unsafe {
             libc::ioctl(
-                listener.0.as_raw_fd(),
+                self.descriptor.as_raw_fd(),
                 libc::SECCOMP_IOCTL_NOTIF_SET_FLAGS,
                 SYNC_WAKE_UP,
             )
         };
-        Ok(listener)
     }
 
-    /// `None` once no process has the filter.
-    pub(super) fn next(&self) -> Option<libc::seccomp_notif> {
+    /// Waits for the next stopped call. Returns `None` once no process has the filter.
+    pub(super) fn next(&self) -> Option<Notification> {
         loop {
-            let mut ready = [PollFd::new(&self.0, PollFlags::IN)];
-            match poll(&mut ready, None) {
+            let mut polled = [PollFd::new(&self.descriptor, PollFlags::IN)];
+            match poll(&mut polled, None) {
                 Err(rustix::io::Errno::INTR) => continue,
-                Ok(_) if ready[0].revents().contains(PollFlags::IN) => {}
+                Ok(_) if polled[0].revents().contains(PollFlags::IN) => {}
                 _ => return None,
             }
-            let data = libc::seccomp_data {
-                nr: 0,
-                arch: 0,
-                instruction_pointer: 0,
-                args: [0; 6],
-            };
-            let mut notification = libc::seccomp_notif {
-                id: 0,
-                pid: 0,
-                flags: 0,
-                data,
-            };
-            // SAFETY: the request's number encodes the size of this very type, which is all that the kernel writes.
-            match Errno::result(unsafe {
-                libc::ioctl(
-                    self.0.as_raw_fd(),
-                    libc::SECCOMP_IOCTL_NOTIF_RECV,
-                    &raw mut notification,
-                )
-            }) {
-                Ok(_) => return Some(notification),
-                // The caller was ended meanwhile.
+            match self.receive() {
+                Ok(notification) => return Some(notification),
+                // The caller was killed meanwhile, or a signal interrupted us.
                 Err(Errno::ENOENT | Errno::EINTR) => {}
                 Err(_) => return None,
             }
         }
     }
 
-    /// It is no error that the caller is gone.
-    pub(super) fn answer(&self, id: u64, answer: Answer) {
-        let (val, error, flags) = match answer {
-            Answer::Proceed => (0, 0, libc::SECCOMP_USER_NOTIF_FLAG_CONTINUE as u32),
-            Answer::Return(Ok(value)) => (value as i64, 0, 0),
-            Answer::Return(Err(errno)) => (0, -errno, 0),
+    fn receive(&self) -> nix::Result<Notification> {
+        let mut received = libc::seccomp_notif {
+            id: 0,
+            pid: 0,
+            flags: 0,
+            data: libc::seccomp_data {
+                nr: 0,
+                arch: 0,
+                instruction_pointer: 0,
+                args: [0; 6],
+            },
         };
+        // SAFETY: the request's number encodes the size of this very type, and the kernel writes no
+        // more than that.
+        Errno::result(unsafe {
+            libc::ioctl(
+                self.descriptor.as_raw_fd(),
+                libc::SECCOMP_IOCTL_NOTIF_RECV,
+                &raw mut received,
+            )
+        })?;
+        Ok(Notification {
+            id: received.id,
+            thread: received.pid,
+            number: received.data.nr.into(),
+            args: received.data.args,
+        })
+    }
+
+    /// Lets a stopped thread go on. Nothing happens if the thread is gone.
+    pub(super) fn answer(&self, id: u64, answer: Answer) {
         let mut response = libc::seccomp_notif_resp {
             id,
-            val,
-            error,
-            flags,
+            val: 0,
+            error: 0,
+            flags: 0,
         };
-        // SAFETY: the request's number encodes the size of this very type, which is all that the kernel reads.
+        match answer {
+            Answer::Proceed => response.flags = libc::SECCOMP_USER_NOTIF_FLAG_CONTINUE as u32,
+            Answer::Return(value) => response.val = value as i64,
+            Answer::Fail(errno) => response.error = -errno,
+        }
+        // SAFETY: the request's number encodes the size of this very type, and the kernel reads no
+        // more than that.
         unsafe {
             libc::ioctl(
-                self.0.as_raw_fd(),
+                self.descriptor.as_raw_fd(),
                 libc::SECCOMP_IOCTL_NOTIF_SEND,
                 &raw mut response,
             )
         };
     }
+}
+
+/// Makes the `seccomp` system call, and returns its result.
+fn set_filter(filter: &[libc::sock_filter], flags: c_ulong) -> nix::Result<c_long> {
+    let program = libc::sock_fprog {
+        len: filter.len() as u16,
+        filter: filter.as_ptr().cast_mut(),
+    };
+    // SAFETY: `program` and the instructions that it points to outlive the call, which only reads
+    // them.
+    Errno::result(unsafe {
+        libc::syscall(
+            libc::SYS_seccomp,
+            libc::SECCOMP_SET_MODE_FILTER,
+            flags,
+            &raw const program,
+        )
+    })
 }

@@ -1,171 +1,128 @@
-//! Calls that send: where to, and what.
+//! Answering the calls that send: the observer decides about each address, and is given the bytes.
 
 use std::io;
+use std::ops::ControlFlow;
+use std::os::fd::OwnedFd;
 
-use rustix::fs::OFlags;
-use rustix::net::{SendFlags, SocketType};
+use rustix::fs::{OFlags, fcntl_getfl};
+use rustix::net::sockopt::socket_type;
+use rustix::net::{SendFlags, SocketType, send};
 
-use super::REFUSED;
 use super::caller::Caller;
-use super::calls::Shape;
+use super::messages::{self, Message};
 use super::seccomp::Answer;
-use crate::system::os::{Call, Observer, Transport};
+use super::syscalls::SendKind;
+use crate::system::os::call::{Call, Transport};
+use crate::system::os::observer::Observer;
 
-/// How much of a caller's memory is held at once.
-const PIECE: u64 = 1 << 20;
-/// The kernel takes no more buffers, or messages, in one call.
-const MOST_PARTS: u64 = libc::UIO_MAXIOV as u64;
-
-#[derive(Default)]
-struct Message {
-    /// The pointer to its address, and that one's size.
-    to: (u64, u64),
-    /// Each one's pointer and size.
-    buffers: Vec<[u64; 2]>,
-    has_control_data: bool,
-}
-
+/// Puts a call that may send on a socket to the observer.
 pub(super) fn answer(
-    shape: Shape,
+    kind: SendKind,
     caller: &Caller,
     observer: &mut dyn Observer,
 ) -> io::Result<Answer> {
-    if matches!(shape, Shape::Write | Shape::WriteVector) && !observer.listens(None) {
+    // A write has no address, so it matters only if the observer wants bytes.
+    if matches!(kind, SendKind::Write | SendKind::WriteVector) && !observer.listens(None) {
         return Ok(Answer::Proceed);
     }
-    let Some(socket) = caller.socket()? else {
+    let Some(socket) = caller.socket_id()? else {
         return Ok(Answer::Proceed);
     };
-    let (mut messages, flags) = read_messages(shape, caller)?;
-    let mut addressed = Vec::new();
-    for message in &messages {
-        let to = caller.address(message.to.0, message.to.1)?;
-        // With this flag, a first send also connects.
-        let connects = flags & libc::MSG_FASTOPEN != 0;
-        addressed.push(to.is_some() && !connects);
-        let call = to.map(|to| {
-            if connects {
-                Call::Connect {
-                    socket,
-                    transport: Transport::Stream,
-                    to,
-                }
-            } else {
-                Call::Datagram(to)
+    let flags = messages::flags(kind, caller);
+
+    let mut on_connection = Vec::new();
+    for message in messages::read(kind, caller)? {
+        let Some(to) = caller.socket_address(message.address.pointer, message.address.size)? else {
+            on_connection.push(message);
+            continue;
+        };
+        let call = if also_connects(flags) {
+            on_connection.push(message);
+            Call::Connect {
+                socket,
+                transport: Transport::Stream,
+                to,
             }
-        });
-        if call.is_some_and(|call| !observer.allows(call, caller.process)) {
-            return Ok(REFUSED);
+        } else {
+            Call::Datagram(to)
+        };
+        if !observer.allows(call, caller.process) {
+            return Ok(Answer::REFUSED);
         }
     }
-    let mut addressed = addressed.into_iter();
-    messages.retain(|_| addressed.next() == Some(false) && observer.listens(Some(socket)));
-    if let [message] = &messages[..]
-        && !matches!(shape, Shape::SendMessages)
-        && let Some(result) =
-            send_in_its_place(message, flags, caller, |bytes| observer.sent(socket, bytes))?
-    {
-        return Ok(Answer::Return(result));
+    if !observer.listens(Some(socket)) {
+        return Ok(Answer::Proceed);
     }
-    for message in &messages {
-        read_pieces(message, caller, |bytes| {
+
+    // A non-blocking stream may take only some of the bytes, and the kernel does not tell us the
+    // result of a call. To know which bytes were sent, we make such a call ourselves.
+    if kind != SendKind::SendMessages
+        && let [message] = on_connection.as_slice()
+        && let Some(stream) = non_blocking_stream(message, flags, caller)?
+    {
+        return send_for_caller(&stream, message, flags, caller, |bytes| {
             observer.sent(socket, bytes);
-            observer.listens(Some(socket))
+        });
+    }
+    for message in &on_connection {
+        message.read_data(caller, |bytes| {
+            observer.sent(socket, bytes);
+            if observer.listens(Some(socket)) {
+                ControlFlow::Continue(())
+            } else {
+                ControlFlow::Break(())
+            }
         })?;
     }
     Ok(Answer::Proceed)
 }
 
-/// With the call's flags.
-fn read_messages(shape: Shape, caller: &Caller) -> io::Result<(Vec<Message>, i32)> {
-    let [_, pointer, size, fourth, to, to_size] = caller.args;
-    let buffers = |list: u64, count: u64| -> io::Result<Vec<_>> {
-        (0..count.min(MOST_PARTS))
-            .map(|index| caller.words(list.wrapping_add(16 * index)))
-            .collect()
-    };
-    let header = |pointer: u64| {
-        let [to, to_size, list, count, _, control_size] = caller.words(pointer)?;
-        Ok(Message {
-            to: (to, to_size),
-            buffers: buffers(list, count)?,
-            has_control_data: control_size > 0,
-        })
-    };
-    let plain = |buffers| Message {
-        buffers,
-        ..Message::default()
-    };
-    Ok(match shape {
-        Shape::Write => (vec![plain(vec![[pointer, size]])], 0),
-        Shape::WriteVector => (vec![plain(buffers(pointer, size)?)], 0),
-        Shape::SendMessage => (vec![header(pointer)?], size as i32),
-        Shape::SendMessages => {
-            let starts = (0..u64::from(size as u32).min(MOST_PARTS))
-                .map(|index| index * size_of::<libc::mmsghdr>() as u64);
-            (
-                starts
-                    .map(|start| header(pointer.wrapping_add(start)))
-                    .collect::<io::Result<_>>()?,
-                fourth as i32,
-            )
-        }
-        _ => (
-            vec![Message {
-                to: (to, to_size),
-                ..plain(vec![[pointer, size]])
-            }],
-            fourth as i32,
-        ),
-    })
+/// With TCP Fast Open, the first send on a socket also connects it.
+fn also_connects(flags: i32) -> bool {
+    flags & libc::MSG_FASTOPEN != 0
 }
 
-/// Calls `take` at least once, and for as long as it wants more. A datagram is one piece.
-fn read_pieces(
-    message: &Message,
-    caller: &Caller,
-    mut take: impl FnMut(&[u8]) -> bool,
-) -> io::Result<()> {
-    let mut piece = Vec::new();
-    for &[pointer, size] in &message.buffers {
-        for start in (0..size).step_by(PIECE as usize) {
-            if piece.len() as u64 >= PIECE && !take(&std::mem::take(&mut piece)) {
-                return Ok(());
-            }
-            piece.extend(caller.bytes(
-                pointer.wrapping_add(start),
-                (size - start).min(PIECE) as usize,
-            )?);
-        }
-    }
-    take(&piece);
-    Ok(())
-}
-
-/// A socket that does not wait may take only a part of the bytes, and we are not told the result of a call. So such a
-/// call is made here. `None` where the caller can make it itself.
-fn send_in_its_place(
+/// Returns our own descriptor for the call's socket if this is a non-blocking send on a stream, and
+/// one that we can make in the caller's place.
+fn non_blocking_stream(
     message: &Message,
     flags: i32,
     caller: &Caller,
-    mut sent: impl FnMut(&[u8]),
-) -> io::Result<Option<Result<usize, i32>>> {
-    let is_plain = !message.has_control_data && flags & libc::MSG_FASTOPEN == 0;
-    let Some(socket) = is_plain.then(|| caller.borrow_socket()).flatten() else {
-        return Ok(None);
-    };
-    let waits = flags & libc::MSG_DONTWAIT == 0
-        && !rustix::fs::fcntl_getfl(&socket)?.contains(OFlags::NONBLOCK);
-    if waits || rustix::net::sockopt::socket_type(&socket)? != SocketType::STREAM {
+) -> io::Result<Option<OwnedFd>> {
+    if message.has_control_data || also_connects(flags) {
         return Ok(None);
     }
-    let mut result = Ok(0);
-    read_pieces(message, caller, |bytes| {
-        let flags = SendFlags::from_bits_retain(flags as u32) | SendFlags::NOSIGNAL;
-        result = rustix::net::send(&socket, bytes, flags)
-            .inspect(|&size| sent(&bytes[..size]))
-            .map_err(|errno| errno.raw_os_error());
-        false
+    let Some(socket) = caller.duplicate_socket() else {
+        return Ok(None);
+    };
+    let blocks =
+        flags & libc::MSG_DONTWAIT == 0 && !fcntl_getfl(&socket)?.contains(OFlags::NONBLOCK);
+    if blocks || socket_type(&socket)? != SocketType::STREAM {
+        return Ok(None);
+    }
+    Ok(Some(socket))
+}
+
+/// Sends the first piece of a message, and passes the bytes that the stream took to `report_sent`.
+/// The answer gives the caller the result of our send.
+fn send_for_caller(
+    stream: &OwnedFd,
+    message: &Message,
+    flags: i32,
+    caller: &Caller,
+    mut report_sent: impl FnMut(&[u8]),
+) -> io::Result<Answer> {
+    let flags = SendFlags::from_bits_retain(flags as u32) | SendFlags::NOSIGNAL;
+    let mut answer = Answer::Return(0);
+    message.read_data(caller, |bytes| {
+        answer = match send(stream, bytes, flags) {
+            Ok(size) => {
+                report_sent(&bytes[..size]);
+                Answer::Return(size)
+            }
+            Err(errno) => Answer::Fail(errno.raw_os_error()),
+        };
+        ControlFlow::Break(())
     })?;
-    Ok(Some(result))
+    Ok(answer)
 }

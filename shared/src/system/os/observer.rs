@@ -1,0 +1,53 @@
+//! The interface through which other code observes the system calls of a process.
+
+use std::io;
+
+use super::call::Call;
+
+/// Receives the calls of a process and of its descendants. The calling thread waits meanwhile.
+pub(crate) trait Observer: Send {
+    /// Decides whether the call may happen. `process` is the id of the process that makes it.
+    fn allows(&mut self, call: Call, process: u32) -> bool;
+
+    /// Whether the observer wants the bytes sent on this socket or, given `None`, on any socket.
+    fn listens(&self, socket: Option<u64>) -> bool;
+
+    /// Receives bytes that are sent on a socket that the observer listens to.
+    fn sent(&mut self, socket: u64, bytes: &[u8]);
+
+    /// Reports that a call was refused because its arguments could not be read.
+    fn lost_sight(&mut self, cause: &io::Error);
+}
+
+/// The kinds of call that a process is stopped at.
+///
+/// Each stop costs the process a round trip, so ask for no more kinds than are needed.
+#[derive(Clone, Copy)]
+pub(crate) struct Interest {
+    /// Calls that create, change, move or remove files.
+    pub(crate) files: bool,
+    /// Calls that start programs.
+    pub(crate) programs: bool,
+    /// Calls that connect or send to an address.
+    pub(crate) addresses: bool,
+    /// Calls that may put bytes on a socket.
+    pub(crate) data: bool,
+}
+
+impl Interest {
+    /// Stops at no call.
+    pub(crate) const NOTHING: Self = Self {
+        files: false,
+        programs: false,
+        addresses: false,
+        data: false,
+    };
+
+    /// Stops at every call that can be observed.
+    pub(crate) const EVERYTHING: Self = Self {
+        files: true,
+        programs: true,
+        addresses: true,
+        data: true,
+    };
+}
