@@ -1,195 +1,321 @@
-//! Taking out of an effect's text what differs from run to run, and what must not be stored.
+//! Removing from an effect's text what differs from run to run, and what must not be stored.
 
+use std::cmp::Reverse;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
-use regex::{Captures, Regex};
+use regex::{Captures, Match, Regex};
 
-use super::real;
-use crate::system::os::{Address, FileChange};
+use crate::system::os::{Address, FileChange, real_path};
 use crate::system::paths::file_name;
 use crate::system::text::one_line;
 
 const REDACTED: &str = "[redacted]";
 
-/// Each pattern, with what takes its place.
-static ALWAYS: LazyLock<Vec<(Regex, &str)>> = LazyLock::new(|| {
-    let patterns = [
-        // A header in a program's arguments.
-        (
-            r#"((?i-u:authorization|cookie|token|secret|api[_-]?key): *)[^'"\r\n]+"#,
-            "${1}[redacted]",
-        ),
-        (
-            r#"((?i-u:authorization|password|passwd|secret|token|api[_-]?key)(?:=|" *: *"))[^&"\r\n]+"#,
-            "${1}[redacted]",
-        ),
-        (r"(://[[:word:].%-]+:)[^@/ ]+@", "${1}[redacted]@"),
-        (
-            r"(?-u)(localhost|127\.\d+\.\d+\.\d+|0\.0\.0\.0|\[::1?\])(:|%3[Aa])\d+",
-            "${1}${2}PORT",
-        ),
-        // As the `tempfile` crate and `mktemp` name files.
-        (
-            r"(?-u)(\.tmp)[[:alnum:]]{6}\b|\b(tmp\.)[[:alnum:]]{10}\b",
-            "${1}${2}*",
-        ),
-    ];
-    patterns
-        .into_iter()
-        .map(|(pattern, replacement)| (compiled(pattern), replacement))
-        .collect()
-});
-static NUMBER: LazyLock<Regex> = LazyLock::new(|| compiled("[0-9]+"));
-static TEMPORARY_PATH: LazyLock<Regex> = LazyLock::new(|| compiled(r#"\$TMPDIR/[^"'&\r\n ]*"#));
-/// A UUID, a hash, a time or a counter.
-static GENERATED: LazyLock<Regex> =
-    LazyLock::new(|| compiled("[0-9a-f]{8}-[0-9a-f-]{27}|[0-9a-f]{16,}|[0-9]{4,}"));
+/// A pattern, and the text that replaces each of its matches.
+struct Substitution {
+    pattern: Regex,
+    replacement: &'static str,
+}
 
-fn compiled(pattern: &str) -> Regex {
+/// The substitutions that apply to every text, in this order.
+static BUILT_IN: LazyLock<Vec<Substitution>> = LazyLock::new(|| {
+    vec![
+        // A credential in a header that is passed to a program as an argument.
+        Substitution {
+            pattern: regex(
+                r#"((?i-u:authorization|cookie|token|secret|api[_-]?key): *)[^'"\r\n]+"#,
+            ),
+            replacement: "${1}[redacted]",
+        },
+        // A credential in a query, a form or JSON.
+        Substitution {
+            pattern: regex(
+                r#"((?i-u:authorization|password|passwd|secret|token|api[_-]?key)(?:=|" *: *"))[^&"\r\n]+"#,
+            ),
+            replacement: "${1}[redacted]",
+        },
+        // A password in a URL.
+        Substitution {
+            pattern: regex(r"(://[[:word:].%-]+:)[^@/ ]+@"),
+            replacement: "${1}[redacted]@",
+        },
+        // A port on this machine.
+        Substitution {
+            pattern: regex(r"(?-u)(localhost|127\.\d+\.\d+\.\d+|0\.0\.0\.0|\[::1?\])(:|%3[Aa])\d+"),
+            replacement: "${1}${2}PORT",
+        },
+        // A file name that the `tempfile` crate or `mktemp` has made up.
+        Substitution {
+            pattern: regex(r"(?-u)(\.tmp)[[:alnum:]]{6}\b|\b(tmp\.)[[:alnum:]]{10}\b"),
+            replacement: "${1}${2}*",
+        },
+    ]
+});
+static NUMBER: LazyLock<Regex> = LazyLock::new(|| regex("[0-9]+"));
+static TEMPORARY_PATH: LazyLock<Regex> = LazyLock::new(|| regex(r#"\$TMPDIR/[^"'&\r\n ]*"#));
+/// Matches a UUID, a hash, a time or a counter.
+static GENERATED: LazyLock<Regex> =
+    LazyLock::new(|| regex("[0-9a-f]{8}-[0-9a-f-]{27}|[0-9a-f]{16,}|[0-9]{4,}"));
+
+fn regex(pattern: &str) -> Regex {
     Regex::new(pattern).expect("the patterns here are constants")
 }
 
-/// What holds for every test of a run.
+/// Makes the text of effects the same on every run and machine. All tests of a run share one.
 pub(super) struct Normalizer {
-    /// Each path with its stand-in. One that is within another comes first.
-    places: Vec<(String, &'static str)>,
+    /// The longest path comes first, so that a folder is replaced before one that contains it.
+    folders: Vec<KnownFolder>,
+    /// The user's patterns for text to hide.
     redactions: Vec<Regex>,
 }
 
-/// What varies for one test.
+/// A folder whose path differs between machines.
+struct KnownFolder {
+    path: String,
+    placeholder: &'static str,
+}
+
+impl Normalizer {
+    /// `root` is the workspace's root, and `build_folders` are those that cargo builds in.
+    pub(super) fn new(root: &Path, build_folders: &[PathBuf], redactions: Vec<Regex>) -> Self {
+        let mut folders = Vec::new();
+        let mut add = |path: String, placeholder| {
+            // The root of the file system is a part of every path.
+            if !path.trim_matches('/').is_empty() {
+                folders.push(KnownFolder { path, placeholder });
+            }
+        };
+        for folder in build_folders {
+            add(folder.display().to_string(), "$TARGET");
+        }
+        add(format!("{}/", root.display()), "");
+        add(root.display().to_string(), ".");
+        if let Some(home) = std::env::home_dir() {
+            add(format!("{}/", home.display()), "$HOME/");
+        }
+        folders.sort_by_key(|folder| Reverse(folder.path.len()));
+        Self {
+            folders,
+            redactions,
+        }
+    }
+
+    /// Returns the text on one line, with placeholders for all that varies or is secret.
+    pub(super) fn normalize(&self, text: &str, varying: &VaryingValues<'_>) -> String {
+        let mut text = text.to_owned();
+        for redaction in &self.redactions {
+            text = redaction.replace_all(&text, redact).into_owned();
+        }
+        text = varying.replace_own_paths(&text);
+        for folder in &self.folders {
+            text = replace_path(&text, &folder.path, folder.placeholder);
+        }
+        text = varying.replace_temporary_names(&text);
+        for built_in in BUILT_IN.iter() {
+            let replaced = built_in.pattern.replace_all(&text, built_in.replacement);
+            text = replaced.into_owned();
+        }
+        text = varying.replace_ports_and_pids(&text);
+        one_line(&text).into_owned()
+    }
+}
+
+/// The values that differ each time that one test runs.
 pub(super) struct VaryingValues<'a> {
-    /// As the test is told it, and as it really is.
-    tmpdir: [PathBuf; 2],
-    own_name: &'a str,
-    processes: &'a BTreeSet<u32>,
+    /// The temporary folder as the test is told it.
+    given_tmpdir: PathBuf,
+    /// The temporary folder with its links resolved.
+    real_tmpdir: PathBuf,
+    /// The file name of the test binary, or an empty string if there is none.
+    binary_name: &'a str,
+    process_ids: &'a BTreeSet<u32>,
+    /// The loopback ports that the test has connected or sent to.
     ports: BTreeSet<u32>,
+    /// The names in the temporary folder that may have been chosen at random.
     random_names: BTreeSet<&'a str>,
 }
 
 impl<'a> VaryingValues<'a> {
-    pub(super) fn new(tmpdir: &Path, own_name: &'a str, processes: &'a BTreeSet<u32>) -> Self {
+    pub(super) fn new(tmpdir: &Path, binary_name: &'a str, process_ids: &'a BTreeSet<u32>) -> Self {
         Self {
-            tmpdir: [real(tmpdir), tmpdir.to_owned()],
-            own_name,
-            processes,
+            given_tmpdir: tmpdir.to_owned(),
+            real_tmpdir: real_path(tmpdir, None),
+            binary_name,
+            process_ids,
             ports: BTreeSet::new(),
             random_names: BTreeSet::new(),
         }
     }
 
-    /// A random name cannot be told by its looks, so it is told by how it is made.
-    pub(super) fn saw_file(&mut self, change: FileChange, path: &'a Path) {
+    /// Notes the name of a file if it may be random. The name itself does not show that, so we go
+    /// by how and where the file is created.
+    pub(super) fn note_file(&mut self, change: FileChange, path: &'a Path) {
         let may_be_random = match change {
-            FileChange::CreateNew => path.starts_with(&self.tmpdir[0]),
-            FileChange::CreateFolder => path.parent() == Some(&self.tmpdir[0]),
+            FileChange::CreateNew => path.starts_with(&self.real_tmpdir),
+            FileChange::CreateFolder => path.parent() == Some(&self.real_tmpdir),
             _ => false,
         };
-        self.random_names
-            .extend(may_be_random.then(|| file_name(path)));
+        if may_be_random {
+            self.random_names.insert(file_name(path));
+        }
     }
 
-    pub(super) fn saw_address(&mut self, to: &Address) {
+    /// Notes the port of a loopback address.
+    pub(super) fn note_address(&mut self, to: &Address) {
         if let Address::Ip(address) = to
             && address.ip().is_loopback()
         {
             self.ports.insert(address.port().into());
         }
     }
-}
 
-impl Normalizer {
-    /// `builds` are the folders that cargo builds in.
-    pub(super) fn new(root: &Path, builds: &[PathBuf], redactions: Vec<Regex>) -> Self {
-        let text = |path: &Path| path.to_string_lossy().into_owned();
-        let mut places: Vec<_> = builds
-            .iter()
-            .map(|folder| (text(folder), "$TARGET"))
-            .collect();
-        places.extend([(text(root) + "/", ""), (text(root), ".")]);
-        places.extend(std::env::home_dir().map(|home| (text(&home) + "/", "$HOME/")));
-        places.retain(|(path, _)| !path.trim_matches('/').is_empty());
-        places.sort_by_key(|(path, _)| std::cmp::Reverse(path.len()));
-        Self { places, redactions }
+    /// Replaces the temporary folder with `$TMPDIR`, and the test binary's name with `$TEST`.
+    fn replace_own_paths(&self, text: &str) -> String {
+        let mut text = replace_path(text, &self.real_tmpdir.to_string_lossy(), "$TMPDIR");
+        text = replace_path(&text, &self.given_tmpdir.to_string_lossy(), "$TMPDIR");
+        if !self.binary_name.is_empty() {
+            text = replace_path(&text, self.binary_name, "$TEST");
+        }
+        text
     }
 
-    /// It is on one line.
-    pub(super) fn text(&self, text: &str, test: &VaryingValues<'_>) -> String {
-        let mut text = text.to_owned();
-        for redaction in &self.redactions {
-            text = redaction.replace_all(&text, redacted).into_owned();
+    /// Replaces the random and generated parts of each path below `$TMPDIR`.
+    fn replace_temporary_names(&self, text: &str) -> String {
+        let replaced = TEMPORARY_PATH.replace_all(text, |path: &Captures<'_>| {
+            let mut parts = Vec::new();
+            for part in path[0].split('/') {
+                let is_random = self.random_names.contains(part);
+                parts.push(if is_random { "*" } else { part });
+            }
+            let path = self.replace_ports_and_pids(&parts.join("/"));
+            GENERATED.replace_all(&path, "*").into_owned()
+        });
+        replaced.into_owned()
+    }
+
+    fn replace_ports_and_pids(&self, text: &str) -> String {
+        let replaced = NUMBER.replace_all(text, |found: &Captures<'_>| {
+            let digits = found.get_match();
+            let placeholder = self.placeholder_for(digits, text);
+            placeholder.unwrap_or(digits.as_str()).to_owned()
+        });
+        replaced.into_owned()
+    }
+
+    /// Returns the placeholder for some digits in `text`, if they are a port or a process id.
+    fn placeholder_for(&self, digits: Match<'_>, text: &str) -> Option<&'static str> {
+        // Digits between two letters are a part of a hash.
+        if text[..digits.start()].ends_with(char::is_alphabetic)
+            && text[digits.end()..].starts_with(char::is_alphabetic)
+        {
+            return None;
         }
-        let tmpdir = test
-            .tmpdir
-            .iter()
-            .map(|path| (path.to_string_lossy().into_owned(), "$TMPDIR"));
-        let own = (!test.own_name.is_empty()).then(|| (test.own_name.to_owned(), "$TEST"));
-        for (path, stand_in) in tmpdir.chain(own).chain(self.places.iter().cloned()) {
-            text = replace_whole(&text, &path, stand_in);
+        let number: u32 = digits.as_str().parse().ok()?;
+        if self.ports.contains(&number) {
+            Some("PORT")
+        } else if self.process_ids.contains(&number) {
+            Some("PID")
+        } else {
+            None
         }
-        text = TEMPORARY_PATH
-            .replace_all(&text, |found: &Captures<'_>| {
-                let parts = found[0].split('/').map(|part| {
-                    if test.random_names.contains(part) {
-                        "*"
-                    } else {
-                        part
-                    }
-                });
-                GENERATED
-                    .replace_all(&numbers(&parts.collect::<Vec<_>>().join("/"), test), "*")
-                    .into_owned()
-            })
-            .into_owned();
-        for (pattern, replacement) in ALWAYS.iter() {
-            text = pattern.replace_all(&text, *replacement).into_owned();
-        }
-        one_line(&numbers(&text, test)).into_owned()
     }
 }
 
-/// Not where it is only the end of a longer path, as `/app/` is of the URL `/v1/app/`.
-fn replace_whole(text: &str, path: &str, stand_in: &str) -> String {
+/// Replaces `path` except where it is part of a longer one, as `/app/` is of the URL `/v1/app/`.
+fn replace_path(text: &str, path: &str, placeholder: &str) -> String {
     let mut pieces = text.split(path);
-    let mut whole = pieces.next().unwrap_or_default().to_owned();
-    for piece in pieces {
-        let is_within = path.starts_with('/')
-            && whole.ends_with(char::is_alphanumeric)
-            && !whole
-                .rsplit(' ')
-                .next()
-                .is_some_and(|word| word.starts_with('-'));
-        let goes_on = !path.ends_with('/') && piece.starts_with(char::is_alphanumeric);
-        whole.extend([if is_within || goes_on { path } else { stand_in }, piece]);
+    let mut replaced = pieces.next().unwrap_or_default().to_owned();
+    for after in pieces {
+        let starts_earlier = path.starts_with('/') && ends_inside_path(&replaced);
+        let ends_later = !path.ends_with('/') && after.starts_with(char::is_alphanumeric);
+        if starts_earlier || ends_later {
+            replaced.push_str(path);
+        } else {
+            replaced.push_str(placeholder);
+        }
+        replaced.push_str(after);
     }
-    whole
+    replaced
 }
 
-/// Of a pattern with a group, only that.
-fn redacted(found: &Captures<'_>) -> String {
-    let (Some(whole), Some(group)) = (found.get(0), found.get(1)) else {
+/// Whether a `/` after this text would continue a path. After a flag such as `-I`, it starts one.
+fn ends_inside_path(text: &str) -> bool {
+    let last_word = text.rsplit(' ').next().unwrap_or_default();
+    text.ends_with(char::is_alphanumeric) && !last_word.starts_with('-')
+}
+
+/// Hides a match of a user's pattern. If the pattern has a group, only the first group is hidden.
+fn redact(found: &Captures<'_>) -> String {
+    let Some(group) = found.get(1) else {
         return REDACTED.to_owned();
     };
-    [
-        &found[0][..group.start() - whole.start()],
-        REDACTED,
-        &found[0][group.end() - whole.start()..],
-    ]
-    .concat()
+    let whole = found.get_match();
+    let before = &whole.as_str()[..group.start() - whole.start()];
+    let after = &whole.as_str()[group.end() - whole.start()..];
+    format!("{before}{REDACTED}{after}")
 }
 
-fn numbers(text: &str, test: &VaryingValues<'_>) -> String {
-    let replaced = NUMBER.replace_all(text, |found: &Captures<'_>| {
-        let (number, whole) = (found.get_match(), found[0].parse::<u32>());
-        // Digits between letters are a part of a hash.
-        let is_apart = !(text[..number.start()].ends_with(char::is_alphabetic)
-            && text[number.end()..].starts_with(char::is_alphabetic));
-        match whole {
-            Ok(number) if is_apart && test.ports.contains(&number) => "PORT".to_owned(),
-            Ok(number) if is_apart && test.processes.contains(&number) => "PID".to_owned(),
-            _ => found[0].to_owned(),
-        }
-    });
-    replaced.into_owned()
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Normalizes the text for process 4321, which has connected to port 5555.
+    #[track_caller]
+    fn check(text: &str, expected: &str) {
+        let redactions = vec![regex(r#""card": "(\d+)""#), regex("order-[0-9]+")];
+        let normalizer = Normalizer::new(Path::new("/app"), &["/app/target".into()], redactions);
+        let process_ids = BTreeSet::from([4321]);
+        let mut varying = VaryingValues::new(Path::new("/scratch/7"), "t-0123abcd", &process_ids);
+        varying.note_address(&Address::Ip("127.0.0.1:5555".parse().unwrap()));
+        assert_eq!(normalizer.normalize(text, &varying), expected);
+    }
+
+    #[test]
+    fn known_folders_become_placeholders() {
+        check("/app", ".");
+        check("/app/src/a.rs", "src/a.rs");
+        check("/app/target/debug/t-0123abcd", "$TARGET/debug/$TEST");
+        check("/scratch/7/a", "$TMPDIR/a");
+        check("-I/app/include", "-Iinclude");
+    }
+
+    #[test]
+    fn a_known_folder_inside_a_longer_path_stays() {
+        check("/v1/app/x", "/v1/app/x");
+        check("/apple", "/apple");
+    }
+
+    #[test]
+    fn ports_and_process_ids_are_replaced_except_inside_a_hash() {
+        check("--port=5555 4321.log 1234", "--port=PORT PID.log 1234");
+        check("localhost:80", "localhost:PORT");
+        check("a4321f", "a4321f");
+    }
+
+    #[test]
+    fn generated_names_are_replaced_only_in_the_temporary_folder() {
+        check("/scratch/7/r-1766000000.txt", "$TMPDIR/r-*.txt");
+        check("/app/r-1766000000.txt", "r-1766000000.txt");
+    }
+
+    #[test]
+    fn credentials_are_redacted() {
+        check("Authorization: Bearer s", "Authorization: [redacted]");
+        check("/me?token=s&v=1", "/me?token=[redacted]&v=1");
+        check(r#"{"password": "s"}"#, r#"{"password": "[redacted]"}"#);
+        check("http://me:s@shop/", "http://me:[redacted]@shop/");
+    }
+
+    #[test]
+    fn a_users_pattern_hides_its_group_or_else_its_whole_match() {
+        check(r#"{"card": "4242"}"#, r#"{"card": "[redacted]"}"#);
+        check("/order-17/pay", "/[redacted]/pay");
+    }
+
+    #[test]
+    fn line_breaks_are_escaped() {
+        check("a\nb", r"a\nb");
+    }
 }
