@@ -1,27 +1,51 @@
 //! The one model behind every format, total and gate.
 //!
-//! A [`Run`] is what was counted, and can be stored and added to. A [`Report`] is what is left of it after
-//! exclusions, as lines, functions, regions and branches.
+//! A [`Run`] is what was counted, and can be stored and added to. A [`Report`] is what is left of
+//! it after exclusions, as lines, functions, regions and branches.
+//!
+//! This layer touches no file and starts no process. The methods of its types that do so, such as
+//! [`Report::new`] and [`Settings::load`], are in `run::reporting`.
+//!
+//! A rule that leaves out whole files goes in `file_filter`. A rule that leaves out code within a
+//! file goes in `source::exclusions`.
 
-mod gates;
-mod lcov_import;
+mod body;
+mod counts;
+mod file_filter;
+mod file_report;
+mod function;
+mod gate;
+mod gate_selection;
+mod lcov;
+mod metric;
 mod names;
 mod ratchet;
 mod ratio;
 mod report;
+mod report_options;
 mod run;
 mod segments;
 mod settings;
+#[cfg(test)]
+pub(crate) mod testing;
+mod totals;
 
-pub use gates::Failure;
-#[cfg(any(test, fuzzing))]
-pub(crate) use lcov_import::parse as parse_lcov;
+pub(crate) use body::{Body, lines_run};
+pub(crate) use file_report::FileReport;
+pub(crate) use function::Function;
+pub use gate::Failure;
+pub(crate) use lcov::{LcovError, parse_lcov};
 pub(crate) use names::{function_name, is_of_doctest};
+pub(crate) use ratchet::{ConfiguredFloor, RatchetStep};
 pub use ratio::Percent;
 pub(crate) use ratio::Ratio;
-pub(crate) use report::{FileReport, Function, Totals};
-pub use report::{Report, ReportOptions};
+pub use report::Report;
+pub use report_options::ReportOptions;
+pub(crate) use run::FileRun;
 pub use run::Run;
-pub(crate) use run::{Body, FileRun, lines_run};
-pub(crate) use segments::{Segment, line_counts, segments};
+pub(crate) use segments::Segment;
+#[cfg(any(test, fuzzing))]
+pub(crate) use segments::{line_counts, segments};
 pub use settings::{Caps, Floors, Settings};
+pub(crate) use settings::{Metadata, Scope};
+pub(crate) use totals::Totals;

@@ -1,24 +1,25 @@
 //! What was counted, with the source that it was counted in. This is the format of a saved run.
 
+use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::lcov_import;
-use super::segments::{line_counts, segments};
-use crate::source::{LINE_LIMIT, Span};
-use crate::system::{Error, Host, Result, Stored, files, limits};
-use crate::workspace::Workspace;
+use super::body::Body;
+use super::counts::Imported;
+use crate::source::LINE_LIMIT;
+use crate::system::{Stored, limits};
 
+/// The counts of one or more runs of tests, before any exclusion.
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Run {
-    /// By their paths in the repository.
+    /// The key is the file's path in the repository.
     pub(crate) files: BTreeMap<String, FileRun>,
     /// The packages that were selected.
     pub(crate) packages: BTreeSet<String>,
+    /// Whether branches were measured.
     pub(crate) branches: bool,
-    /// A filter or a partition left tests out.
+    /// Whether a filter or a partition left tests out.
     pub(crate) partial: bool,
 }
 
@@ -27,90 +28,18 @@ impl Stored for Run {
     const VERSION: u32 = 1;
 }
 
+/// The counts of one source file.
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct FileRun {
-    /// As rustc saw it. An lcov file may name a file that is not here.
+    /// The text as rustc saw it. It is missing if an lcov file names a file that is not here.
     pub(crate) source: Option<String>,
     pub(crate) package: Option<String>,
-    /// Every way to it is through a test target, or a module that is test code or marked as left out.
+    /// Whether the file is reached only through test targets, or through modules that are test
+    /// code or are marked as left out.
     pub(crate) excluded: bool,
-    /// Ordered by their regions, and no two with the same.
+    /// The bodies are ordered by their shapes, and no two have the same shape.
     pub(crate) bodies: Vec<Body>,
     pub(crate) imported: Imported,
-}
-
-/// The sum of all instantiations, in all binaries, that have the same regions.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Body {
-    pub(crate) name: String,
-    /// The first is the entry.
-    pub(crate) regions: Vec<Span>,
-    pub(crate) branches: Vec<Span>,
-    /// One for each region, then two for each branch. Negative ones stay until a report, so that sums are exact.
-    pub(crate) counts: Vec<i64>,
-}
-
-impl Body {
-    pub(crate) fn shape(&self) -> (&[Span], &[Span]) {
-        (&self.regions, &self.branches)
-    }
-
-    pub(crate) fn add(&mut self, counts: &[i64]) {
-        self.counts
-            .iter_mut()
-            .zip(counts)
-            .for_each(|(sum, &count)| *sum = sum.saturating_add(count));
-    }
-
-    /// Its regions with some counts, its own or one test's.
-    pub(crate) fn regions_with<'a>(
-        &'a self,
-        counts: &'a [i64],
-    ) -> impl Iterator<Item = (Span, u64)> + 'a {
-        self.regions
-            .iter()
-            .zip(counts)
-            .map(|(&span, &count)| (span, count.max(0) as u64))
-    }
-
-    pub(crate) fn counted_branches(&self) -> impl Iterator<Item = (Span, [u64; 2])> {
-        let ways = self
-            .counts
-            .get(self.regions.len()..)
-            .unwrap_or_default()
-            .as_chunks()
-            .0;
-        self.branches
-            .iter()
-            .zip(ways)
-            .map(|(&span, ways): (_, &[i64; 2])| (span, ways.map(|count| count.max(0) as u64)))
-    }
-
-    pub(crate) fn is_valid(&self) -> bool {
-        let spans_are_valid = self
-            .regions
-            .iter()
-            .chain(&self.branches)
-            .all(|span| span.is_valid());
-        spans_are_valid
-            && !self.regions.is_empty()
-            && self.counts.len() == self.regions.len() + 2 * self.branches.len()
-    }
-}
-
-/// Counts from lcov files, which know lines and not regions.
-#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Imported {
-    pub(crate) lines: BTreeMap<u32, u64>,
-    pub(crate) functions: BTreeMap<(u32, String), u64>,
-    /// By line, block and branch.
-    pub(crate) branches: BTreeMap<[u32; 3], u64>,
-}
-
-/// Adds a count to a table, without overflow.
-pub(crate) fn add_to<K: Ord>(table: &mut BTreeMap<K, u64>, key: K, count: u64) {
-    let sum = table.entry(key).or_default();
-    *sum = sum.saturating_add(count);
 }
 
 impl Run {
@@ -119,116 +48,216 @@ impl Run {
         self.encode()
     }
 
-    /// The sum of saved runs and lcov files.
-    pub fn merge_files(paths: &[PathBuf], workspace: &Workspace, host: &dyn Host) -> Result<Self> {
-        let mut sum = Self::default();
-        for path in paths {
-            let added = sum.add(Self::read(path, workspace)?);
-            added.map_err(|file| {
-                let message = format!(
-                    "cannot merge {}: it was measured on different source text for {file}",
-                    path.display()
-                );
-                Error::with_help(message, "merge only runs of the same commit")
-            })?;
-        }
-        for (path, file) in sum.files.iter_mut() {
-            lcov_import::complete(path, file, workspace, host);
-        }
-        // Shards are partial one by one, and are merged to be gated.
-        sum.partial = false;
-        Ok(sum)
-    }
-
-    fn read(path: &Path, workspace: &Workspace) -> Result<Self> {
-        let bytes = files::read(path)?;
-        if !bytes.starts_with(b"covsnap ") {
-            return lcov_import::read(path, &bytes, workspace);
-        }
-        Self::from_bytes(&bytes)
-            .map_err(|cause| Error::input(format!("cannot read {}: {cause}", path.display())))
-    }
-
+    /// Reads a saved run. The error says what is wrong with the bytes.
     pub(crate) fn from_bytes(bytes: &[u8]) -> Result<Self, String> {
         let run = Self::decode(bytes)?;
-        let is_valid = |file: &FileRun| {
-            let fits = file
-                .source
-                .as_ref()
-                .is_none_or(|text| text.len() as u64 <= limits::SOURCE_LIMIT);
-            fits && file.bodies.iter().all(Body::is_valid)
-                && file.imported.lines.keys().all(|&line| line <= LINE_LIMIT)
-        };
-        if run.files.values().all(is_valid) {
-            Ok(run)
-        } else {
-            Err("it holds a region that no source can have".to_owned())
+        if !run.files.values().all(FileRun::is_valid) {
+            return Err("it holds a region that no source can have".to_owned());
         }
+        Ok(run)
     }
 
-    /// Fails, with nothing added, by naming a file whose text differs.
+    /// Adds the counts of another run.
+    ///
+    /// If the runs have different text for a file, nothing is added and the error is that path.
     pub(crate) fn add(&mut self, other: Self) -> Result<(), String> {
-        let text = |file: &'_ FileRun| file.source.is_some();
-        let differs = |(path, file): &(&String, &FileRun)| {
-            self.files
-                .get(*path)
-                .is_some_and(|ours| text(ours) && text(file) && ours.source != file.source)
-        };
-        if let Some((path, _)) = other.files.iter().find(differs) {
-            return Err(path.clone());
+        for (path, theirs) in &other.files {
+            if let Some(ours) = self.files.get(path)
+                && ours.has_other_text_than(theirs)
+            {
+                return Err(path.clone());
+            }
         }
         self.packages.extend(other.packages);
         self.branches |= other.branches;
         self.partial &= other.partial;
         for (path, file) in other.files {
-            match self.files.get_mut(&path) {
-                Some(ours) => ours.add(file),
-                None => _ = self.files.insert(path, file),
-            }
+            self.add_file(path, file);
         }
         Ok(())
+    }
+
+    /// Adds one section of an lcov file. That has no source text, so it cannot conflict.
+    pub(crate) fn add_imported(&mut self, path: String, package: Option<String>, counts: Imported) {
+        if let Some(package) = &package {
+            self.packages.insert(package.clone());
+        }
+        self.branches |= !counts.branches.is_empty();
+        let file = FileRun {
+            package,
+            imported: counts,
+            ..FileRun::default()
+        };
+        self.add_file(path, file);
+    }
+
+    fn add_file(&mut self, path: String, file: FileRun) {
+        match self.files.entry(path) {
+            Entry::Occupied(ours) => ours.into_mut().add(file),
+            Entry::Vacant(place) => {
+                place.insert(file);
+            }
+        }
     }
 }
 
 impl FileRun {
+    /// The last line that an lcov file counted, if the source is too short to have that line.
+    pub(crate) fn imported_line_past_end(&self) -> Option<u32> {
+        let source = self.source.as_ref()?;
+        let (&last, _) = self.imported.lines.last_key_value()?;
+        (last as usize > source.lines().count()).then_some(last)
+    }
+
+    fn is_valid(&self) -> bool {
+        let source_size = self.source.as_ref().map_or(0, String::len);
+        source_size as u64 <= limits::SOURCE_LIMIT
+            && self.bodies.iter().all(Body::is_valid)
+            && self.imported.lines.keys().all(|&line| line <= LINE_LIMIT)
+    }
+
+    fn has_other_text_than(&self, other: &Self) -> bool {
+        match (&self.source, &other.source) {
+            (Some(ours), Some(theirs)) => ours != theirs,
+            _ => false,
+        }
+    }
+
     fn add(&mut self, other: Self) {
-        // An lcov file knows nothing of modules, so it has no say in this.
-        self.excluded = match (&self.source, &other.source) {
-            (Some(_), Some(_)) => self.excluded && other.excluded,
-            _ => self.excluded || other.excluded,
-        };
-        self.source = self.source.take().or(other.source);
-        self.package = self.package.take().or(other.package);
-        self.bodies.extend(other.bodies);
+        if self.source.is_some() && other.source.is_some() {
+            self.excluded &= other.excluded;
+        } else {
+            // One side is from an lcov file, which knows nothing of modules, so the other decides.
+            self.excluded |= other.excluded;
+        }
+        if self.source.is_none() {
+            self.source = other.source;
+        }
+        if self.package.is_none() {
+            self.package = other.package;
+        }
+        self.add_bodies(other.bodies);
+        self.imported.add(other.imported);
+    }
+
+    /// Bodies of the same shape become one, under the name that sorts first.
+    fn add_bodies(&mut self, bodies: Vec<Body>) {
+        self.bodies.extend(bodies);
         self.bodies
             .sort_by(|a, b| (a.shape(), &a.name).cmp(&(b.shape(), &b.name)));
         self.bodies.dedup_by(|next, kept| {
-            (next.shape() == kept.shape())
-                .then(|| kept.add(&next.counts))
-                .is_some()
+            let is_same = next.shape() == kept.shape();
+            if is_same {
+                kept.add(&next.counts);
+            }
+            is_same
         });
-        other
-            .imported
-            .lines
-            .into_iter()
-            .for_each(|(key, count)| add_to(&mut self.imported.lines, key, count));
-        other
-            .imported
-            .functions
-            .into_iter()
-            .for_each(|(key, count)| add_to(&mut self.imported.functions, key, count));
-        other
-            .imported
-            .branches
-            .into_iter()
-            .for_each(|(key, count)| add_to(&mut self.imported.branches, key, count));
     }
 }
 
-/// The lines of a body that ran, given one set of counts for it.
-pub(crate) fn lines_run(body: &Body, counts: &[i64]) -> impl Iterator<Item = u32> + use<> {
-    line_counts(&segments(body.regions_with(counts).collect()))
-        .into_iter()
-        .filter(|&(_, count)| count > 0)
-        .map(|(line, _)| line)
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::coverage::testing::{body, run_with_lines, span};
+
+    const PATH: &str = "a.rs";
+
+    fn run(source: &str, bodies: &[Body]) -> Run {
+        let file = FileRun {
+            source: Some(source.to_owned()),
+            bodies: bodies.to_vec(),
+            ..FileRun::default()
+        };
+        Run {
+            files: [(PATH.to_owned(), file)].into(),
+            ..Run::default()
+        }
+    }
+
+    fn excluded_run() -> Run {
+        let mut run = run("", &[]);
+        run.files.get_mut(PATH).unwrap().excluded = true;
+        run
+    }
+
+    fn on_line(name: &str, line: u32, count: i64) -> Body {
+        body(name, &[(span(line, 1, line, 9), count)])
+    }
+
+    fn sum(mut first: Run, second: Run) -> FileRun {
+        first.add(second).unwrap();
+        first.files.remove(PATH).unwrap()
+    }
+
+    #[test]
+    fn bodies_of_one_shape_add_up_under_the_first_name() {
+        let file = sum(
+            run("", &[on_line("g", 1, 2)]),
+            run("", &[on_line("f", 1, 3)]),
+        );
+        assert_eq!(file.bodies, [on_line("f", 1, 5)]);
+    }
+
+    #[test]
+    fn bodies_of_different_shapes_stay_apart_in_order() {
+        let file = sum(
+            run("", &[on_line("f", 2, 1)]),
+            run("", &[on_line("g", 1, 1)]),
+        );
+        assert_eq!(file.bodies, [on_line("g", 1, 1), on_line("f", 2, 1)]);
+    }
+
+    #[test]
+    fn a_run_of_other_text_is_refused_and_adds_nothing() {
+        let mut ours = run("old", &[on_line("f", 1, 1)]);
+        let before = ours.clone();
+        let added = ours.add(run("new", &[on_line("f", 1, 1)]));
+        assert_eq!(added, Err(PATH.to_owned()));
+        assert!(ours == before);
+    }
+
+    #[test]
+    fn imported_lines_add_up() {
+        let file = sum(
+            run_with_lines(&[(PATH, &[1, 0])]),
+            run_with_lines(&[(PATH, &[2, 0, 4])]),
+        );
+        assert_eq!(file.imported.lines, [(1, 3), (2, 0), (3, 4)].into());
+    }
+
+    #[test]
+    fn a_file_stays_excluded_only_if_both_measured_runs_exclude_it() {
+        assert!(sum(excluded_run(), excluded_run()).excluded);
+        assert!(!sum(excluded_run(), run("", &[])).excluded);
+    }
+
+    #[test]
+    fn imported_counts_do_not_bring_back_an_excluded_file() {
+        assert!(sum(run_with_lines(&[(PATH, &[1])]), excluded_run()).excluded);
+    }
+
+    #[test]
+    fn a_sum_is_complete_if_either_run_is() {
+        let mut partial = Run {
+            partial: true,
+            ..Run::default()
+        };
+        partial.add(Run::default()).unwrap();
+        assert!(!partial.partial);
+    }
+
+    #[test]
+    fn a_saved_run_reads_back_the_same() {
+        let run = run("fn f() {}", &[on_line("f", 1, -1)]);
+        assert!(Run::from_bytes(&run.to_bytes()) == Ok(run));
+    }
+
+    #[test]
+    fn a_saved_run_with_an_impossible_region_is_refused() {
+        let run = run("", &[on_line("f", LINE_LIMIT + 1, 1)]);
+        assert_eq!(
+            Run::from_bytes(&run.to_bytes()).err().unwrap(),
+            "it holds a region that no source can have"
+        );
+    }
 }

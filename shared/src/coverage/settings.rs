@@ -1,25 +1,33 @@
-//! `[workspace.metadata.cov]` and `[package.metadata.cov]`.
+//! The tables `[workspace.metadata.cov]` and `[package.metadata.cov]`.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use globset::{GlobBuilder, GlobMatcher};
+use serde::de::Error as _;
 use serde::{Deserialize, Deserializer};
 
-use super::Percent;
-use crate::system::Result;
-use crate::workspace::Workspace;
-use crate::workspace::manifest::{self, Tables};
+use super::ratio::Percent;
 
+/// The macro whose calls are left out where no table sets `exclude-macros`.
+const DEFAULT_EXCLUDED_MACRO: &str = "unreachable";
+
+/// The least that must be covered.
 #[derive(Clone, Copy, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 #[non_exhaustive]
 pub struct Floors {
+    /// The floor for the lines of all files together.
     pub lines: Option<Percent>,
+    /// The floor for functions.
     pub functions: Option<Percent>,
+    /// The floor for regions.
     pub regions: Option<Percent>,
+    /// The floor for the arms of branches.
     pub branches: Option<Percent>,
+    /// The floor for the lines of each file on its own.
     pub file_lines: Option<Percent>,
+    /// The floor for changed lines.
     pub diff: Option<Percent>,
 }
 
@@ -28,115 +36,159 @@ pub struct Floors {
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Caps {
+    /// How many lines may be missed.
     pub lines: Option<u64>,
+    /// How many functions may be missed.
     pub functions: Option<u64>,
+    /// How many regions may be missed.
     pub regions: Option<u64>,
 }
 
+/// The `metadata` table of a workspace or a package.
+#[derive(Deserialize)]
+pub(crate) struct Metadata {
+    pub(crate) cov: Option<Table>,
+}
+
+/// The contents of one `cov` table.
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
-pub(super) struct Table {
+pub(crate) struct Table {
     pub(super) fail_under: Floors,
     pub(super) fail_uncovered: Caps,
     exclude: Vec<Pattern>,
     exclude_macros: Option<Vec<String>>,
 }
 
-#[derive(Deserialize)]
-struct Metadata {
-    cov: Option<Table>,
+/// A glob in `exclude`, which is relative to the folder of its manifest.
+struct Pattern {
+    glob: GlobMatcher,
 }
-
-struct Pattern(GlobMatcher);
 
 impl<'de> Deserialize<'de> for Pattern {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let text = String::deserialize(deserializer)?;
         let glob = GlobBuilder::new(text.trim_start_matches("./").trim_end_matches('/'))
             .literal_separator(true)
-            .build();
-        glob.map(|glob| Self(glob.compile_matcher()))
-            .map_err(serde::de::Error::custom)
+            .build()
+            .map_err(D::Error::custom)?;
+        Ok(Self {
+            glob: glob.compile_matcher(),
+        })
     }
 }
 
-/// One table, and where it is.
-pub(super) struct Scope {
-    pub(super) manifest: PathBuf,
-    /// `None` for the workspace's.
-    pub(super) package: Option<String>,
-    pub(super) table: Table,
+/// One `cov` table, with the manifest and the package that it belongs to.
+pub(crate) struct Scope {
+    pub(crate) manifest: PathBuf,
+    /// The workspace's table has no package.
+    pub(crate) package: Option<String>,
+    pub(crate) table: Table,
 }
 
+impl Scope {
+    /// Whether a pattern of this table matches the file, or a folder above it.
+    fn excludes(&self, path: &Path) -> bool {
+        let Some(folder) = self.manifest.parent() else {
+            return false;
+        };
+        let Ok(relative) = path.strip_prefix(folder) else {
+            return false;
+        };
+        let patterns = &self.table.exclude;
+        relative
+            .ancestors()
+            .filter(|part| !part.as_os_str().is_empty())
+            .any(|part| patterns.iter().any(|pattern| pattern.glob.is_match(part)))
+    }
+}
+
+/// The gates and exclusions that the manifests of a workspace configure.
 pub struct Settings {
     pub(super) scopes: Vec<Scope>,
-    /// The packages of a run with no options.
+    /// The packages that a run with no options measures.
     pub(super) default_packages: BTreeSet<String>,
-    default_macros: [String; 1],
+    default_macros: Vec<String>,
 }
 
 impl Settings {
-    pub fn load(workspace: &Workspace) -> Result<Self> {
-        let mut scopes = Vec::new();
-        for (manifest, package) in workspace.manifests_with("cov") {
-            let [of_workspace, of_package] =
-                manifest::read::<Tables<Metadata>>(&manifest)?.into_parts();
-            for (metadata, package) in [
-                (of_workspace, None),
-                (of_package, package.map(str::to_owned)),
-            ] {
-                let table = metadata.and_then(|metadata| metadata.cov);
-                scopes.extend(table.map(|table| Scope {
-                    manifest: manifest.clone(),
-                    package,
-                    table,
-                }));
-            }
-        }
-        let by_default = workspace
-            .packages
-            .iter()
-            .filter(|package| package.by_default);
-        let default_packages = by_default.map(|package| package.name.clone()).collect();
-        Ok(Self {
+    pub(crate) fn new(scopes: Vec<Scope>, default_packages: BTreeSet<String>) -> Self {
+        Self {
             scopes,
             default_packages,
-            default_macros: ["unreachable".to_owned()],
-        })
+            default_macros: vec![DEFAULT_EXCLUDED_MACRO.to_owned()],
+        }
     }
 
-    /// A pattern names a file, or a folder above it.
+    /// Whether any table's `exclude` leaves out the file at this absolute path.
     pub(super) fn excludes(&self, path: &Path) -> bool {
-        self.scopes.iter().any(|scope| {
-            let below = scope
-                .manifest
-                .parent()
-                .and_then(|folder| path.strip_prefix(folder).ok());
-            let mut candidates = below
-                .into_iter()
-                .flat_map(Path::ancestors)
-                .filter(|part| !part.as_os_str().is_empty());
-            candidates.any(|part| {
-                scope
-                    .table
-                    .exclude
-                    .iter()
-                    .any(|pattern| pattern.0.is_match(part))
-            })
-        })
+        self.scopes.iter().any(|scope| scope.excludes(path))
     }
 
+    /// The macros whose calls are left out: the package's list, or else the workspace's.
     pub(super) fn excluded_macros(&self, package: Option<&str>) -> &[String] {
-        let list = |wanted: Option<&str>| {
-            self.scopes
-                .iter()
-                .find(|scope| scope.package.as_deref() == wanted)?
-                .table
-                .exclude_macros
-                .as_deref()
-        };
-        list(package)
-            .or_else(|| list(None))
+        self.macros_listed_by(package)
+            .or_else(|| self.macros_listed_by(None))
             .unwrap_or(&self.default_macros)
+    }
+
+    fn macros_listed_by(&self, package: Option<&str>) -> Option<&[String]> {
+        let mut scopes = self.scopes.iter();
+        let scope = scopes.find(|scope| scope.package.as_deref() == package)?;
+        scope.table.exclude_macros.as_deref()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::coverage::testing::{package_scope, settings, workspace_scope};
+
+    /// Whether a pattern in the table of the package `a` leaves out a path in the repository.
+    fn excludes(pattern: &str, path: &str) -> bool {
+        let scope = package_scope("a", &format!("exclude = ['{pattern}']"));
+        settings([scope]).excludes(&Path::new("/repo").join(path))
+    }
+
+    #[test]
+    fn a_pattern_is_relative_to_its_manifest() {
+        assert!(excludes("src/gen.rs", "a/src/gen.rs"));
+        assert!(!excludes("gen.rs", "a/src/gen.rs"));
+        assert!(!excludes("**", "b/src/gen.rs"));
+    }
+
+    #[test]
+    fn a_pattern_that_names_a_folder_excludes_all_below_it() {
+        for pattern in ["src/gen", "src/gen/", "./src/gen"] {
+            assert!(excludes(pattern, "a/src/gen/deep/x.rs"), "{pattern}");
+            assert!(!excludes(pattern, "a/src/general.rs"), "{pattern}");
+        }
+    }
+
+    #[test]
+    fn only_a_double_star_crosses_folders() {
+        assert!(!excludes("src/*.rs", "a/src/deep/x.rs"));
+        assert!(excludes("src/**/*.rs", "a/src/deep/x.rs"));
+    }
+
+    #[test]
+    fn a_malformed_pattern_is_refused() {
+        assert!(toml_edit::de::from_str::<Table>("exclude = ['src/[']").is_err());
+    }
+
+    #[test]
+    fn calls_of_unreachable_are_excluded_by_default() {
+        assert_eq!(settings([]).excluded_macros(Some("a")), ["unreachable"]);
+    }
+
+    #[test]
+    fn the_macros_of_a_package_replace_those_of_the_workspace() {
+        let settings = settings([
+            workspace_scope("exclude-macros = ['todo']"),
+            package_scope("a", "exclude-macros = ['bail']"),
+            package_scope("b", ""),
+        ]);
+        assert_eq!(settings.excluded_macros(Some("a")), ["bail"]);
+        assert_eq!(settings.excluded_macros(Some("b")), ["todo"]);
     }
 }

@@ -2,11 +2,34 @@
 
 use std::io::{self, Write};
 
-use serde::Serialize;
+use serde::{Serialize, Serializer};
 
-use super::Detail;
-use crate::coverage::{FileReport, Function, Ratio, Report, Totals};
+use super::detail::Detail;
+use crate::coverage::{FileReport, Function, Ratio, Report, Segment, Totals};
 use crate::source::Span;
+
+// These are LLVM's numbers for the kinds of region.
+const CODE_REGION: u64 = 0;
+const BRANCH_REGION: u64 = 4;
+
+/// A region names files by their place in its function's `filenames`, which holds only one.
+const FILE_ID: u64 = 0;
+
+pub(super) fn write(report: &Report<'_>, detail: Detail, out: &mut dyn Write) -> io::Result<()> {
+    let files = report.files.iter().map(|file| File::new(file, detail));
+    let data = Data {
+        files: files.collect(),
+        functions: (detail == Detail::Full).then(|| all_functions(report)),
+        totals: Summary::new(report.totals()),
+    };
+    let export = Export {
+        data: [data],
+        r#type: "llvm.coverage.json.export",
+        version: "2.0.1",
+    };
+    serde_json::to_writer(&mut *out, &export)?;
+    writeln!(out)
+}
 
 #[derive(Serialize)]
 struct Export<'a> {
@@ -27,17 +50,59 @@ struct Data<'a> {
 struct File<'a> {
     filename: &'a str,
     #[serde(flatten)]
-    detail: Option<FileDetail>,
+    detail: Option<FileDetail<'a>>,
     summary: Summary,
 }
 
+impl<'a> File<'a> {
+    fn new(file: &'a FileReport<'_>, detail: Detail) -> Self {
+        Self {
+            filename: &file.path,
+            detail: (detail == Detail::Full).then(|| FileDetail::new(file)),
+            summary: Summary::new(file.totals()),
+        }
+    }
+}
+
 #[derive(Serialize)]
-struct FileDetail {
-    branches: Vec<Vec<u64>>,
-    expansions: [(); 0],
-    mcdc_records: [(); 0],
-    /// Line, column, count, and whether it has a count, starts a region and is a gap.
-    segments: Vec<(u32, u32, u64, bool, bool, bool)>,
+struct FileDetail<'a> {
+    branches: Vec<Region>,
+    expansions: EmptyList,
+    mcdc_records: EmptyList,
+    #[serde(serialize_with = "serialize_segments")]
+    segments: &'a [Segment],
+}
+
+impl<'a> FileDetail<'a> {
+    fn new(file: &'a FileReport<'_>) -> Self {
+        Self {
+            branches: file.functions.iter().flat_map(branch_regions).collect(),
+            expansions: [],
+            mcdc_records: [],
+            segments: &file.segments,
+        }
+    }
+}
+
+/// A list that the schema requires, and that we have nothing for.
+type EmptyList = [(); 0];
+
+/// The schema writes each segment as a list of six values.
+fn serialize_segments<S: Serializer>(segments: &[Segment], out: S) -> Result<S::Ok, S::Error> {
+    out.collect_seq(segments.iter().map(|segment| {
+        let at = segment.at;
+        let count = segment.count.unwrap_or(0);
+        let has_count = segment.count.is_some();
+        let is_gap = false;
+        (
+            at.line,
+            at.column,
+            count,
+            has_count,
+            segment.is_entry,
+            is_gap,
+        )
+    }))
 }
 
 #[derive(Serialize)]
@@ -45,9 +110,46 @@ struct ExportedFunction<'a> {
     name: &'a str,
     count: u64,
     filenames: [&'a str; 1],
-    regions: Vec<Vec<u64>>,
-    branches: Vec<Vec<u64>>,
-    mcdc_records: [(); 0],
+    regions: Vec<Region>,
+    branches: Vec<Region>,
+    mcdc_records: EmptyList,
+}
+
+fn all_functions<'a>(report: &'a Report<'_>) -> Vec<ExportedFunction<'a>> {
+    let mut functions = Vec::new();
+    for file in &report.files {
+        for function in &file.functions {
+            functions.push(ExportedFunction {
+                name: &function.name,
+                count: function.count,
+                filenames: [&file.path],
+                regions: code_regions(function).collect(),
+                branches: branch_regions(function).collect(),
+                mcdc_records: [],
+            });
+        }
+    }
+    functions
+}
+
+/// The schema writes a region as a list of numbers: its span, its counts, its file, the file that
+/// it expands and its kind.
+type Region = Vec<u64>;
+
+fn region(span: Span, counts: &[u64], kind: u64) -> Region {
+    let Span { start, end } = span;
+    let place = [start.line, start.column, end.line, end.column].map(u64::from);
+    [&place, counts, &[FILE_ID, FILE_ID, kind]].concat()
+}
+
+fn code_regions(function: &Function) -> impl Iterator<Item = Region> {
+    let regions = function.regions.iter();
+    regions.map(|(&span, &count)| region(span, &[count], CODE_REGION))
+}
+
+fn branch_regions(function: &Function) -> impl Iterator<Item = Region> {
+    let branches = function.branches.iter();
+    branches.map(|(&span, arms)| region(span, &[arms.when_true, arms.when_false], BRANCH_REGION))
 }
 
 #[derive(Serialize)]
@@ -60,6 +162,19 @@ struct Summary {
     regions: Count,
 }
 
+impl Summary {
+    fn new(totals: Totals) -> Self {
+        Self {
+            branches: Count::with_missed(totals.branches),
+            functions: Count::new(totals.functions),
+            instantiations: Count::new(totals.functions),
+            lines: Count::new(totals.lines),
+            mcdc: Count::with_missed(Ratio::default()),
+            regions: Count::with_missed(totals.regions),
+        }
+    }
+}
+
 #[derive(Serialize)]
 struct Count {
     count: u64,
@@ -69,105 +184,20 @@ struct Count {
     percent: f64,
 }
 
-pub(super) fn write(report: &Report<'_>, detail: Detail, out: &mut dyn Write) -> io::Result<()> {
-    let full = detail == Detail::Full;
-    let files = report.files.iter().map(|file| File {
-        filename: &file.path,
-        detail: full.then(|| file_detail(file)),
-        summary: summary(file.totals()),
-    });
-    let functions = report.files.iter().flat_map(|file| {
-        file.functions.iter().map(|function| ExportedFunction {
-            name: &function.name,
-            count: function.count,
-            filenames: [&file.path],
-            regions: function
-                .regions
-                .iter()
-                .map(|(&span, &count)| region(span, &[count], CODE))
-                .collect(),
-            branches: branches(function).collect(),
-            mcdc_records: [],
-        })
-    });
-    let data = Data {
-        files: files.collect(),
-        functions: full.then(|| functions.collect()),
-        totals: summary(report.totals()),
-    };
-    serde_json::to_writer(
-        &mut *out,
-        &Export {
-            data: [data],
-            r#type: "llvm.coverage.json.export",
-            version: "2.0.1",
-        },
-    )?;
-    writeln!(out)
-}
-
-fn file_detail(file: &FileReport<'_>) -> FileDetail {
-    let segments = file.segments.iter().map(|s| {
-        (
-            s.at.line,
-            s.at.column,
-            s.count.unwrap_or(0),
-            s.count.is_some(),
-            s.is_entry,
-            false,
-        )
-    });
-    FileDetail {
-        branches: file.functions.iter().flat_map(branches).collect(),
-        expansions: [],
-        mcdc_records: [],
-        segments: segments.collect(),
+impl Count {
+    fn new(ratio: Ratio) -> Self {
+        Self {
+            count: ratio.total,
+            covered: ratio.covered,
+            notcovered: None,
+            percent: (ratio.covered * 100) as f64 / ratio.total.max(1) as f64,
+        }
     }
-}
 
-const CODE: u64 = 0;
-const BRANCH: u64 = 4;
-
-fn branches(function: &Function) -> impl Iterator<Item = Vec<u64>> {
-    function
-        .branches
-        .iter()
-        .map(|(&span, counts)| region(span, counts, BRANCH))
-}
-
-/// The two zeros are the file and the expanded file.
-fn region(span: Span, counts: &[u64], kind: u64) -> Vec<u64> {
-    [
-        &[
-            span.start.line,
-            span.start.column,
-            span.end.line,
-            span.end.column,
-        ]
-        .map(u64::from),
-        counts,
-        &[0, 0, kind],
-    ]
-    .concat()
-}
-
-fn summary(totals: Totals) -> Summary {
-    let plain = |share: Ratio| Count {
-        count: share.total,
-        covered: share.covered,
-        notcovered: None,
-        percent: (share.covered * 100) as f64 / share.total.max(1) as f64,
-    };
-    let with_missed = |share: Ratio| Count {
-        notcovered: Some(share.missed()),
-        ..plain(share)
-    };
-    Summary {
-        branches: with_missed(totals.branches),
-        functions: plain(totals.functions),
-        instantiations: plain(totals.functions),
-        lines: plain(totals.lines),
-        mcdc: with_missed(Ratio::default()),
-        regions: with_missed(totals.regions),
+    fn with_missed(ratio: Ratio) -> Self {
+        Self {
+            notcovered: Some(ratio.missed()),
+            ..Self::new(ratio)
+        }
     }
 }

@@ -5,90 +5,100 @@ use std::io::{self, Write};
 use lcov::Record;
 use rayon::prelude::*;
 
-use super::{Detail, capped};
+use super::detail::Detail;
+use super::numbers::capped;
 use crate::coverage::{FileReport, Report};
 use crate::system::text::one_line;
 
 pub(super) fn write(report: &Report<'_>, detail: Detail, out: &mut dyn Write) -> io::Result<()> {
-    let sections = report
+    let sections: Vec<Vec<u8>> = report
         .files
         .par_iter()
-        .map(|file| section(file, report.run.branches, detail));
-    sections
-        .collect::<io::Result<Vec<_>>>()?
-        .iter()
-        .try_for_each(|section| out.write_all(section))
+        .map(|file| section(report, file, detail))
+        .collect::<io::Result<_>>()?;
+    for section in sections {
+        out.write_all(&section)?;
+    }
+    Ok(())
 }
 
-fn section(file: &FileReport<'_>, branches: bool, detail: Detail) -> io::Result<Vec<u8>> {
-    let mut out = Vec::new();
-    let mut put = |record: Record| match record {
-        Record::FunctionName { .. }
-        | Record::FunctionData { .. }
-        | Record::BranchData { .. }
-        | Record::LineData { .. }
-            if detail == Detail::Summary =>
-        {
-            Ok(())
-        }
-        _ => writeln!(out, "{record}"),
-    };
+/// The text of the records of one file.
+fn section(report: &Report<'_>, file: &FileReport<'_>, detail: Detail) -> io::Result<Vec<u8>> {
     let totals = file.totals();
-    put(Record::SourceFile {
-        path: one_line(&file.path).into_owned().into(),
-    })?;
+    let mut out = Vec::new();
+    let path = one_line(&file.path).into_owned().into();
+    writeln!(out, "{}", Record::SourceFile { path })?;
+
+    if detail == Detail::Full {
+        write_functions(file, &mut out)?;
+    }
+    let found = totals.functions.total as u32;
+    let hit = totals.functions.covered as u32;
+    writeln!(out, "{}", Record::FunctionsFound { found })?;
+    writeln!(out, "{}", Record::FunctionsHit { hit })?;
+
+    if detail == Detail::Full {
+        write_branches(file, &mut out)?;
+    }
+    if report.run.branches {
+        let found = totals.branches.total as u32;
+        let hit = totals.branches.covered as u32;
+        writeln!(out, "{}", Record::BranchesFound { found })?;
+        writeln!(out, "{}", Record::BranchesHit { hit })?;
+    }
+
+    if detail == Detail::Full {
+        write_lines(file, &mut out)?;
+    }
+    let found = totals.lines.total as u32;
+    let hit = totals.lines.covered as u32;
+    writeln!(out, "{}", Record::LinesFound { found })?;
+    writeln!(out, "{}", Record::LinesHit { hit })?;
+
+    writeln!(out, "{}", Record::EndOfRecord)?;
+    Ok(out)
+}
+
+fn write_functions(file: &FileReport<'_>, out: &mut Vec<u8>) -> io::Result<()> {
     for function in &file.functions {
-        put(Record::FunctionName {
+        let record = Record::FunctionName {
             name: one_line(&function.name).into(),
             start_line: function.line,
-        })?;
+        };
+        writeln!(out, "{record}")?;
     }
     for function in &file.functions {
-        put(Record::FunctionData {
+        let record = Record::FunctionData {
             name: one_line(&function.name).into(),
             count: capped(function.count),
-        })?;
+        };
+        writeln!(out, "{record}")?;
     }
-    put(Record::FunctionsFound {
-        found: totals.functions.total as u32,
-    })?;
-    put(Record::FunctionsHit {
-        hit: totals.functions.covered as u32,
-    })?;
-    for (&[line, block, branch], &count) in &file.branch_arms {
-        // A dash says that the condition itself was never reached.
-        let reached = file
-            .branch_arms
-            .range([line, block, 0]..=[line, block, u32::MAX])
-            .any(|(_, &count)| count > 0);
-        put(Record::BranchData {
-            line,
-            block,
-            branch,
-            taken: reached.then_some(capped(count)),
-        })?;
+    Ok(())
+}
+
+fn write_branches(file: &FileReport<'_>, out: &mut Vec<u8>) -> io::Result<()> {
+    for (&arm, &count) in &file.branch_arms {
+        let record = Record::BranchData {
+            line: arm.line,
+            block: arm.block,
+            branch: arm.arm,
+            // `None` is written as a dash, which says that the condition was never reached.
+            taken: file.branch_was_reached(arm).then_some(capped(count)),
+        };
+        writeln!(out, "{record}")?;
     }
-    if branches {
-        put(Record::BranchesFound {
-            found: totals.branches.total as u32,
-        })?;
-        put(Record::BranchesHit {
-            hit: totals.branches.covered as u32,
-        })?;
-    }
+    Ok(())
+}
+
+fn write_lines(file: &FileReport<'_>, out: &mut Vec<u8>) -> io::Result<()> {
     for &(line, count) in &file.lines {
-        put(Record::LineData {
+        let record = Record::LineData {
             line,
             count: capped(count),
             checksum: None,
-        })?;
+        };
+        writeln!(out, "{record}")?;
     }
-    put(Record::LinesFound {
-        found: totals.lines.total as u32,
-    })?;
-    put(Record::LinesHit {
-        hit: totals.lines.covered as u32,
-    })?;
-    put(Record::EndOfRecord)?;
-    Ok(out)
+    Ok(())
 }

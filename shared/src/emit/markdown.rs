@@ -2,96 +2,124 @@
 
 use std::io::{self, Write};
 
-use super::{changed, line_ranges};
-use crate::coverage::{Report, Totals};
+use super::changed::{self, MissedLine};
+use super::numbers::line_ranges;
+use crate::coverage::{FileReport, Report, Totals};
 use crate::system::text::{one_line, printable};
+
+/// How many characters the missed lines of one file may take.
+const MISSED_LINES_WIDTH: usize = 60;
+
+/// The fewest backticks that open a code block.
+const SHORTEST_FENCE: usize = 3;
 
 pub(super) fn write(report: &Report<'_>, out: &mut dyn Write) -> io::Result<()> {
     let totals = report.totals();
-    writeln!(
-        out,
-        "## Coverage: {} ({}/{} lines)\n",
-        totals.lines, totals.lines.covered, totals.lines.total
-    )?;
-    if let Some(summary) = changed::summary(report) {
-        writeln!(
-            out,
-            "Changed since {}: **{summary}**\n",
-            escape(report.diff_base.as_deref().unwrap_or_default())
-        )?;
+    let lines = totals.lines;
+    writeln!(out, "## Coverage: {lines} ({} lines)\n", lines.fraction())?;
+    if let Some(base) = &report.diff_base {
+        let summary = changed::summary(totals.changed);
+        writeln!(out, "Changed since {}: **{summary}**\n", escape(base))?;
     }
     for file in &report.files {
-        let missed: String = changed::missed(file)
-            .iter()
-            .map(|(line, text)| format!("{line:>5} | {}\n", printable(text)))
-            .collect();
-        if !missed.is_empty() {
-            let fence =
-                "`".repeat(missed.split(|c| c != '`').map(str::len).fold(2, usize::max) + 1);
-            writeln!(
-                out,
-                "Changed lines that did not run in {}:\n\n{fence}rust\n{missed}{fence}\n",
-                escape(&file.path)
-            )?;
-        }
+        write_missed_changes(file, out)?;
     }
-
-    let [title, rule] = if report.run.branches {
-        [" Branches |", "--:|"]
-    } else {
-        ["", ""]
-    };
-    writeln!(
-        out,
-        "| File | Lines | Functions | Regions |{title} Missed lines |\n|:--|--:|--:|--:|{rule}:--|"
-    )?;
-    let figures = |Totals {
-                       lines,
-                       functions,
-                       regions,
-                       branches,
-                       ..
-                   }| {
-        let branches = if report.run.branches {
-            format!(" {} |", branches.or_dash())
-        } else {
-            String::new()
-        };
-        format!(
-            "{} ({}/{}) | {} | {} |{branches}",
-            lines.or_dash(),
-            lines.covered,
-            lines.total,
-            functions.or_dash(),
-            regions.or_dash()
-        )
-    };
-    for file in &report.files {
-        writeln!(
-            out,
-            "| {} | {} {} |",
-            escape(&file.path),
-            figures(file.totals()),
-            line_ranges(&file.missed_ranges(|_| true), 60)
-        )?;
-    }
-    writeln!(out, "| **Total** | {}  |", figures(totals))
+    write_table(report, out)
 }
 
-/// An underscore within a word is no emphasis, and most paths have one.
+/// Quotes the changed lines of a file that did not run, if there are any.
+fn write_missed_changes(file: &FileReport<'_>, out: &mut dyn Write) -> io::Result<()> {
+    let code: String = changed::missed_lines(file)
+        .iter()
+        .map(|MissedLine { number, text }| format!("{number:>5} | {}\n", printable(text)))
+        .collect();
+    if code.is_empty() {
+        return Ok(());
+    }
+    let path = escape(&file.path);
+    let fence = fence_around(&code);
+    writeln!(out, "Changed lines that did not run in {path}:\n")?;
+    writeln!(out, "{fence}rust\n{code}{fence}\n")
+}
+
+/// A fence that is longer than any run of backticks in the code.
+fn fence_around(code: &str) -> String {
+    let longest_run = code.split(|c| c != '`').map(str::len).max().unwrap_or(0);
+    "`".repeat(SHORTEST_FENCE.max(longest_run + 1))
+}
+
+fn write_table(report: &Report<'_>, out: &mut dyn Write) -> io::Result<()> {
+    if report.run.branches {
+        writeln!(
+            out,
+            "| File | Lines | Functions | Regions | Branches | Missed lines |"
+        )?;
+        writeln!(out, "|:--|--:|--:|--:|--:|:--|")?;
+    } else {
+        writeln!(out, "| File | Lines | Functions | Regions | Missed lines |")?;
+        writeln!(out, "|:--|--:|--:|--:|:--|")?;
+    }
+    for file in &report.files {
+        let figures = figure_cells(report, file.totals());
+        let missed = line_ranges(&file.missed_ranges(), MISSED_LINES_WIDTH);
+        writeln!(out, "| {} | {figures} | {missed} |", escape(&file.path))?;
+    }
+    let figures = figure_cells(report, report.totals());
+    writeln!(out, "| **Total** | {figures} |  |")
+}
+
+/// The cells of a row between its name and its missed lines.
+fn figure_cells(report: &Report<'_>, totals: Totals) -> String {
+    let mut cells = vec![
+        format!("{} ({})", totals.lines.or_dash(), totals.lines.fraction()),
+        totals.functions.or_dash(),
+        totals.regions.or_dash(),
+    ];
+    if report.run.branches {
+        cells.push(totals.branches.or_dash());
+    }
+    cells.join(" | ")
+}
+
+/// Puts a backslash before the punctuation that Markdown could act on.
 fn escape(text: &str) -> String {
-    let chars: Vec<char> = one_line(text).chars().collect();
-    let in_word = |at: usize| {
-        [at.wrapping_sub(1), at + 1]
-            .iter()
-            .all(|&side| chars.get(side).is_some_and(|c| c.is_alphanumeric()))
-    };
     let mut escaped = String::new();
-    for (at, &c) in chars.iter().enumerate() {
-        if c.is_ascii_punctuation() && !matches!(c, '/' | '.' | '-') && !(c == '_' && in_word(at)) {
+    let text = one_line(text);
+    let mut chars = text.chars().peekable();
+    let mut follows_word = false;
+    while let Some(c) = chars.next() {
+        let is_plain = match c {
+            '/' | '.' | '-' => true,
+            // An underscore within a word is no emphasis, and most paths have one.
+            '_' => follows_word && chars.peek().is_some_and(|next| next.is_alphanumeric()),
+            _ => !c.is_ascii_punctuation(),
+        };
+        if !is_plain {
             escaped.push('\\');
         }
         escaped.push(c);
+        follows_word = c.is_alphanumeric();
     }
     escaped
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_ordinary_path_is_not_escaped() {
+        assert_eq!(escape("my-crate/src/a_b.rs"), "my-crate/src/a_b.rs");
+    }
+
+    #[test]
+    fn punctuation_that_markdown_acts_on_is_escaped() {
+        assert_eq!(escape("_a_|*"), r"\_a\_\|\*");
+    }
+
+    #[test]
+    fn a_fence_is_longer_than_the_backticks_in_its_code() {
+        assert_eq!(fence_around("plain"), "```");
+        assert_eq!(fence_around("a ```` b"), "`````");
+    }
 }

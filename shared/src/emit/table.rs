@@ -1,96 +1,151 @@
-//! The summary for a terminal. Its last line is a promise to log patterns.
+//! The summary for a terminal. CI systems match its last line, so that line must keep its form.
 
 use std::io::{self, Write};
 
 use unicode_width::UnicodeWidthStr;
 
-use super::{Grade, changed, line_ranges};
-use crate::coverage::{Ratio, Report, Totals};
+use super::changed::{self, MissedLine};
+use super::grade::Grade;
+use super::numbers::line_ranges;
+use crate::coverage::{FileReport, Ratio, Report, Totals};
 use crate::system::style::{BAD, BOLD, DIM, FAIR, GOOD};
-use crate::system::text::one_line;
+use crate::system::text::{one_line, printable};
 
+/// The name of the last row.
+const TOTAL: &str = "Total";
+/// The space between two columns.
+const GAP: &str = "  ";
+/// The width of the percentage of lines, which is that of `100.00%`.
+const LINES_WIDTH: usize = 7;
+/// The width of each later percentage, which is that of the title `Functions`.
+const FIGURE_WIDTH: usize = 9;
+
+/// The options of the summary for a terminal.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Table {
-    /// Missed lines that do not fit are counted and not listed.
+    /// The width of the terminal. Missed lines that do not fit are counted and not listed.
     pub width: usize,
 }
 
 impl Table {
     pub(super) fn write(self, report: &Report<'_>, out: &mut dyn Write) -> io::Result<()> {
         let totals = report.totals();
-        let names: Vec<_> = report
-            .files
-            .iter()
-            .map(|file| one_line(&file.path))
-            .collect();
-        let name_width = names
-            .iter()
-            .map(|name| name.width())
-            .fold("Total".len(), usize::max);
-        let fraction = |share: Ratio| format!("{}/{}", share.covered, share.total);
-        let fraction_width = fraction(totals.lines).len();
-        let columns = |totals: Totals| {
-            [totals.functions, totals.regions]
-                .into_iter()
-                .chain(report.run.branches.then_some(totals.branches))
-        };
-        let row = |name: &str, totals: Totals| {
-            let others: String = columns(totals)
-                .map(|share| format!("  {}", graded(share, 9)))
-                .collect();
-            let padding = " ".repeat(name_width - name.width());
-            format!(
-                "{name}{padding}  {} {DIM}{:>fraction_width$}{DIM:#}{others}",
-                graded(totals.lines, 7),
-                fraction(totals.lines)
-            )
-        };
-
-        let titles: String = ["Functions", "Regions", "Branches"]
-            .iter()
-            .zip(columns(totals))
-            .map(|(title, _)| format!("  {title:>9}"))
-            .collect();
-        let head = format!(
-            "{:name_width$}  {:>7} {:fraction_width$}{titles}  ",
-            "File", "Lines", ""
-        );
         if !report.files.is_empty() {
-            writeln!(out, "{BOLD}{head}Missed lines{BOLD:#}")?;
-            for (file, name) in report.files.iter().zip(&names) {
-                let missed = line_ranges(
-                    &file.missed_ranges(|_| true),
-                    self.width.saturating_sub(head.len()),
-                );
-                writeln!(
-                    out,
-                    "{}{}{missed}",
-                    row(name, file.totals()),
-                    if missed.is_empty() { "" } else { "  " }
-                )?;
-            }
-            writeln!(
-                out,
-                "{DIM}{}{DIM:#}\n{}\n",
-                "─".repeat(head.len() - 2),
-                row("Total", totals)
-            )?;
+            self.write_rows(report, totals, out)?;
         }
-        changed::write(report, out)?;
-        writeln!(
-            out,
-            "coverage: {} ({} lines)",
-            totals.lines,
-            fraction(totals.lines)
-        )
+        if let Some(base) = &report.diff_base {
+            for file in &report.files {
+                write_missed_changes(file, out)?;
+            }
+            let summary = changed::summary(totals.changed);
+            writeln!(out, "changed since {}: {summary}", one_line(base))?;
+        }
+        let lines = totals.lines;
+        writeln!(out, "coverage: {lines} ({} lines)", lines.fraction())
+    }
+
+    fn write_rows(
+        self,
+        report: &Report<'_>,
+        totals: Totals,
+        out: &mut dyn Write,
+    ) -> io::Result<()> {
+        let columns = Columns::fit(report, totals);
+        let titles = columns.titles();
+        let room = self.width.saturating_sub(titles.len() + GAP.len());
+        writeln!(out, "{BOLD}{titles}{GAP}Missed lines{BOLD:#}")?;
+        for file in &report.files {
+            let row = columns.row(&one_line(&file.path), file.totals());
+            let missed = line_ranges(&file.missed_ranges(), room);
+            if missed.is_empty() {
+                writeln!(out, "{row}")?;
+            } else {
+                writeln!(out, "{row}{GAP}{missed}")?;
+            }
+        }
+        writeln!(out, "{DIM}{}{DIM:#}", "─".repeat(titles.len()))?;
+        writeln!(out, "{}\n", columns.row(TOTAL, totals))
     }
 }
 
-fn graded(share: Ratio, width: usize) -> String {
-    let style = if share.total == 0 {
-        DIM
-    } else {
-        [BAD, FAIR, GOOD][Grade::of(share) as usize]
+/// The layout of all the columns before the missed lines.
+struct Columns {
+    name_width: usize,
+    /// The width of the covered and total lines, as in `30/40`.
+    fraction_width: usize,
+    has_branches: bool,
+}
+
+impl Columns {
+    fn fit(report: &Report<'_>, totals: Totals) -> Self {
+        let name_widths = report.files.iter().map(|file| one_line(&file.path).width());
+        Self {
+            name_width: name_widths.fold(TOTAL.len(), usize::max),
+            fraction_width: totals.lines.fraction().len(),
+            has_branches: report.run.branches,
+        }
+    }
+
+    fn titles(&self) -> String {
+        let mut cells = vec![
+            format!("{:width$}", "File", width = self.name_width),
+            format!(
+                "{:>LINES_WIDTH$} {}",
+                "Lines",
+                " ".repeat(self.fraction_width)
+            ),
+            format!("{:>FIGURE_WIDTH$}", "Functions"),
+            format!("{:>FIGURE_WIDTH$}", "Regions"),
+        ];
+        if self.has_branches {
+            cells.push(format!("{:>FIGURE_WIDTH$}", "Branches"));
+        }
+        cells.join(GAP)
+    }
+
+    fn row(&self, name: &str, totals: Totals) -> String {
+        // `format!` would pad by characters, and some of those are two columns wide.
+        let padding = " ".repeat(self.name_width - name.width());
+        let lines = colored(totals.lines, LINES_WIDTH);
+        let fraction = totals.lines.fraction();
+        let fraction_width = self.fraction_width;
+        let mut cells = vec![
+            format!("{name}{padding}"),
+            format!("{lines} {DIM}{fraction:>fraction_width$}{DIM:#}"),
+            colored(totals.functions, FIGURE_WIDTH),
+            colored(totals.regions, FIGURE_WIDTH),
+        ];
+        if self.has_branches {
+            cells.push(colored(totals.branches, FIGURE_WIDTH));
+        }
+        cells.join(GAP)
+    }
+}
+
+/// A percentage in the colour of its grade, aligned to the right.
+fn colored(ratio: Ratio, width: usize) -> String {
+    let style = match Grade::of(ratio) {
+        Grade::Empty => DIM,
+        Grade::Poor => BAD,
+        Grade::Fair => FAIR,
+        Grade::Good => GOOD,
     };
-    format!("{style}{:>width$}{style:#}", share.or_dash())
+    format!("{style}{:>width$}{style:#}", ratio.or_dash())
+}
+
+/// Quotes the changed lines of a file that did not run, if there are any.
+fn write_missed_changes(file: &FileReport<'_>, out: &mut dyn Write) -> io::Result<()> {
+    let missed = changed::missed_lines(file);
+    let Some(first) = missed.first() else {
+        return Ok(());
+    };
+    let place = format!("{}:{}", one_line(&file.path), first.number);
+    writeln!(
+        out,
+        "{BOLD}{place}{BOLD:#} has changed lines that did not run"
+    )?;
+    for MissedLine { number, text } in missed {
+        writeln!(out, "{BAD}{number:>6} │{BAD:#} {}", printable(text))?;
+    }
+    writeln!(out)
 }

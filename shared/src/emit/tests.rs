@@ -1,34 +1,31 @@
-use super::*;
-use crate::coverage::{Body, FileReport, FileRun, Run};
-use crate::source::{Exclusions, Position, Span};
+//! Every format, written for one small report that has something to escape everywhere.
+
+use regex::Regex;
+use serde_json::{Value, json};
+
+use super::{Format, Table, html};
+use crate::coverage::testing::{body, full_report, span};
+use crate::coverage::{FileRun, Report, Run};
 
 const SOURCE: &str =
     "fn sign(n: i8) -> i8 {\n    if n < 0 { -1 } else { 1 }\n}\nfn idle() {} // <b>&``` \x1b[2J\n";
-/// Every format has something to escape here.
 const PATH: &str = "src/<a>&|_b_,\x1b\".rs";
+/// This count does not fit in 32 bits.
+const OFTEN: i64 = 1 << 40;
 
 fn run() -> Run {
-    let position = |line, column| Position { line, column };
-    let spans = |all: &[[u32; 4]]| {
-        all.iter()
-            .map(|&[a, b, c, d]| Span {
-                start: position(a, b),
-                end: position(c, d),
-            })
-            .collect()
-    };
-    let sign = Body {
-        name: "demo::sign".to_owned(),
-        regions: spans(&[[1, 1, 2, 13], [2, 16, 2, 18], [2, 28, 2, 29], [3, 1, 3, 2]]),
-        branches: spans(&[[2, 8, 2, 13]]),
-        counts: vec![1 << 40, 0, 1 << 40, 1 << 40, 0, 1 << 40],
-    };
-    let idle = Body {
-        name: "demo::idle".to_owned(),
-        regions: spans(&[[4, 1, 4, 13]]),
-        branches: Vec::new(),
-        counts: vec![0],
-    };
+    let mut sign = body(
+        "demo::sign",
+        &[
+            (span(1, 1, 2, 13), OFTEN),
+            (span(2, 16, 2, 18), 0),
+            (span(2, 28, 2, 29), OFTEN),
+            (span(3, 1, 3, 2), OFTEN),
+        ],
+    );
+    sign.branches.push(span(2, 8, 2, 13));
+    sign.counts.extend([0, OFTEN]);
+    let idle = body("demo::idle", &[(span(4, 1, 4, 13), 0)]);
     let file = FileRun {
         source: Some(SOURCE.to_owned()),
         bodies: vec![sign, idle],
@@ -42,59 +39,122 @@ fn run() -> Run {
 }
 
 fn report(run: &Run) -> Report<'_> {
-    let file = FileReport::new(&run.files[PATH], &Exclusions::default());
-    let file = FileReport {
-        key: PATH,
-        path: PATH.to_owned(),
-        changed: [2, 4].into(),
-        ..file
-    };
-    Report {
-        run,
-        files: vec![file],
-        diff_base: Some("main".to_owned()),
-    }
+    let mut report = full_report(run);
+    report.files[0].changed = [2, 4].into();
+    report.diff_base = Some("main".to_owned());
+    report
+}
+
+/// The report in a format, without colours, the time and our version.
+fn written(format: Format) -> String {
+    let mut bytes = Vec::new();
+    format.write(&report(&run()), &mut bytes).unwrap();
+    let varying = Regex::new(r#"timestamp="\d+" version="[^"]*"|\x1b\[\d*m"#).unwrap();
+    let text = varying.replace_all(str::from_utf8(&bytes).unwrap(), "");
+    text.into_owned()
+}
+
+fn written_json(format: Format) -> Value {
+    serde_json::from_str(&written(format)).unwrap()
+}
+
+/// Compares a format with the snapshot of this name.
+fn check(name: &str, format: Format) {
+    let text = written(format);
+    assert!(!text.contains('\x1b'), "{name}");
+    insta::assert_snapshot!(name, text);
 }
 
 #[test]
-fn every_format() {
-    let formats = [
-        ("lcov", Format::Lcov),
-        ("json", Format::Json),
-        ("text", Format::Text),
-        ("cobertura", Format::Cobertura),
-        ("codecov", Format::Codecov),
-        ("markdown", Format::Markdown),
-        ("badge", Format::BadgeSvg),
-        ("table", Format::Table(Table { width: 80 })),
-    ];
-    let varying = regex::Regex::new(r#"timestamp="\d+" version="[^"]*"|\x1b\[\d*m"#).unwrap();
-    for (name, format) in formats {
-        let mut bytes = Vec::new();
-        format.write(&report(&run()), &mut bytes).unwrap();
-        let text = varying.replace_all(str::from_utf8(&bytes).unwrap(), "");
-        assert!(!text.contains('\x1b'), "{name}");
-        insta::assert_snapshot!(name, text);
-    }
+fn lcov_has_functions_branches_and_lines() {
+    check("lcov", Format::Lcov);
+}
+
+#[test]
+fn the_lcov_summary_has_only_totals() {
+    let text = written(Format::LcovSummary);
+    let (_, after_path) = text.split_once('\n').unwrap();
+    assert_eq!(
+        after_path,
+        "FNF:2\nFNH:1\nBRF:2\nBRH:1\nLF:4\nLH:3\nend_of_record\n"
+    );
+}
+
+#[test]
+fn json_has_the_schema_of_llvm_cov() {
+    check("json", Format::Json);
+}
+
+#[test]
+fn the_json_summary_has_only_totals() {
+    let full = &written_json(Format::Json)["data"][0];
+    let file = json!({ "filename": PATH, "summary": full["files"][0]["summary"] });
+    assert_eq!(
+        written_json(Format::JsonSummary)["data"],
+        json!([{ "files": [file], "totals": full["totals"] }])
+    );
+}
+
+#[test]
+fn text_marks_what_was_missed_on_a_line_that_ran() {
+    check("text", Format::Text);
+}
+
+#[test]
+fn cobertura_has_a_class_for_each_file() {
+    check("cobertura", Format::Cobertura);
+}
+
+#[test]
+fn codecov_has_a_fraction_for_a_line_with_branches() {
+    check("codecov", Format::Codecov);
+}
+
+#[test]
+fn markdown_quotes_missed_changes_above_its_table() {
+    check("markdown", Format::Markdown);
+}
+
+#[test]
+fn the_svg_badge_shows_the_percentage_of_lines() {
+    check("badge", Format::BadgeSvg);
+}
+
+#[test]
+fn the_json_badge_has_the_fields_of_shields_io() {
+    assert_eq!(
+        written_json(Format::BadgeJson),
+        json!({ "schemaVersion": 1, "label": "coverage", "message": "75%", "color": "9a6700" })
+    );
+}
+
+#[test]
+fn github_annotations_mark_missed_changes() {
+    assert_eq!(
+        written(Format::GithubAnnotations),
+        "::warning file=src/<a>&|_b_%2C\x1b\".rs,line=4,endLine=4,title=Not covered\
+         ::No test ran line 4.\n"
+    );
+}
+
+#[test]
+fn the_table_ends_with_the_line_for_logs() {
+    check("table", Format::Table(Table { width: 80 }));
+}
+
+#[test]
+fn html_marks_what_was_missed_on_a_line_that_ran() {
+    let (_, page) = &html(&report(&run()), None)[0];
+    assert!(page.contains("<mark>-</mark>"), "{page}");
 }
 
 #[test]
 fn source_and_names_stay_text_in_html() {
     let site = html(&report(&run()), None);
-    assert!(
-        site[0].1.contains("&lt;b&gt;&amp;") && site[0].1.contains("<mark>-</mark>"),
-        "{}",
-        site[0].1
-    );
-    assert!(site.iter().all(|(name, text)| !name.contains('<')
-        && !text.contains("<a>")
-        && !text.contains('\x1b')));
-}
-
-#[test]
-fn ranges_that_do_not_fit_are_counted() {
-    assert_eq!(
-        line_ranges(&[1..=1, 3..=9, 20..=30, 40..=50], 15),
-        "1, 3-9 +2 more"
-    );
+    let (_, page) = &site[0];
+    assert!(page.contains("&lt;b&gt;&amp;"), "{page}");
+    for (path, text) in &site {
+        assert!(!path.contains('<'), "{path}");
+        assert!(!text.contains("<a>") && !text.contains('\x1b'), "{text}");
+    }
 }

@@ -1,67 +1,117 @@
 //! Source with each line's count, and marks under what was missed on a line that ran.
 
+use std::fmt::Display;
 use std::io::{self, Write};
 
 use unicode_width::UnicodeWidthStr;
 
 use crate::coverage::{FileReport, Report};
+use crate::source::Span;
 use crate::system::text::{one_line, printable};
 
 pub(super) fn write(report: &Report<'_>, out: &mut dyn Write) -> io::Result<()> {
-    report
-        .files
-        .iter()
-        .try_for_each(|file| write_file(file, out))
+    for file in &report.files {
+        writeln!(out, "{}:", one_line(&file.path))?;
+        match file.source {
+            Some(source) => write_source(file, source, out)?,
+            None => write_counts(file, out)?,
+        }
+        writeln!(out)?;
+    }
+    Ok(())
 }
 
-fn write_file(file: &FileReport<'_>, out: &mut dyn Write) -> io::Result<()> {
-    writeln!(out, "{}:", one_line(&file.path))?;
-    let Some(source) = file.source else {
-        return file
-            .lines
-            .iter()
-            .try_for_each(|(line, count)| writeln!(out, "{line:>6}|{count:>8}|"))
-            .and_then(|()| writeln!(out));
-    };
-    let shown = |text: &str| printable(text).replace('\t', "    ");
-    let mut missed = file.missed_spans().peekable();
+/// Writes the counts of a file whose source is not here.
+fn write_counts(file: &FileReport<'_>, out: &mut dyn Write) -> io::Result<()> {
+    for (line, count) in &file.lines {
+        write_row(line, count, "", out)?;
+    }
+    Ok(())
+}
+
+fn write_source(file: &FileReport<'_>, source: &str, out: &mut dyn Write) -> io::Result<()> {
+    let mut missed_spans = file.missed_spans().peekable();
     for (line, text) in (1..).zip(source.lines()) {
         let count = file.count(line);
-        writeln!(
-            out,
-            "{line:>6}|{:>8}|{}",
-            count.map(|count| count.to_string()).unwrap_or_default(),
-            shown(text)
-        )?;
-        let (mut marks, mut marked) = (String::new(), 0);
-        while let Some(span) = missed.next_if(|span| span.start.line <= line) {
-            let offset = |column: u32| {
-                text.floor_char_boundary(column.saturating_sub(1) as usize)
-                    .max(marked)
-            };
-            let (start, end) = (
-                offset(span.start.column),
-                if span.end.line > line {
-                    text.len()
-                } else {
-                    offset(span.end.column)
-                },
-            );
-            marks += &" ".repeat(shown(&text[marked..start]).width());
-            marks += &"^".repeat(shown(&text[start..end]).width().max(1));
-            marked = end;
+        match count {
+            Some(count) => write_row(line, count, &shown(text), out)?,
+            None => write_row(line, "", &shown(text), out)?,
         }
-        if count > Some(0) && !marks.is_empty() {
-            writeln!(out, "{:>6}|{:>8}|{marks} missed", "", "")?;
+
+        let mut underline = Underline::new(line, text);
+        while let Some(span) = missed_spans.next_if(|span| span.start.line <= line) {
+            underline.mark(span);
         }
-        let ways = file.branch_arms_on(line);
-        if ways.missed() > 0 {
-            writeln!(
-                out,
-                "{:>6}|{:>8}|{} of {} branches taken",
-                "", "", ways.covered, ways.total
-            )?;
+        let line_ran = count.is_some_and(|count| count > 0);
+        if line_ran && !underline.marks.is_empty() {
+            write_note(&format!("{} missed", underline.marks), out)?;
+        }
+
+        let arms = file.branch_arms_on(line);
+        if arms.missed() > 0 {
+            let note = format!("{} of {} branches taken", arms.covered, arms.total);
+            write_note(&note, out)?;
         }
     }
-    writeln!(out)
+    Ok(())
+}
+
+fn write_row(
+    line: impl Display,
+    count: impl Display,
+    text: &str,
+    out: &mut dyn Write,
+) -> io::Result<()> {
+    writeln!(out, "{line:>6}|{count:>8}|{text}")
+}
+
+/// Writes a row that is about the line above it.
+fn write_note(note: &str, out: &mut dyn Write) -> io::Result<()> {
+    write_row("", "", note, out)
+}
+
+/// Makes source safe for a terminal, and gives its tabs a known width.
+fn shown(text: &str) -> String {
+    printable(text).replace('\t', "    ")
+}
+
+/// The carets that go under the missed parts of one line.
+struct Underline<'a> {
+    line: u32,
+    text: &'a str,
+    marks: String,
+    /// How many bytes of the text the marks reach across.
+    marked: usize,
+}
+
+impl<'a> Underline<'a> {
+    fn new(line: u32, text: &'a str) -> Self {
+        Self {
+            line,
+            text,
+            marks: String::new(),
+            marked: 0,
+        }
+    }
+
+    /// Marks a span that starts on this line, to the right of the marks so far.
+    fn mark(&mut self, span: Span) {
+        let start = self.offset(span.start.column);
+        let end = if span.end.line > self.line {
+            self.text.len()
+        } else {
+            self.offset(span.end.column)
+        };
+        let spaces = shown(&self.text[self.marked..start]).width();
+        let carets = shown(&self.text[start..end]).width().max(1);
+        self.marks += &" ".repeat(spaces);
+        self.marks += &"^".repeat(carets);
+        self.marked = end;
+    }
+
+    /// The byte of a column, kept within the part of the text that has no marks yet.
+    fn offset(&self, column: u32) -> usize {
+        let byte = column.saturating_sub(1) as usize;
+        self.text.floor_char_boundary(byte).max(self.marked)
+    }
 }

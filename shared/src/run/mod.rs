@@ -4,6 +4,8 @@ pub(crate) mod measure;
 
 pub(crate) mod options;
 
+mod reporting;
+
 pub(crate) mod session;
 
 pub(crate) mod watch;

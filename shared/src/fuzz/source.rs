@@ -1,0 +1,21 @@
+//! The fuzz target for Rust source text.
+
+use super::input::two_texts;
+use crate::source::{Assertions, Edit, Exclusions, Source, declared_files, highlight};
+
+/// Runs every analysis on the first of two texts, and compares it with the second.
+pub(super) fn source(bytes: &[u8]) -> Option<()> {
+    let (old, new) = two_texts(bytes)?;
+    let old = Source::parse(old);
+    let new = Source::parse(new);
+    let _ = Exclusions::find(&old, &["unreachable".to_owned()]);
+    declared_files(&old, "a");
+    highlight(&old);
+    let assertions = Assertions::find(&old, true, &[]);
+    let edit = Edit::between(&old, &new)?;
+    for site in &assertions.sites {
+        edit.moved(site.function);
+    }
+    edit.moves_constants();
+    Some(())
+}

@@ -1,0 +1,81 @@
+//! Reading saved runs and lcov files, and adding them up.
+
+use std::path::{Path, PathBuf};
+
+use super::lcov_paths::{LcovPaths, source_in_checkout};
+use crate::coverage::{LcovError, Run, parse_lcov};
+use crate::system::{Host, InputError, Result, files};
+use crate::workspace::Workspace;
+
+/// Every file that covsnap stores starts with these bytes. Any other file is read as lcov.
+const STORED_FILE_PREFIX: &[u8] = b"covsnap ";
+
+#[derive(Debug, thiserror::Error)]
+enum MergeError {
+    #[error("cannot read {}: {cause}", path.display())]
+    BadSavedRun { path: PathBuf, cause: String },
+    #[error("{}:{cause}", path.display())]
+    BadLcov { path: PathBuf, cause: LcovError },
+    #[error("cannot merge {}: it was measured on different source text for {file}", path.display())]
+    DifferentSource { path: PathBuf, file: String },
+}
+
+impl InputError for MergeError {
+    fn help(&self) -> Option<String> {
+        match self {
+            Self::DifferentSource { .. } => Some("merge only runs of the same commit".to_owned()),
+            Self::BadSavedRun { .. } | Self::BadLcov { .. } => None,
+        }
+    }
+}
+
+impl Run {
+    /// Reads saved runs and lcov files, and returns their sum.
+    pub fn merge_files(paths: &[PathBuf], workspace: &Workspace, host: &dyn Host) -> Result<Self> {
+        let mut sum = Self::default();
+        for path in paths {
+            if let Err(file) = sum.add(read_run(path, workspace)?) {
+                let path = path.clone();
+                return Err(MergeError::DifferentSource { path, file }.into());
+            }
+        }
+        for (path, file) in &mut sum.files {
+            // A file that only lcov files know gets its text from this checkout.
+            if file.source.is_none() {
+                file.source = source_in_checkout(path, workspace);
+            }
+            if let Some(line) = file.imported_line_past_end() {
+                host.warn(&format!(
+                    "an lcov file has counts for {path}:{line}, past its end, \
+                     so it was measured on other text"
+                ));
+            }
+        }
+        // Each shard is partial, but shards are merged so that their sum can be gated.
+        sum.partial = false;
+        Ok(sum)
+    }
+}
+
+fn read_run(path: &Path, workspace: &Workspace) -> Result<Run> {
+    let bytes = files::read(path)?;
+    let path = path.to_owned();
+    let run = if bytes.starts_with(STORED_FILE_PREFIX) {
+        Run::from_bytes(&bytes).map_err(|cause| MergeError::BadSavedRun { path, cause })?
+    } else {
+        import_lcov(&bytes, workspace).map_err(|cause| MergeError::BadLcov { path, cause })?
+    };
+    Ok(run)
+}
+
+fn import_lcov(bytes: &[u8], workspace: &Workspace) -> Result<Run, LcovError> {
+    let sections = parse_lcov(&String::from_utf8_lossy(bytes))?;
+    let names = sections.iter().map(|section| section.path.as_str());
+    let paths = LcovPaths::new(names, workspace);
+    let mut run = Run::default();
+    for section in sections {
+        let file = paths.resolve(&section.path);
+        run.add_imported(file.path, file.package, section.counts);
+    }
+    Ok(run)
+}

@@ -1,0 +1,9 @@
+//! The methods of the coverage model that read files, write them or run git.
+//!
+//! The types are in `coverage`, which does none of that. Each file here is one step around it.
+
+mod lcov_paths;
+mod merge;
+mod ratchet;
+mod report;
+mod settings;

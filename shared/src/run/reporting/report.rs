@@ -1,0 +1,39 @@
+//! Making a report, with the changed lines that git finds.
+
+use rayon::prelude::*;
+
+use crate::coverage::{Report, ReportOptions, Run, Settings};
+use crate::system::{Host, Result};
+use crate::workspace::{Workspace, git};
+
+impl ReportOptions {
+    /// Finds what would make [`Report::new`] fail, so that it can be said before a long build.
+    pub fn check(&self, workspace: &Workspace) -> Result<()> {
+        self.ignore_patterns()?;
+        if let Some(base) = &self.diff {
+            git::merge_base(&workspace.repository, base)?;
+        }
+        Ok(())
+    }
+}
+
+impl<'a> Report<'a> {
+    /// Applies every exclusion to a run, and marks the changed lines if the options ask for them.
+    pub fn new(
+        run: &'a Run,
+        workspace: &Workspace,
+        settings: &Settings,
+        options: &ReportOptions,
+        host: &dyn Host,
+    ) -> Result<Self> {
+        let mut report = Self::without_diff(run, &workspace.repository, settings, options, host)?;
+        if let Some(base) = &options.diff {
+            let changes = git::Changes::since(&workspace.repository, base)?;
+            report.files.par_iter_mut().for_each(|file| {
+                file.changed = changes.lines(file.key, file.source.unwrap_or_default());
+            });
+            report.diff_base = Some(base.clone());
+        }
+        Ok(report)
+    }
+}
