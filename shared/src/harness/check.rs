@@ -4,12 +4,15 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command};
 
-use super::{Limit, Outcome, Overrun, Status, Test};
+use super::limit::{Limit, Overrun};
+use super::listing::Test;
+use super::outcome::{Outcome, Violation};
 use crate::build::Suite;
 use crate::system::Result;
 
+/// A caller's hook into every process that the harness starts.
 pub(crate) trait Check: Sync {
-    /// Prepares a process that is about to start.
+    /// Prepares a process that is about to start, and returns the probe that will follow it.
     fn prepare<'a>(
         &'a self,
         subject: Subject<'a>,
@@ -32,16 +35,19 @@ pub(crate) trait Probe {
         None
     }
 
-    /// Called for each test. For one that ran alone, its processes have ended.
+    /// Called with the outcome of each test. If the test ran alone, its processes have ended.
     fn amend(&mut self, _outcome: &mut Outcome) {}
 
-    /// Called when the process has ended and counts. A listing, or an attempt that is retried, is only dropped.
+    /// Called when the process has ended and its results count.
+    ///
+    /// The probe of a listing, or of an attempt that is retried, is dropped without this call.
     fn keep(self: Box<Self>) {}
 }
 
-/// For a process that a check has no interest in.
+/// The probe for a process that a check has no interest in.
 impl Probe for () {}
 
+/// What a process is about to run.
 #[derive(Clone, Copy)]
 pub(crate) struct Subject<'a> {
     pub(crate) suite: &'a Suite,
@@ -49,46 +55,35 @@ pub(crate) struct Subject<'a> {
     pub(crate) alone: Option<&'a Test>,
 }
 
+/// A function that starts a command.
 pub(crate) type Spawn = Box<dyn FnOnce(Command) -> io::Result<Child>>;
 
+/// A process that has not started yet, and that checks may still change.
 pub(crate) struct Launch {
     pub(crate) command: Command,
-    /// Different for every process.
+    /// A number that no other process has, for naming files.
     pub(crate) number: usize,
     /// The test's own temporary folder.
     pub(crate) tmpdir: Option<PathBuf>,
-    /// Files and folders that the process writes for us, and not as its own doing.
+    /// The files and folders that the process writes because we ask it to.
     pub(crate) ours: Vec<PathBuf>,
+    /// Starts the command. A check may replace it to start the process in its own way.
     pub(crate) spawn: Spawn,
 }
 
 impl Launch {
-    /// Sets a variable that neither the user nor cargo has.
+    /// Sets an environment variable, unless the user or cargo has already set it.
     pub(crate) fn suggest(&mut self, variable: &str, value: &Path) {
-        if std::env::var_os(variable).is_none()
-            && self.command.get_envs().all(|(name, _)| name != variable)
-        {
+        let set_by_user = std::env::var_os(variable).is_some();
+        let set_by_cargo = self.command.get_envs().any(|(name, _)| name == variable);
+        if !set_by_user && !set_by_cargo {
             self.command.env(variable, value);
         }
     }
 
-    /// Tells the process where to write something for us.
+    /// Sets an environment variable that makes the process write for us under `written_below`.
     pub(crate) fn direct(&mut self, variable: &str, value: &Path, written_below: &Path) {
         self.command.env(variable, value);
         self.ours.push(written_below.to_owned());
-    }
-}
-
-pub(crate) struct Violation {
-    pub(crate) status: Status,
-    pub(crate) reason: String,
-}
-
-impl Violation {
-    pub(crate) fn aborted(reason: String) -> Self {
-        Self {
-            status: Status::Aborted,
-            reason,
-        }
     }
 }

@@ -1,174 +1,90 @@
-//! Asking each suite which tests it has.
+//! Tests, their names, and the list of them that each suite has.
 
+use std::fmt;
 use std::path::PathBuf;
 
-use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
 
-use super::{Harness, Subject};
-use super::{attempt::Observer, attempt::Request, attempt::Stop, attempt::check_time};
-use super::{libtest, libtest::Item, libtest::Line};
 use crate::build::{Protocol, Suite};
-use crate::system::{Error, Result};
+use crate::system::text::one_line;
 
+/// One test, as its binary lists it.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Test {
     pub(crate) name: String,
-    /// With the reason, which may be empty.
+    /// If the test is ignored, the reason, which may be empty.
     pub(crate) ignored: Option<String>,
     /// The file, as rustc was given it, and the line of the test's name.
     pub(crate) place: Option<(PathBuf, u32)>,
 }
 
+/// Names a test within the whole workspace.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub(crate) struct TestId {
+    pub(crate) binary: String,
+    pub(crate) name: String,
+}
+
+impl TestId {
+    pub(crate) fn new(suite: &Suite, test: &Test) -> Self {
+        Self {
+            binary: suite.id.clone(),
+            name: test.name.clone(),
+        }
+    }
+}
+
+impl fmt::Display for TestId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} {}", one_line(&self.binary), one_line(&self.name))
+    }
+}
+
+/// The tests of one suite that are to run.
 #[derive(Clone)]
 pub(crate) struct Listing<'a> {
     pub(crate) suite: &'a Suite,
     /// Doctests, and a harness that we do not know, are listed as one test.
     pub(crate) tests: Vec<Test>,
-    /// How to talk to it, which can be less than its suite promised.
+    /// How to talk to the binary, which may understand less than its suite promised.
     pub(crate) protocol: Protocol,
-    /// No test has been taken out, so the user's own filters pick exactly these.
-    pub(super) whole: bool,
-    pub(super) writes_log: bool,
-    pub(super) fails_fast: bool,
+    /// Whether the user's own filters pick exactly these tests, because none was taken out.
+    pub(super) matches_filters: bool,
+    pub(super) dialect: Dialect,
 }
 
 impl Listing<'_> {
+    /// Takes out the tests that `keep` rejects.
     pub(crate) fn retain(&mut self, keep: impl FnMut(&Test) -> bool) {
         let before = self.tests.len();
         self.tests.retain(keep);
-        self.whole &= self.tests.len() == before;
+        if self.tests.len() != before {
+            self.matches_filters = false;
+        }
     }
 
-    /// Like [`retain`](Self::retain), for a run without the filters that it was listed with.
+    /// Like [`retain`](Self::retain), for a run without the filters that the list was made with.
     pub(crate) fn pick(&mut self, keep: impl FnMut(&Test) -> bool) {
         self.tests.retain(keep);
-        self.whole = false;
+        self.matches_filters = false;
+    }
+
+    /// The tests that are not ignored.
+    pub(super) fn runnable(&self) -> impl Iterator<Item = &Test> {
+        self.tests.iter().filter(|test| test.ignored.is_none())
+    }
+
+    /// Whether these are doctests, whose names and number are not known until they run.
+    pub(super) fn is_doctests(&self) -> bool {
+        self.protocol == Protocol::Rustdoc
     }
 }
 
-impl Harness<'_> {
-    pub(crate) fn list<'s>(&self, suites: &'s [Suite]) -> Result<Vec<Listing<'s>>> {
-        suites
-            .par_iter()
-            .map(|suite| self.list_one(suite))
-            .collect()
-    }
-
-    fn list_one<'s>(&self, suite: &'s Suite) -> Result<Listing<'s>> {
-        let name = suite.name_as_one_test().to_owned();
-        let protocol = if suite.protocol == Protocol::Rustdoc {
-            Protocol::Rustdoc
-        } else {
-            Protocol::ExitCode
-        };
-        let tests = vec![Test {
-            name,
-            ..Test::default()
-        }];
-        let opaque = Listing {
-            suite,
-            tests,
-            protocol,
-            whole: true,
-            writes_log: false,
-            fails_fast: false,
-        };
-        if suite.protocol != Protocol::Libtest || self.args.only_asks {
-            return Ok(opaque);
-        }
-        // Older versions of libtest lack `--fail-fast`, and later ones may drop `--logfile`.
-        let dialects = [(true, true), (true, false), (false, false)];
-        for (writes_log, fails_fast) in dialects
-            .into_iter()
-            .skip(usize::from(!self.settings.fail_fast))
-        {
-            let own = libtest::JSON_FLAGS
-                .into_iter()
-                .chain(["--list"])
-                .chain(fails_fast.then_some("--fail-fast"));
-            let args = own
-                .map(str::to_owned)
-                .chain(self.args.flags.iter().chain(&self.args.filters).cloned())
-                .collect();
-            let mut answer = Answer {
-                bytes: Vec::new(),
-                since: std::time::Instant::now(),
-                harness: self,
-            };
-            let attempt = self.start(
-                Subject { suite, alone: None },
-                Request {
-                    args,
-                    events: false,
-                    log: writes_log,
-                },
-            )?;
-            let ended = attempt.process.follow(&mut answer);
-            self.host.check_cancelled()?;
-            let lines: Vec<_> = answer
-                .bytes
-                .split(|&byte| byte == b'\n')
-                .filter_map(Line::find)
-                .map(|(_, line)| line)
-                .collect();
-            if ended.succeeded() && !lines.is_empty() {
-                let tests = lines
-                    .into_iter()
-                    .filter(|line| line.event == "discovered")
-                    .map(|line| Test {
-                        name: line.name,
-                        ignored: line.ignore.then(|| line.ignore_message.unwrap_or_default()),
-                        place: line.source_path.map(|path| (path, line.start_line)),
-                    });
-                return Ok(Listing {
-                    tests: tests.collect(),
-                    protocol: Protocol::Libtest,
-                    writes_log,
-                    fails_fast,
-                    ..opaque
-                });
-            }
-            let said = String::from_utf8_lossy(&answer.bytes);
-            match said.strip_prefix("error: ") {
-                Some(_) if writes_log => {}
-                Some(refusal) if !self.args.all.is_empty() => {
-                    return Err(Error::input(format!(
-                        "{} refused its arguments: {}",
-                        suite.id,
-                        refusal.trim_end()
-                    )));
-                }
-                // Running it as it is will show what is the matter, if anything is.
-                _ => break,
-            }
-        }
-        Ok(opaque)
-    }
-}
-
-struct Answer<'a> {
-    bytes: Vec<u8>,
-    since: std::time::Instant,
-    harness: &'a Harness<'a>,
-}
-
-impl Observer for Answer<'_> {
-    fn take(&mut self, item: Item<'_>) {
-        if let Item::Output(bytes) = item {
-            self.bytes.extend_from_slice(bytes);
-        }
-    }
-
-    fn tick(&mut self, pid: u32) -> Option<Stop> {
-        // A limit that is tight for one test must not cut a long list short.
-        let limit = self
-            .harness
-            .settings
-            .timeout
-            .map(|limit| limit.max(std::time::Duration::from_secs(10)));
-        let endless = self.bytes.len() as u64 > crate::system::limits::SIZE_LIMIT;
-        (self.harness.host.cancelled() || endless)
-            .then_some(Stop::Abandoned)
-            .or_else(|| check_time(self.since, limit, pid))
-    }
+/// Which of libtest's optional flags we pass to a binary.
+///
+/// Older versions of libtest lack `--fail-fast`, and later ones may drop `--logfile`.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Dialect {
+    pub(super) logfile: bool,
+    pub(super) fail_fast: bool,
 }

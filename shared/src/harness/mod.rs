@@ -1,60 +1,54 @@
-//! Running tests: processes and verdicts in, one stream of events out.
+//! Runs test processes, and turns what they do into one stream of [`Event`]s.
+//!
+//! A [`Harness`] first lists the tests of each suite (`discover`) and then runs them (`schedule`).
+//! Each test either gets a process to itself (`isolated`) or shares one, as under `cargo test`
+//! (`shared`). Verdicts go to the `scoreboard`, which passes them on to a [`Reporter`].
 //!
 //! Nothing here knows of coverage or snapshots. A caller hands in [`Check`]s for those.
 
-mod args;
-mod attempt;
-mod check;
-mod event;
+// Each group of modules imports only from itself and from the groups after it.
+
+// Listing and running the tests.
+mod discover;
 mod isolated;
-mod libtest;
-mod limit;
-mod listing;
-pub(crate) mod report;
 mod schedule;
+mod scoreboard;
 mod shared;
+
+// Starting and following one process.
+mod process;
+mod spawn;
+
+// Reading what a process prints.
+mod last_panic;
+mod libtest;
+mod search;
 mod transcript;
 
-use std::sync::atomic::AtomicUsize;
-use std::time::Duration;
+// What a caller hands in.
+mod args;
+mod check;
+mod context;
+
+// What a caller gets back.
+mod event;
+mod limit;
+mod listing;
+mod outcome;
+pub(crate) mod report;
+mod status;
 
 pub(crate) use args::TestArgs;
-pub(crate) use check::{Check, Launch, Probe, Subject, Violation};
-pub(crate) use event::Status;
-pub use event::{Event, Outcome, Totals};
+pub(crate) use check::{Check, Launch, Probe, Subject};
+pub(crate) use context::{Harness, Settings};
+pub use event::Event;
+#[allow(unused_imports, reason = "they are for checks that set a limit")]
 pub(crate) use limit::{Limit, Overrun};
-pub(crate) use listing::{Listing, Test};
+pub(crate) use listing::{Listing, Test, TestId};
+pub use outcome::Outcome;
+pub(crate) use outcome::Violation;
 pub use report::Reporter;
 pub(crate) use report::Silent;
-pub(crate) use schedule::{Summary, TestId};
-
-use crate::system::{Host, Scratch};
-
-#[derive(Default)]
-pub(crate) struct Settings {
-    pub(crate) isolate: bool,
-    pub(crate) retries: u32,
-    pub(crate) timeout: Option<Duration>,
-    pub(crate) max_memory: Option<u64>,
-    pub(crate) max_output: Option<u64>,
-    pub(crate) fail_on_output: Option<regex::bytes::Regex>,
-    pub(crate) fail_fast: bool,
-    pub(crate) stop_on_blocked: bool,
-    /// Output is passed on as it comes, and not only kept for a failure.
-    pub(crate) live_output: bool,
-    /// The start of the shell line that runs a test again.
-    pub(crate) rerun: String,
-    /// Everything in force, the callers' settings too, for the first event.
-    pub(crate) description: serde_json::Value,
-}
-
-pub(crate) struct Harness<'a> {
-    pub(crate) settings: &'a Settings,
-    pub(crate) args: &'a TestArgs,
-    pub(crate) checks: &'a [&'a dyn Check],
-    pub(crate) scratch: &'a Scratch,
-    pub(crate) host: &'a dyn Host,
-}
-
-/// Numbers every process, to name its files.
-static PROCESSES: AtomicUsize = AtomicUsize::new(0);
+pub(crate) use scoreboard::Summary;
+pub(crate) use status::Status;
+pub use status::Totals;

@@ -1,8 +1,9 @@
-//! One JSON object a line.
+//! Writes each event as one JSON object on a line of its own.
 
 use std::io;
 
-use super::{Event, Render};
+use super::render::Render;
+use crate::harness::event::Event;
 
 pub(super) struct Json;
 

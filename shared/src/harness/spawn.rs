@@ -1,0 +1,133 @@
+//! Starts one test process, once every check has prepared it.
+
+use std::io;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::Instant;
+
+use super::check::{Launch, Probe, Subject};
+use super::context::Harness;
+use super::libtest::{self, Decoder};
+use super::process::Process;
+use crate::build::{Protocol, Suite};
+use crate::system::{IoContext, Result, files, os};
+
+/// Gives every process a number of its own, which names its files.
+static NEXT_NUMBER: AtomicUsize = AtomicUsize::new(0);
+
+/// The probes that follow one process, one for each check.
+pub(super) type Probes<'a> = Vec<Box<dyn Probe + 'a>>;
+
+/// What a process is asked to do.
+pub(super) struct Request {
+    pub(super) args: Vec<String>,
+    /// Whether to ask libtest for its events, and pick them out of the output.
+    pub(super) decode_events: bool,
+    /// Whether to ask libtest for its log file.
+    pub(super) write_log: bool,
+}
+
+/// A process that has started, and what belongs to it.
+pub(super) struct Spawned<'a> {
+    pub(super) process: Process,
+    pub(super) probes: Probes<'a>,
+    /// The temporary folder of a test that runs alone.
+    pub(super) tmpdir: Option<PathBuf>,
+    /// Where the output may be kept.
+    pub(super) output_path: PathBuf,
+}
+
+/// Starts the binary of `subject`.
+pub(super) fn spawn<'a>(
+    harness: &'a Harness<'_>,
+    subject: Subject<'a>,
+    request: Request,
+) -> Result<Spawned<'a>> {
+    let number = NEXT_NUMBER.fetch_add(1, Ordering::Relaxed);
+    let mut launch = Launch {
+        command: base_command(subject.suite),
+        number,
+        tmpdir: None,
+        ours: Vec::new(),
+        spawn: Box::new(|mut command: Command| command.spawn()),
+    };
+
+    let mut log = None;
+    if request.write_log {
+        let path = harness.scratch.quick("logs")?.join(number.to_string());
+        launch.ours.push(path.clone());
+        log = Some(path);
+    }
+    for arg in arguments(&request, log.as_deref()) {
+        if subject.suite.protocol == Protocol::Rustdoc {
+            launch.command.arg("--test-args");
+        }
+        launch.command.arg(arg);
+    }
+
+    if subject.alone.is_some() {
+        let tmpdir = harness.scratch.evidence().join(number.to_string());
+        files::create_folder(&tmpdir)?;
+        for variable in os::TEMPORARY_VARIABLES {
+            launch.command.env(variable, &tmpdir);
+        }
+        launch.tmpdir = Some(tmpdir);
+    }
+
+    let mut probes = Vec::new();
+    for check in harness.checks {
+        probes.push(check.prepare(subject, &mut launch)?);
+    }
+
+    let tmpdir = launch.tmpdir.take();
+    let decoder = request.decode_events.then(|| Decoder::new(log));
+    let process = start(launch, decoder).during("start", &subject.suite.command[0])?;
+    Ok(Spawned {
+        process,
+        probes,
+        tmpdir,
+        output_path: harness.scratch.evidence().join(format!("{number}.output")),
+    })
+}
+
+/// The command as cargo would run it, with libtest's JSON unlocked.
+fn base_command(suite: &Suite) -> Command {
+    let mut command = Command::new(&suite.command[0]);
+    command.args(&suite.command[1..]).current_dir(&suite.folder);
+    for (name, value) in &suite.env {
+        command.env(name, value);
+    }
+    if suite.protocol != Protocol::ExitCode {
+        libtest::unlock_json(&mut command);
+    }
+    command
+}
+
+/// Our own flags for libtest, and then the requested arguments.
+fn arguments(request: &Request, log: Option<&Path>) -> Vec<String> {
+    let mut args = Vec::new();
+    if request.decode_events {
+        args.extend(libtest::JSON_FLAGS.map(str::to_owned));
+        args.push("--report-time".to_owned());
+    }
+    if let Some(log) = log {
+        args.push(format!("--logfile={}", log.display()));
+    }
+    args.extend_from_slice(&request.args);
+    args
+}
+
+fn start(launch: Launch, decoder: Option<Decoder>) -> io::Result<Process> {
+    // One pipe for both streams keeps them in order.
+    let (reader, writer) = io::pipe()?;
+    let mut command = launch.command;
+    command
+        .stdin(Stdio::null())
+        .stdout(writer.try_clone()?)
+        .stderr(writer);
+    os::lead_own_group(&mut command);
+    let started = Instant::now();
+    let child = (launch.spawn)(command)?;
+    Ok(Process::new(child, reader, decoder, started))
+}
