@@ -53,8 +53,11 @@ impl Snapshots<'_> {
             };
             let doubt = match self.package_of(&path) {
                 Some(package) => incomplete(package, &path, evidence).or_else(|| {
-                    let namers: &SnapshotProducers =
-                        namers.get_or_insert_with(|| SnapshotProducers::read(self));
+                    let namers: &SnapshotProducers = namers.get_or_insert_with(|| {
+                        SnapshotProducers::read(Vec::from_iter(
+                            self.walk(|name| name.ends_with(".rs")),
+                        ))
+                    });
                     namers.could_make(&path, &file).map(|(source, line)| {
                         format!("{}:{line} could make it", self.shown(source))
                     })

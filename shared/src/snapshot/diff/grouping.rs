@@ -1,4 +1,4 @@
-//! What snapshots have in common when one edit changed them all.
+//! Finds what snapshots have in common when one edit changed them all.
 
 use std::collections::BTreeSet;
 use std::fmt;
@@ -6,107 +6,146 @@ use std::time::{Duration, Instant};
 
 use similar::{Algorithm, DiffTag};
 
-use super::visible::spelled;
-use super::{lines_of, words};
+use super::lines::lines_of;
+use super::visible::{visible, visible_with_blanks};
+use super::words;
 use crate::snapshot::{Content, Snapshot};
 
 /// A larger snapshot is in no group, so that the review opens without waiting for it.
 const SIZE_LIMIT: usize = 256 << 10;
 
+/// After this time, what is not yet compared of a snapshot counts as wholly replaced.
+const TIME_LIMIT: Duration = Duration::from_millis(50);
+
+/// How many of its replacements a change shows.
+const SHOWN_REPLACEMENTS: usize = 3;
+
 /// Every replacement in a snapshot, each once, however often and wherever it happens.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Change(BTreeSet<(String, String)>);
+pub struct Change {
+    replacements: BTreeSet<Replacement>,
+}
+
+/// A text and what replaces it. One of the two is empty for an addition or a removal.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+struct Replacement {
+    old: String,
+    new: String,
+}
 
 impl Snapshot {
-    /// `None` for one that is new, binary, very large or cannot be accepted.
+    /// Returns what changed, so that snapshots with the same change can be reviewed together.
+    /// It is `None` for a snapshot that is new, binary or very large, or cannot be accepted.
     pub fn change(&self) -> Option<Change> {
-        let (Some(Content::Text(old)), Content::Text(new), None) =
-            (&self.old, &self.new, &self.obstacle)
-        else {
+        let (Some(Content::Text(old)), Content::Text(new)) = (&self.old, &self.new) else {
             return None;
         };
-        (old.len().max(new.len()) <= SIZE_LIMIT)
-            .then(|| Change::between(old, new))
-            .filter(|change| !change.0.is_empty())
+        if self.obstacle.is_some() || old.len().max(new.len()) > SIZE_LIMIT {
+            return None;
+        }
+        let change = Change::between(old, new);
+        (!change.replacements.is_empty()).then_some(change)
     }
 }
 
 impl Change {
     pub(crate) fn between(old: &str, new: &str) -> Self {
-        let deadline = Instant::now() + Duration::from_millis(50);
-        let (old, new) = (lines_of(old), lines_of(new));
-        let mut found = BTreeSet::new();
-        let mut compare = |old: &str, new: &str| {
-            let pairs = words::replacements(old, new, deadline).into_iter();
-            found.extend(
-                pairs.map(|[from, to]| (unit(&old[from]).to_owned(), unit(&new[to]).to_owned())),
-            );
+        let deadline = Instant::now() + TIME_LIMIT;
+        let old = lines_of(old);
+        let new = lines_of(new);
+        let mut change = Self {
+            replacements: BTreeSet::new(),
         };
-        let ops = (old.len() != new.len()).then(|| {
+        if old.len() == new.len() {
+            change.add_lines(&old, &new, deadline);
+            return change;
+        }
+        for op in
             similar::capture_diff_slices_deadline(Algorithm::Myers, &old, &new, Some(deadline))
-        });
-        let changed = ops
-            .iter()
-            .flatten()
-            .filter(|op| op.tag() != DiffTag::Equal)
-            .map(|op| (&old[op.old_range()], &new[op.new_range()]));
-        for (old, new) in changed.chain(ops.is_none().then_some((&old[..], &new[..]))) {
-            if old.len() == new.len() {
-                old.iter()
-                    .zip(new)
-                    .filter(|(old, new)| old != new)
-                    .for_each(|(old, new)| compare(old, new));
-            } else {
-                // The same field added at another depth is the same change.
-                let joined = |lines: &[&str]| {
-                    lines
-                        .iter()
-                        .flat_map(|line| [line.trim_start(), "\n"])
-                        .collect::<String>()
-                };
-                compare(&joined(old), &joined(new));
+        {
+            if op.tag() != DiffTag::Equal {
+                change.add_lines(&old[op.old_range()], &new[op.new_range()], deadline);
             }
         }
-        Self(found)
+        change
+    }
+
+    /// Adds the replacements between two runs of lines. Runs of one length are compared in pairs.
+    fn add_lines(&mut self, old: &[&str], new: &[&str], deadline: Instant) {
+        if old.len() != new.len() {
+            // The same field added at another depth is the same change.
+            self.add_words(&unindented(old), &unindented(new), deadline);
+            return;
+        }
+        for (old_line, new_line) in old.iter().zip(new) {
+            if old_line != new_line {
+                self.add_words(old_line, new_line, deadline);
+            }
+        }
+    }
+
+    fn add_words(&mut self, old: &str, new: &str, deadline: Instant) {
+        for bytes in words::replacements(old, new, deadline) {
+            self.replacements.insert(Replacement {
+                old: collapse_repeats(&old[bytes.old]).to_owned(),
+                new: collapse_repeats(&new[bytes.new]).to_owned(),
+            });
+        }
     }
 }
 
-/// A rule of any length is its one character.
-fn unit(text: &str) -> &str {
-    let first = text
-        .chars()
-        .next()
-        .filter(|&first| !first.is_alphanumeric() && text.chars().all(|c| c == first));
-    first.map_or(text, |first| &text[..first.len_utf8()])
+/// Joins lines without their indentation.
+fn unindented(lines: &[&str]) -> String {
+    let mut text = String::new();
+    for line in lines {
+        text += line.trim_start();
+        text.push('\n');
+    }
+    text
+}
+
+/// Shortens a run of one symbol, such as `────`, to that symbol, so that its length does not count.
+fn collapse_repeats(text: &str) -> &str {
+    match text.chars().next() {
+        Some(first) if !first.is_alphanumeric() && text.chars().all(|c| c == first) => {
+            &text[..first.len_utf8()]
+        }
+        _ => text,
+    }
 }
 
 impl fmt::Display for Change {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let shown = |text: &str| {
-            spelled(
-                if text.trim().is_empty() {
-                    text
-                } else {
-                    text.trim()
-                },
-                text.trim().is_empty(),
-            )
-        };
-        let parts =
-            self.0
-                .iter()
-                .take(3)
-                .map(|(old, new)| match (old.is_empty(), new.is_empty()) {
-                    (true, _) => format!("+ {}", shown(new)),
-                    (_, true) => format!("- {}", shown(old)),
-                    _ => format!("{} → {}", shown(old), shown(new)),
-                });
-        write!(
-            f,
-            "{}{}",
-            parts.collect::<Vec<_>>().join(", "),
-            if self.0.len() > 3 { ", …" } else { "" }
-        )
+        for (index, replacement) in self.replacements.iter().enumerate() {
+            if index > 0 {
+                f.write_str(", ")?;
+            }
+            if index == SHOWN_REPLACEMENTS {
+                return f.write_str("…");
+            }
+            write!(f, "{replacement}")?;
+        }
+        Ok(())
+    }
+}
+
+impl fmt::Display for Replacement {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.old.is_empty() {
+            write!(f, "+ {}", shown(&self.new))
+        } else if self.new.is_empty() {
+            write!(f, "- {}", shown(&self.old))
+        } else {
+            write!(f, "{} → {}", shown(&self.old), shown(&self.new))
+        }
+    }
+}
+
+/// Trims a text, unless it is all whitespace, which is then made visible.
+fn shown(text: &str) -> String {
+    match text.trim() {
+        "" => visible_with_blanks(text),
+        trimmed => visible(trimmed),
     }
 }
 
@@ -114,15 +153,25 @@ impl fmt::Display for Change {
 mod tests {
     use super::Change;
 
+    #[track_caller]
+    fn check(old: &str, new: &str, expected: &str) {
+        assert_eq!(Change::between(old, new).to_string(), expected);
+    }
+
     #[test]
     fn one_edit_is_one_change_however_often_it_shows() {
-        let change = Change::between("a ──┐\nb", "a ━━┐\nb");
         assert_eq!(
-            change,
+            Change::between("a ──┐\nb", "a ━━┐\nb"),
             Change::between("────── x\n── y ─", "━━━━━━ x\n━━ y ━")
         );
-        assert_eq!(change.to_string(), "─ → ━");
-        assert_ne!(change, Change::between("a ──┐\nb", "a ━━┐\nc"));
+    }
+
+    #[test]
+    fn a_further_edit_makes_another_change() {
+        assert_ne!(
+            Change::between("a ──┐\nb", "a ━━┐\nb"),
+            Change::between("a ──┐\nb", "a ━━┐\nc")
+        );
     }
 
     #[test]
@@ -131,5 +180,18 @@ mod tests {
             Change::between("A {\n  x,\n}", "A {\n  x,\n  y,\n}"),
             Change::between("B {\n    z,\n}", "B {\n    z,\n    y,\n}")
         );
+    }
+
+    #[test]
+    fn a_change_shows_what_was_replaced_added_or_removed() {
+        check("a ──┐", "a ━━┐", "─ → ━");
+        check("a", "a\nb", "+ b");
+        check("a ", "a", "- ·");
+    }
+
+    #[test]
+    fn only_the_first_replacements_are_shown() {
+        check("a\nb\nc", "1\n2\n3", "a → 1, b → 2, c → 3");
+        check("a\nb\nc\nd", "1\n2\n3\n4", "a → 1, b → 2, c → 3, …");
     }
 }

@@ -1,129 +1,263 @@
-//! Which words changed between two lines.
+//! Finds the words that changed between two lines.
 
+use std::collections::HashSet;
 use std::ops::Range;
 use std::time::Instant;
 
 use similar::{Algorithm, DiffTag};
 
-use super::visible::{spelled, unchanged};
+use super::visible::{abridged, visible, visible_with_blanks};
 
-type Pieces = Vec<(bool, String)>;
+/// Lines are compared word for word only if that gives at most this many distinct replacements.
+const WORD_FOR_WORD_LIMIT: usize = 2;
 
-/// A run of letters and digits, or any one other character.
-fn words(line: &str) -> Vec<&str> {
-    let mut rest = line;
-    let next = || {
-        let first = rest.chars().next()?;
-        let in_word = |c: char| c.is_alphanumeric() || c == '_';
-        let end = if in_word(first) {
-            rest.find(|c| !in_word(c)).unwrap_or(rest.len())
-        } else {
-            first.len_utf8()
-        };
-        let (word, after) = rest.split_at(end);
-        rest = after;
-        Some(word)
-    };
-    std::iter::from_fn(next).collect()
+/// A line in the form of [`Line::pieces`](super::Line::pieces). The flag marks what changed.
+pub(super) type Pieces = Vec<(bool, String)>;
+
+/// The bytes of an old line, and the bytes of the new line that replace them.
+pub(super) struct ReplacedBytes {
+    pub(super) old: Range<usize>,
+    pub(super) new: Range<usize>,
 }
 
-/// The bytes of each line that replace each other, in order.
-pub(super) fn replacements(old: &str, new: &str, deadline: Instant) -> Vec<[Range<usize>; 2]> {
-    let sides = [words(old), words(new)];
-    let starts = sides.each_ref().map(|words| {
-        let ends = words.iter().scan(0, |at, word| {
-            *at += word.len();
-            Some(*at)
-        });
-        std::iter::once(0).chain(ends).collect::<Vec<_>>()
-    });
-    let bytes = |ranges: [Range<usize>; 2]| {
-        [0, 1].map(|side| starts[side][ranges[side].start]..starts[side][ranges[side].end])
-    };
-    if sides[0].len() == sides[1].len() {
-        // Word for word is how a person reads it, and unlike a shortest edit it does not slide along a repeated one.
-        let differing: Vec<_> = (0..sides[0].len())
-            .filter(|&at| sides[0][at] != sides[1][at])
-            .collect();
-        let kinds: std::collections::HashSet<_> = differing
-            .iter()
-            .map(|&at| (sides[0][at], sides[1][at]))
-            .collect();
-        if kinds.len() <= 2 {
-            return differing
-                .into_iter()
-                .map(|at| bytes([at..at + 1, at..at + 1]))
-                .collect();
+/// Removed and added lines, with their changed words marked.
+pub(super) struct MarkedLines {
+    pub(super) old: Vec<Pieces>,
+    pub(super) new: Vec<Pieces>,
+}
+
+/// A line cut into words. A word is a run of letters, digits and `_`, or any one other character.
+struct Words<'a> {
+    words: Vec<&'a str>,
+    /// The byte at which each word starts, and then the length of the line.
+    starts: Vec<usize>,
+}
+
+impl<'a> Words<'a> {
+    fn of(line: &'a str) -> Self {
+        let is_in_word = |c: char| c.is_alphanumeric() || c == '_';
+        let mut words = Vec::new();
+        let mut starts = vec![0];
+        let mut rest = line;
+        while let Some(first) = rest.chars().next() {
+            let length = if is_in_word(first) {
+                rest.find(|c| !is_in_word(c)).unwrap_or(rest.len())
+            } else {
+                first.len_utf8()
+            };
+            words.push(&rest[..length]);
+            rest = &rest[length..];
+            starts.push(line.len() - rest.len());
         }
+        Self { words, starts }
     }
-    let ops = similar::capture_diff_slices_deadline(
-        Algorithm::Myers,
-        &sides[0],
-        &sides[1],
-        Some(deadline),
-    );
-    ops.iter()
+
+    /// Converts a range of words to a range of bytes.
+    fn bytes(&self, words: Range<usize>) -> Range<usize> {
+        self.starts[words.start]..self.starts[words.end]
+    }
+}
+
+/// Finds the parts of two lines that replace each other, in order.
+pub(super) fn replacements(old: &str, new: &str, deadline: Instant) -> Vec<ReplacedBytes> {
+    let old = Words::of(old);
+    let new = Words::of(new);
+    if let Some(found) = word_for_word(&old, &new) {
+        return found;
+    }
+    similar::capture_diff_slices_deadline(Algorithm::Myers, &old.words, &new.words, Some(deadline))
+        .iter()
         .filter(|op| op.tag() != DiffTag::Equal)
-        .map(|op| bytes([op.old_range(), op.new_range()]))
+        .map(|op| ReplacedBytes {
+            old: old.bytes(op.old_range()),
+            new: new.bytes(op.new_range()),
+        })
         .collect()
 }
 
-/// Lines are compared in pairs. A pair with little in common gets no marks, which would only be noise.
-pub(super) fn marked(old: &[&str], new: &[&str], deadline: Instant) -> (Vec<Pieces>, Vec<Pieces>) {
-    let mut marks: [Vec<Vec<Range<usize>>>; 2] =
-        [vec![Vec::new(); old.len()], vec![Vec::new(); new.len()]];
-    for (at, (old, new)) in old
-        .iter()
-        .zip(new)
-        .enumerate()
-        .take_while(|_| Instant::now() < deadline)
-    {
-        let found = replacements(old, new, deadline);
-        let changed: usize = found
-            .iter()
-            .map(|[old, new]| old.len().min(new.len()))
-            .sum();
-        let is_one_kind = found.iter().all(|[a, b]| {
-            (&old[a.clone()], &new[b.clone()])
-                == (&old[found[0][0].clone()], &new[found[0][1].clone()])
-        });
-        if is_one_kind || 3 * changed <= 2 * old.len().min(new.len()) {
-            [marks[0][at], marks[1][at]] =
-                [0, 1].map(|side| found.iter().map(|pair| pair[side].clone()).collect());
-        }
+/// Compares each word with the one at the same position, if that gives a simple answer.
+///
+/// This is how a person reads two such lines. Unlike the shortest edit, it does not slide along a
+/// repeated word.
+fn word_for_word(old: &Words<'_>, new: &Words<'_>) -> Option<Vec<ReplacedBytes>> {
+    if old.words.len() != new.words.len() {
+        return None;
     }
-    let cut = |lines: &[&str], marks: &[Vec<Range<usize>>]| {
-        lines
-            .iter()
-            .zip(marks)
-            .map(|(line, marks)| pieces(line, marks))
-            .collect()
-    };
-    (cut(old, &marks[0]), cut(new, &marks[1]))
+    let mut found = Vec::new();
+    let mut distinct = HashSet::new();
+    for (index, (old_word, new_word)) in old.words.iter().zip(&new.words).enumerate() {
+        if old_word == new_word {
+            continue;
+        }
+        distinct.insert((old_word, new_word));
+        if distinct.len() > WORD_FOR_WORD_LIMIT {
+            return None;
+        }
+        found.push(ReplacedBytes {
+            old: old.bytes(index..index + 1),
+            new: new.bytes(index..index + 1),
+        });
+    }
+    Some(found)
 }
 
-fn pieces(line: &str, marks: &[Range<usize>]) -> Pieces {
-    let (mut pieces, mut at) = (Pieces::new(), 0);
-    let trailing = line.trim_end().len();
-    let mut push = |changed: bool, range: Range<usize>| {
-        let split = trailing.clamp(range.start, range.end);
-        let text = &line[range.start..split];
-        let shown = match changed {
-            true => spelled(text, !text.trim().contains(' ')),
-            false => unchanged(text, if marks.is_empty() { usize::MAX } else { 0 }),
-        };
-        let shown = shown + &spelled(&line[split..range.end], true);
-        match pieces.last_mut() {
-            Some((was, text)) if *was == changed => *text += &shown,
-            _ if shown.is_empty() => {}
-            _ => pieces.push((changed, shown)),
+/// Compares lines in pairs, and marks their changed words until the deadline.
+pub(super) fn mark_changes(old: &[&str], new: &[&str], deadline: Instant) -> MarkedLines {
+    let mut old_marks = vec![Vec::new(); old.len()];
+    let mut new_marks = vec![Vec::new(); new.len()];
+    for (index, (old_line, new_line)) in old.iter().zip(new).enumerate() {
+        if Instant::now() >= deadline {
+            break;
         }
-    };
-    for mark in marks {
-        push(false, at..mark.start);
-        push(true, mark.clone());
-        at = mark.end;
+        let found = replacements(old_line, new_line, deadline);
+        if !is_worth_marking(old_line, new_line, &found) {
+            continue;
+        }
+        for bytes in found {
+            old_marks[index].push(bytes.old);
+            new_marks[index].push(bytes.new);
+        }
     }
-    push(false, at..line.len());
-    pieces
+    MarkedLines {
+        old: cut_lines(old, &old_marks),
+        new: cut_lines(new, &new_marks),
+    }
+}
+
+/// Marks would only be noise on lines with little in common. They are worth showing if every
+/// replacement is the same, or if at most two thirds of the shorter line were replaced.
+fn is_worth_marking(old: &str, new: &str, found: &[ReplacedBytes]) -> bool {
+    let texts = |bytes: &ReplacedBytes| (&old[bytes.old.clone()], &new[bytes.new.clone()]);
+    let are_all_the_same = found.iter().all(|bytes| texts(bytes) == texts(&found[0]));
+    let replaced: usize = found
+        .iter()
+        .map(|bytes| bytes.old.len().min(bytes.new.len()))
+        .sum();
+    are_all_the_same || 3 * replaced <= 2 * old.len().min(new.len())
+}
+
+fn cut_lines(lines: &[&str], marks: &[Vec<Range<usize>>]) -> Vec<Pieces> {
+    lines
+        .iter()
+        .zip(marks)
+        .map(|(line, marks)| cut_line(line, marks))
+        .collect()
+}
+
+/// What a part of a line is, which decides how it is shown.
+#[derive(Clone, Copy, PartialEq)]
+enum Part {
+    Changed,
+    /// The part lies beside a mark. A long one is abridged, so that the mark can be found.
+    Unchanged,
+    /// The part is a line with no marks, any of which may have changed.
+    WholeLine,
+}
+
+/// Cuts a line into pieces at the ends of its marks.
+fn cut_line(line: &str, marks: &[Range<usize>]) -> Pieces {
+    let mut cutter = LineCutter {
+        line,
+        content_end: line.trim_end().len(),
+        pieces: Pieces::new(),
+    };
+    if marks.is_empty() {
+        cutter.push(Part::WholeLine, 0..line.len());
+        return cutter.pieces;
+    }
+    let mut done = 0;
+    for mark in marks {
+        cutter.push(Part::Unchanged, done..mark.start);
+        cutter.push(Part::Changed, mark.clone());
+        done = mark.end;
+    }
+    cutter.push(Part::Unchanged, done..line.len());
+    cutter.pieces
+}
+
+/// Collects the pieces of one line.
+struct LineCutter<'a> {
+    line: &'a str,
+    /// The whitespace at the end of the line starts at this byte. It is always made visible.
+    content_end: usize,
+    pieces: Pieces,
+}
+
+impl LineCutter<'_> {
+    /// Adds a part of the line, and joins it to the last piece if both have the same mark.
+    fn push(&mut self, part: Part, bytes: Range<usize>) {
+        let content_end = self.content_end.clamp(bytes.start, bytes.end);
+        let content = &self.line[bytes.start..content_end];
+        let mut shown = match part {
+            // The spaces within a changed phrase are not what changed.
+            Part::Changed if content.trim().contains(' ') => visible(content),
+            Part::Changed => visible_with_blanks(content),
+            Part::Unchanged => abridged(content),
+            Part::WholeLine => visible(content),
+        };
+        shown += &visible_with_blanks(&self.line[content_end..bytes.end]);
+
+        let is_changed = part == Part::Changed;
+        if let Some((was_changed, text)) = self.pieces.last_mut()
+            && *was_changed == is_changed
+        {
+            *text += &shown;
+        } else if !shown.is_empty() {
+            self.pieces.push((is_changed, shown));
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::time::Duration;
+
+    use super::*;
+
+    /// `expected` is the new line, with brackets around what is marked.
+    #[track_caller]
+    fn check(old: &str, new: &str, expected: &str) {
+        let never = Instant::now() + Duration::from_secs(3600);
+        let mut shown = String::new();
+        for (is_changed, text) in &mark_changes(&[old], &[new], never).new[0] {
+            if *is_changed {
+                shown += &format!("[{text}]");
+            } else {
+                shown += text;
+            }
+        }
+        assert_eq!(shown, expected);
+    }
+
+    #[test]
+    fn a_word_is_a_name_or_one_other_character() {
+        assert_eq!(Words::of("é_1::b ").words, ["é_1", ":", ":", "b", " "]);
+    }
+
+    #[test]
+    fn whole_words_are_marked() {
+        check("count: 120,", "count: 121,", "count: [121],");
+        check("f(a)", "f(a, b)", "f(a[, b])");
+    }
+
+    #[test]
+    fn a_mark_does_not_slide_along_a_repeated_word() {
+        check("0 0 0 1", "0 0 1 1", "0 0 [1] 1");
+    }
+
+    #[test]
+    fn lines_with_little_in_common_get_no_marks() {
+        check("alpha beta", "gamma delta", "gamma delta");
+    }
+
+    #[test]
+    fn one_repeated_replacement_is_marked_even_if_it_fills_the_line() {
+        check("----", "====", "[====]");
+    }
+
+    #[test]
+    fn changed_and_trailing_spaces_are_visible() {
+        check("a,b", "a, b", "a,[·]b");
+        check("a 1 ", "a 2 ", "a [2]·");
+    }
 }

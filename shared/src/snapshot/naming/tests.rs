@@ -1,0 +1,94 @@
+//! Tests of which snapshot files a source could make.
+
+use std::path::Path;
+
+use super::{EFFECTS_SUFFIX, File, SnapFile, SnapshotProducers};
+
+/// `expected` is the line of `text`, saved as `src/parse.rs`, that could make `snapshot`.
+#[track_caller]
+fn check_path(text: &str, snapshot: &str, expected: Option<u32>) {
+    let producers = SnapshotProducers::new(vec![File::parse(text, "src/parse.rs".into())]);
+    let header = SnapFile::parse("---\ntest: parse::reads\n---\n");
+    let found = producers.could_make(Path::new(snapshot), &header);
+    assert_eq!(found.map(|(_, line)| line), expected);
+}
+
+#[track_caller]
+fn check(text: &str, stem: &str, expected: Option<u32>) {
+    check_path(text, &format!("src/snapshots/{stem}.snap"), expected);
+}
+
+#[test]
+fn an_assertion_with_no_name_is_named_after_its_function() {
+    let text = "fn test_a() {\n assert_snapshot!(x); }";
+    check(text, "app__parse__a", Some(2));
+    check(text, "app__parse__a-2@case", Some(2));
+    check(text, "app__parse__b", None);
+}
+
+#[test]
+fn a_literal_name_replaces_that_of_the_function() {
+    let text = r#"fn a() { assert_snapshot!("b/c", x); }"#;
+    check(text, "app__parse__b__c", Some(1));
+    check(text, "app__parse__a", None);
+}
+
+#[test]
+fn a_computed_name_could_be_any_in_its_module() {
+    let text = "fn a() { assert_snapshot!(name, x); }";
+    check(text, "app__parse__b", Some(1));
+    check(text, "app__print__b", None);
+}
+
+#[test]
+fn redactions_do_not_make_the_value_a_name() {
+    let text = r#"fn a() { assert_json_snapshot!(x, { ".id" => 0 }); }"#;
+    check(text, "app__parse__a", Some(1));
+    check(text, "app__parse__b", None);
+}
+
+#[test]
+fn the_name_of_a_binary_snapshot_loses_its_extension() {
+    let named = r#"fn a() { assert_binary_snapshot!("b.png", x); }"#;
+    check(named, "app__parse__b", Some(1));
+    let unnamed = r#"fn a() { assert_binary_snapshot!(".png", x); }"#;
+    check(unnamed, "app__parse__a", Some(1));
+}
+
+#[test]
+fn an_inline_assertion_makes_no_file() {
+    let text = r#"fn a() { assert_snapshot!(x, @""); }"#;
+    check(text, "app__parse__a", None);
+}
+
+#[test]
+fn wrappers_are_followed_to_the_function_that_calls_them() {
+    let text = "macro_rules! outer { ($x:expr) => { inner!($x) } }
+        macro_rules! inner { ($x:expr) => { assert_snapshot!($x) } }
+        fn a() { outer!(1); }";
+    check(text, "app__parse__a", Some(3));
+    check(text, "app__parse__b", None);
+}
+
+#[test]
+fn a_snapshot_is_beside_its_source_unless_a_setting_moves_it() {
+    let text = "fn a() { assert_snapshot!(x); }";
+    check_path(text, "data/snapshots/a.snap", None);
+    let moved = format!("{text} fn b() {{ settings.set_snapshot_path(p); }}");
+    check_path(&moved, "data/snapshots/a.snap", Some(1));
+}
+
+#[test]
+fn a_doctest_could_make_a_snapshot_that_it_names() {
+    let text = "\n/// assert_snapshot!(\"shown\", x);\nfn a() {}";
+    check(text, "doctest_parse_rs__shown", Some(2));
+    check(text, "app__parse__shown", None);
+}
+
+#[test]
+fn effects_belong_to_a_function_or_to_a_word_given_to_a_macro() {
+    let snapshot = format!("anywhere/x{EFFECTS_SUFFIX}");
+    check_path("fn reads() {}", &snapshot, Some(1));
+    check_path("cases! { reads: 1 }", &snapshot, Some(1));
+    check_path("fn writes() {}", &snapshot, None);
+}
