@@ -69,6 +69,8 @@ mod affected;
 )]
 mod guard;
 
+mod profiles;
+
 /// The model behind every format, total and gate.
 pub mod coverage {
     #[path = "mod.rs"]

@@ -1,46 +1,55 @@
-//! The check that gives each test process a folder for its profiles, and folds them in when it ends.
+//! Gives each test process a folder for its profiles, and adds them up when the process ends.
+//!
+//! The counters also show whether a test took too many steps, or executed no assertion.
 
 use std::collections::HashMap;
 use std::path::PathBuf;
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use super::Built;
-use super::judge::AssertionChecker;
-use super::tally::CounterSums;
-use crate::build::{KEEP_DOCTESTS, Protocol};
+use super::built::Built;
+use crate::build::{KEEP_DOCTESTS, Protocol, Suite, direct_profiles};
 use crate::harness::{Check, Launch, Outcome, Probe, Status, Subject, TestId, Violation};
+use crate::profiles::{AssertionChecker, CounterSums};
 use crate::run::options::HarnessOptions;
-use crate::system::{Error, Result};
+use crate::system::{Error, Result, files};
 
+/// The check that collects the counters of every test process.
 pub(crate) struct Collector<'a> {
     built: &'a Built<'a>,
-    doctests: PathBuf,
+    doctest_folder: PathBuf,
     max_steps: Option<u64>,
-    judge: Option<&'a AssertionChecker<'a>>,
+    assertions: Option<&'a AssertionChecker<'a>>,
     keeps_each: bool,
     gathered: Mutex<Gathered>,
 }
 
+/// The counters of the processes that have ended.
 #[derive(Default)]
 pub(crate) struct Gathered {
+    /// The sum of all of them.
     pub(crate) total: CounterSums,
-    /// Doctests, which share their folder, are all under the name of their listing.
+    /// The counters of each test, if [`Collector::keeping_each`] asked for them. Doctests share
+    /// their folder, so they are all under the name of their listing.
     pub(crate) each: HashMap<TestId, CounterSums>,
+    /// The last error in reading profiles, which [`Collector::finish`] returns.
     error: Option<Error>,
 }
 
 impl<'a> Collector<'a> {
+    /// Starts collecting, and removes the loose profiles of earlier runs.
+    ///
+    /// With `assertions`, a test that executes no assertion is invalid.
     pub(crate) fn new(
         built: &'a Built<'a>,
         options: &HarnessOptions,
-        judge: Option<&'a AssertionChecker<'a>>,
+        assertions: Option<&'a AssertionChecker<'a>>,
     ) -> Result<Self> {
-        crate::system::files::empty_folder(&built.instrumented.loose_profiles())?;
+        files::empty_folder(&built.instrumented.loose_profiles())?;
         Ok(Self {
             built,
-            doctests: built.session.scratch.work("doctests")?,
+            doctest_folder: built.doctest_folder()?,
             max_steps: options.max_steps,
-            judge,
+            assertions,
             keeps_each: false,
             gathered: Mutex::default(),
         })
@@ -54,10 +63,55 @@ impl<'a> Collector<'a> {
         }
     }
 
+    /// Takes all that has been collected.
     pub(crate) fn finish(&self) -> Result<Gathered> {
-        let mut gathered =
-            std::mem::take(&mut *self.gathered.lock().unwrap_or_else(PoisonError::into_inner));
-        gathered.error.take().map_or(Ok(gathered), Err)
+        let gathered = std::mem::take(&mut *self.gathered());
+        match gathered.error {
+            Some(error) => Err(error),
+            None => Ok(gathered),
+        }
+    }
+
+    fn gathered(&self) -> MutexGuard<'_, Gathered> {
+        self.gathered.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Adds the counters of a process that has ended.
+    fn add(&self, subject: Subject<'_>, mut sums: CounterSums) {
+        let suite = subject.suite;
+        if sums.profiles_found == 0 && suite.protocol != Protocol::Rustdoc {
+            sums.losses.insert(format!(
+                "{} left no profile, so what it ran is not counted",
+                suite.id
+            ));
+        }
+        let mut gathered = self.gathered();
+        if self.keeps_each {
+            let id = match subject.alone {
+                Some(test) => TestId::new(suite, test),
+                None => TestId {
+                    binary: suite.id.clone(),
+                    name: suite.name_as_one_test().to_owned(),
+                },
+            };
+            gathered.each.entry(id).or_default().add(sums.clone());
+        }
+        gathered.total.add(sums);
+    }
+
+    fn uses_trybuild(&self, suite: &Suite) -> bool {
+        let mut packages = self.built.session.workspace.packages.iter();
+        packages.any(|package| package.name == suite.package && package.depends_on("trybuild"))
+    }
+
+    /// The violation of a test that has taken this many steps, if they are too many.
+    fn too_many_steps(&self, steps: u64) -> Option<Violation> {
+        let limit = self.max_steps?;
+        if steps <= limit {
+            return None;
+        }
+        let reason = format!("steps: reached {steps}, and the limit is {limit}");
+        Some(Violation::aborted(reason))
     }
 }
 
@@ -67,132 +121,97 @@ impl Check for Collector<'_> {
         subject: Subject<'a>,
         launch: &mut Launch,
     ) -> Result<Box<dyn Probe + 'a>> {
-        let Built {
-            session,
-            instrumented,
-            ..
-        } = self.built;
-        let profiles = if subject.alone.is_some() {
-            session.scratch.quick("profiles")
+        let session = self.built.session;
+        let instrumented = self.built.instrumented;
+        let parent = if subject.alone.is_some() {
+            session.scratch.quick("profiles")?
         } else {
-            session.scratch.work("profiles")
+            session.scratch.work("profiles")?
         };
-        let folder = profiles?.join(launch.number.to_string());
-        crate::build::direct_profiles(&mut launch.command, &instrumented.pattern_in(&folder));
-        launch
-            .ours
-            .extend([folder.clone(), instrumented.loose_profiles()]);
+        let folder = parent.join(launch.number.to_string());
+        direct_profiles(&mut launch.command, &instrumented.pattern_in(&folder));
+        launch.ours.push(folder.clone());
+        launch.ours.push(instrumented.loose_profiles());
         if subject.suite.protocol == Protocol::Rustdoc {
-            launch.direct(KEEP_DOCTESTS, &self.doctests, &self.doctests);
+            launch.direct(KEEP_DOCTESTS, &self.doctest_folder, &self.doctest_folder);
         }
-        // Any other test that starts cargo means a project of its own, and gets the user's environment.
-        if session
-            .workspace
-            .packages
-            .iter()
-            .any(|package| package.name == subject.suite.package && package.depends_on("trybuild"))
-        {
-            launch
-                .command
-                .envs(instrumented.cargo_env(session.workspace, &session.toolchain));
+        // Trybuild compiles this workspace's code. Any other test that starts cargo builds a
+        // project of its own, and so gets the user's environment.
+        if self.uses_trybuild(subject.suite) {
+            let variables = instrumented.cargo_env(session.workspace, &session.toolchain);
+            launch.command.envs(variables);
         }
-        Ok(Box::new(Profiles {
+        Ok(Box::new(ProcessProfiles {
             collector: self,
             subject,
             folder,
-            read: None,
+            final_sums: None,
         }))
     }
 }
 
-struct Profiles<'a> {
+/// The profiles of one test process and its children. Dropping this removes them.
+struct ProcessProfiles<'a> {
     collector: &'a Collector<'a>,
     subject: Subject<'a>,
     folder: PathBuf,
-    read: Option<CounterSums>,
+    /// The counters, once they have been read after the test's end.
+    final_sums: Option<CounterSums>,
 }
 
-impl Profiles<'_> {
-    fn past_budget(&self, steps: u64) -> Option<Violation> {
-        let limit = self.collector.max_steps.filter(|&limit| steps > limit)?;
-        Some(Violation::aborted(format!(
-            "steps: reached {steps}, and the limit is {limit}"
-        )))
-    }
-}
-
-impl Probe for Profiles<'_> {
+impl Probe for ProcessProfiles<'_> {
     fn poll(&mut self) -> Option<Violation> {
-        // The counters are mapped into the files, so they can be read while the test runs.
+        // Without a limit, there is no reason to read anything.
         self.collector.max_steps?;
-        self.past_budget(CounterSums::read(&self.folder).ok()?.steps())
+        // The counters are mapped into the files, so they can be read while the test runs.
+        let sums = CounterSums::read(&self.folder).ok()?;
+        self.collector.too_many_steps(sums.steps())
     }
 
     fn amend(&mut self, outcome: &mut Outcome) {
-        let Some(Ok(tally)) = self.subject.alone.map(|_| CounterSums::read(&self.folder)) else {
+        let Some(test) = self.subject.alone else {
             return;
         };
-        let steps = tally.steps();
+        // `keep` reads the folder again, and reports the error.
+        let Ok(sums) = CounterSums::read(&self.folder) else {
+            return;
+        };
+        let steps = sums.steps();
         outcome.steps = Some(steps);
-        // By the final sum, so that the verdict does not depend on when we looked.
-        if let Some(violation) = self.past_budget(steps).filter(|_| {
-            !outcome
+        // The final sum is checked too, so that the verdict does not depend on when we polled.
+        if let Some(violation) = self.collector.too_many_steps(steps)
+            && !outcome
                 .violations
                 .iter()
                 .any(|seen| seen.starts_with("steps"))
-        }) {
+        {
             outcome.violate(violation);
         }
-        let judged = self
-            .collector
-            .judge
-            .zip(self.subject.alone)
-            .filter(|_| outcome.status == Status::Passed);
-        if judged.is_some_and(|(judge, test)| judge.asserted_nothing(test, &tally)) {
+        if outcome.status == Status::Passed
+            && let Some(assertions) = self.collector.assertions
+            && assertions.asserted_nothing(test, &sums)
+        {
             outcome.violate(Violation {
                 status: Status::Invalid,
                 reason: "it executed no assertion".to_owned(),
             });
         }
-        self.read = Some(tally);
+        self.final_sums = Some(sums);
     }
 
     fn keep(mut self: Box<Self>) {
-        let read = self
-            .read
-            .take()
-            .map_or_else(|| CounterSums::read(&self.folder), Ok);
-        let mut gathered = self
-            .collector
-            .gathered
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner);
-        match read {
-            Ok(mut tally) => {
-                let Subject { suite, alone } = self.subject;
-                if tally.profiles == 0 && suite.protocol != Protocol::Rustdoc {
-                    tally.losses.insert(format!(
-                        "{} left no profile, so what it ran is not counted",
-                        suite.id
-                    ));
-                }
-                if self.collector.keeps_each {
-                    let id = TestId {
-                        binary: suite.id.clone(),
-                        name: alone
-                            .map_or(suite.name_as_one_test(), |test| &test.name)
-                            .to_owned(),
-                    };
-                    gathered.each.entry(id).or_default().add(tally.clone());
-                }
-                gathered.total.add(tally);
-            }
-            Err(error) => gathered.error = Some(error),
+        let sums = match self.final_sums.take() {
+            Some(sums) => Ok(sums),
+            None => CounterSums::read(&self.folder),
+        };
+        match sums {
+            Ok(sums) => self.collector.add(self.subject, sums),
+            Err(error) => self.collector.gathered().error = Some(error),
         }
     }
 }
 
-impl Drop for Profiles<'_> {
+impl Drop for ProcessProfiles<'_> {
     fn drop(&mut self) {
         _ = std::fs::remove_dir_all(&self.folder);
     }

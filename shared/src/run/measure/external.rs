@@ -1,235 +1,224 @@
-//! Measuring around what another program runs: `run`, `nextest`, `exec` and `show-env`.
+//! Measures what another program runs, for `run`, `nextest`, `exec` and `show-env`.
 
 use std::collections::BTreeSet;
 use std::ffi::OsString;
-use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::{Command, ExitStatus, Stdio};
 use std::time::SystemTime;
 
-use super::catalog::binaries_below;
-use super::counting::{Built, Code, read_all, selected};
-use super::{CoverageRunner, Last, MeasureOptions, Measured};
-use crate::build::{Instrumented, direct_profiles};
+use ignore::{DirEntry, WalkBuilder};
+
+use super::built::{Built, selected_packages};
+use super::error::MeasureError;
+use super::measured::Measured;
+use super::options::MeasureOptions;
+use crate::build::{Build, Instrumented, direct_profiles};
 use crate::coverage::Run;
-use crate::llvm;
+use crate::profiles::{Code, CounterSums, binaries_below, is_up_to_date};
 use crate::run::session::{Session, Verdict};
-use crate::system::files::{self, FileStamp};
-use crate::system::{Error, Result, Stored, process};
-use crate::workspace::{CargoOptions, ORDINARY_TARGET_DIR};
+use crate::system::{Error, Host, Result, files, process};
+use crate::workspace::{ORDINARY_TARGET_DIR, Workspace};
 
-impl<'a> CoverageRunner<'a> {
-    /// As `cargo run`. The program's standard output goes to `stdout`.
-    pub fn run(
-        &self,
-        cargo: &'a CargoOptions,
-        args: &[OsString],
-        stdout: Stdio,
-        options: &MeasureOptions,
-    ) -> Result<Measured> {
-        let mut session = self.begin(cargo, options, false)?;
-        let build = session.build(|builder| builder.program())?;
-        let program = build
-            .suites
-            .first()
-            .ok_or_else(|| Error::input("cargo ran the program without us"))?;
-        let mut command = Command::new(&program.command[0]);
-        command
-            .args(&program.command[1..])
-            .args(args)
-            .current_dir(&program.folder)
-            .envs(program.env.clone())
-            .stdout(stdout);
-        let (code, run) = self.around(
-            &Built::new(&session, &build).ok_or(Error::Build)?,
-            &mut command,
-            options,
-        )?;
-        self.end(
-            run,
-            if code == Some(0) {
-                Verdict::Passed
-            } else {
-                Verdict::Failed
-            },
-            options,
-        )
+/// The starts of nextest's flags that leave tests out.
+const NEXTEST_FILTER_FLAGS: [&str; 4] = ["-E", "--filter", "--partition", "--skip"];
+
+/// Builds the program that `cargo run` would run, and measures it.
+pub(super) fn measure_program(
+    session: &mut Session<'_>,
+    args: &[OsString],
+    stdout: Stdio,
+    options: &MeasureOptions,
+) -> Result<Measured> {
+    let build = session.build(|builder| builder.program())?;
+    let program = build.suites.first().ok_or(MeasureError::RunnerBypassed)?;
+    let mut command = Command::new(&program.command[0]);
+    command
+        .args(&program.command[1..])
+        .args(args)
+        .current_dir(&program.folder)
+        .envs(program.env.clone())
+        .stdout(stdout);
+    let (status, mut run) = run_and_count(session, &build, &mut command)?;
+    run.branches = options.branches;
+    let verdict = verdict_of(status);
+    Ok(Measured { run, verdict })
+}
+
+/// Builds the tests, and measures them while nextest runs them.
+pub(super) fn measure_nextest(
+    session: &mut Session<'_>,
+    args: &[OsString],
+    options: &MeasureOptions,
+) -> Result<Measured> {
+    let build = session.build(|builder| builder.tests())?;
+    let mut command = session.builder().nextest();
+    command.args(args);
+    let (status, mut run) = run_and_count(session, &build, &mut command)?;
+    run.branches = options.branches;
+    run.partial = filters_nextest(args);
+    let verdict = Verdict::of_nextest(status.code())?;
+    Ok(Measured { run, verdict })
+}
+
+/// Measures a command that does its own building.
+pub(super) fn measure_command(
+    session: &Session<'_>,
+    command: &mut Command,
+    options: &MeasureOptions,
+) -> Result<Measured> {
+    let Environment {
+        instrumented,
+        variables,
+    } = Environment::prepare(session)?;
+    let status = process::run(command.envs(variables), session.host, |_, _| {})?;
+    let packages = selected_packages(session.workspace);
+    let mut run = gather(instrumented, session.workspace, packages, session.host)?;
+    run.branches = options.branches;
+    let verdict = verdict_of(status);
+    Ok(Measured { run, verdict })
+}
+
+/// Runs a command that starts the binaries of `build`, and counts what they ran.
+fn run_and_count(
+    session: &Session<'_>,
+    build: &Build,
+    command: &mut Command,
+) -> Result<(ExitStatus, Run)> {
+    let built = Built::new(session, build).ok_or(Error::Build)?;
+    let folder = built.instrumented.loose_profiles();
+    files::empty_folder(&folder)?;
+    direct_profiles(command, &built.instrumented.pattern_in(&folder));
+    let status = process::run(command, session.host, |_, _| {})?;
+
+    let mut code = built.read_code()?;
+    let mut total = built.take_loose_sums()?;
+    total.add(built.compile_time_sums()?);
+    built.load_other_binaries(&mut code, &total)?;
+    let run = built.count(&mut code, &total)?;
+    Ok((status, run))
+}
+
+fn verdict_of(status: ExitStatus) -> Verdict {
+    if status.success() {
+        Verdict::Passed
+    } else {
+        Verdict::Failed
     }
+}
 
-    /// As `cargo nextest run`. `args` are those that cargo does not know.
-    pub fn nextest(
-        &self,
-        cargo: &'a CargoOptions,
-        args: &[OsString],
-        options: &MeasureOptions,
-    ) -> Result<Measured> {
-        let mut session = self.begin(cargo, options, false)?;
-        let build = session.build(|builder| builder.tests())?;
-        let mut command = session.builder().nextest();
-        command.args(args);
-        let (code, mut run) = self.around(
-            &Built::new(&session, &build).ok_or(Error::Build)?,
-            &mut command,
-            options,
-        )?;
-        run.partial = filters_nextest(args);
-        self.end(run, Verdict::of_nextest(code)?, options)
-    }
+/// The environment in which the user's own commands are measured.
+pub(super) struct Environment<'a> {
+    /// The folder that their builds and profiles go to.
+    pub(super) instrumented: &'a Instrumented,
+    pub(super) variables: Vec<(&'static str, OsString)>,
+}
 
-    fn around(
-        &self,
-        built: &Built<'_>,
-        command: &mut Command,
-        options: &MeasureOptions,
-    ) -> Result<(Option<i32>, Run)> {
-        let loose = built.instrumented.loose_profiles();
-        files::empty_folder(&loose)?;
-        direct_profiles(command, &built.instrumented.pattern_in(&loose));
-        let status = process::run(command, self.host, |_, _| {})?;
-        let (mut code, mut total) = (built.read_code()?, built.loose_tally()?);
-        total.add(built.compile_time_tally()?);
-        built.complete(&mut code, &total)?;
-        Ok((status.code(), built.count(code, &total, options.branches)?))
-    }
-
-    /// Runs a command that builds with cargo and runs the result.
-    pub fn exec(
-        &self,
-        cargo: &'a CargoOptions,
-        command: &mut Command,
-        options: &MeasureOptions,
-    ) -> Result<Measured> {
-        let session = self.begin(cargo, options, true)?;
-        let (instrumented, env) = environment(&session)?;
-        let status = process::run(command.envs(env), self.host, |_, _| {})?;
-        let run = self.gather_external(instrumented, selected(self.workspace), options.branches)?;
-        self.end(
-            run,
-            if status.success() {
-                Verdict::Passed
-            } else {
-                Verdict::Failed
-            },
-            options,
-        )
-    }
-
-    /// The variables under which a shell is measured from now on, for [`last_run`](Self::last_run) to gather.
-    pub fn shell_environment(
-        &self,
-        cargo: &'a CargoOptions,
-        options: &MeasureOptions,
-    ) -> Result<Vec<(&'static str, OsString)>> {
-        let session = self.begin(cargo, options, true)?;
-        let (instrumented, env) = environment(&session)?;
-        let packages = selected(self.workspace).into_iter().collect();
-        Last::Shell {
-            folder: instrumented.folder.clone(),
-            packages,
-            branches: options.branches,
-        }
-        .store(&self.last_path())?;
-        Ok(env)
-    }
-
-    /// Cargo's messages went to somebody else, so the binaries are those in the folder that today's source would give.
-    pub(super) fn gather_external(
-        &self,
-        instrumented: &Instrumented,
-        packages: BTreeSet<String>,
-        branches: bool,
-    ) -> Result<Run> {
-        let current = binaries_below(&instrumented.folder)
-            .into_iter()
-            .map(|(path, _)| path)
-            .filter(|path| self.is_current(path));
-        let mut code = Code::read(self.workspace, &current.collect::<Vec<_>>())?;
-        let mut total = read_all(vec![instrumented.loose_profiles()])?;
-        if let Some((_, profile)) = total
-            .binaries
-            .iter()
-            .find(|(id, _)| !code.catalog.knows(id))
-        {
-            let message = format!(
-                "the program that wrote {profile}, or its source, has changed since it ran"
-            );
-            return Err(Error::with_help(
-                message,
-                "start again with `cargo cov show-env` or `exec`, and report before editing",
-            ));
-        }
-        let made = ignore::WalkBuilder::new(&instrumented.folder)
-            .standard_filters(false)
-            .build()
-            .flatten();
-        total.add(read_all(
-            instrumented.compile_time_profiles(made.map(ignore::DirEntry::into_path)),
-        )?);
-        code.add(&total, self.host)?;
-        if code.bodies.files.is_empty() {
-            self.host.warn(
-                "nothing was built with cargo under these variables, so nothing was measured",
-            );
-        }
-        Ok(Run {
-            branches,
-            ..code
-                .sources
-                .run_of(&code.bodies.files, packages, SystemTime::now(), self.host)?
+impl<'a> Environment<'a> {
+    /// Works out the variables, and removes the profiles of what ran under them before.
+    pub(super) fn prepare(session: &'a Session<'_>) -> Result<Self> {
+        let instrumented = session.instrumented.as_ref().ok_or(Error::Build)?;
+        let folder = instrumented.loose_profiles();
+        files::empty_folder(&folder)?;
+        let mut variables = instrumented.cargo_env(session.workspace, &session.toolchain);
+        variables.push(("LLVM_PROFILE_FILE", instrumented.pattern_in(&folder).into()));
+        let target_dir = session.workspace.target_dir.clone();
+        variables.push((ORDINARY_TARGET_DIR, target_dir.into()));
+        Ok(Self {
+            instrumented,
+            variables,
         })
     }
+}
 
-    /// Whether none of the workspace's files that a binary maps is newer than it, or gone.
-    fn is_current(&self, binary: &Path) -> bool {
-        let sources = || {
-            let bytes = files::map(binary).ok()?;
-            Some(
-                llvm::Binary::parse(&bytes)
-                    .ok()?
-                    .functions()
-                    .ok()?
-                    .paths()
-                    .cloned()
-                    .collect::<BTreeSet<PathBuf>>(),
-            )
-        };
-        let built = FileStamp::of(binary).map(|stamp| stamp.modified);
-        let mut ours = sources()
-            .into_iter()
-            .flatten()
-            .filter(|path| self.workspace.package_at(path).is_some() && path.extension().is_some());
-        ours.all(|path| FileStamp::of(&path).is_some_and(|stamp| Some(stamp.modified) <= built))
+/// Counts what has run in an [`Environment`].
+///
+/// Cargo's messages went to somebody else, so this searches the build folder for the binaries that
+/// are up to date with the source.
+pub(super) fn gather(
+    instrumented: &Instrumented,
+    workspace: &Workspace,
+    packages: BTreeSet<String>,
+    host: &dyn Host,
+) -> Result<Run> {
+    let binaries: Vec<_> = binaries_below(&instrumented.folder)
+        .into_iter()
+        .map(|binary| binary.path)
+        .filter(|path| is_up_to_date(path, workspace))
+        .collect();
+    let mut code = Code::read(workspace, &binaries)?;
+
+    let mut total = CounterSums::read(&instrumented.loose_profiles())?;
+    if let Some(&profile) = code.unknown_profiles(&total).first() {
+        let profile = profile.to_owned();
+        return Err(MeasureError::ProgramChangedSinceRun { profile }.into());
     }
+    let built_files = WalkBuilder::new(&instrumented.folder)
+        .standard_filters(false)
+        .build()
+        .flatten()
+        .map(DirEntry::into_path);
+    let compile_time_folders = instrumented.compile_time_profiles(built_files);
+    total.add(CounterSums::read_all(&compile_time_folders)?);
+
+    code.add(&total, host)?;
+    if code.bodies.files.is_empty() {
+        host.warn("nothing was built with cargo under these variables, so nothing was measured");
+    }
+    code.to_run(packages, SystemTime::now(), host)
 }
 
-type Variables = Vec<(&'static str, OsString)>;
-
-/// Also forgets what ran under them before.
-fn environment<'a>(session: &'a Session<'_>) -> Result<(&'a Instrumented, Variables)> {
-    let instrumented = session.instrumented.as_ref().ok_or(Error::Build)?;
-    let loose = instrumented.loose_profiles();
-    files::empty_folder(&loose)?;
-    let mut env = instrumented.cargo_env(session.workspace, &session.toolchain);
-    env.push(("LLVM_PROFILE_FILE", instrumented.pattern_in(&loose).into()));
-    env.push((
-        ORDINARY_TARGET_DIR,
-        session.workspace.target_dir.clone().into(),
-    ));
-    Ok((instrumented, env))
-}
-
-/// Whether nextest is told to leave tests out. A word after a flag is taken for its value.
+/// Whether these arguments tell nextest to leave tests out, by a flag or by a test's name.
 fn filters_nextest(args: &[OsString]) -> bool {
-    let args: Vec<_> = args.iter().map(|arg| arg.to_string_lossy()).collect();
-    let is_filter = |arg: &str| {
-        ["-E", "--filter", "--partition", "--skip"]
+    let mut expects_value = false;
+    for arg in args {
+        let arg = arg.to_string_lossy();
+        let is_filter_flag = NEXTEST_FILTER_FLAGS
             .iter()
-            .any(|flag| arg.starts_with(flag))
-    };
-    let takes_value = |arg: &str| {
-        arg.starts_with('-') && arg != "--" && !arg.contains('=') && !arg.starts_with("--no")
-    };
-    let previous = std::iter::once("").chain(args.iter().map(|arg| &**arg));
-    args.iter()
-        .zip(previous)
-        .any(|(arg, previous)| is_filter(arg) || !arg.starts_with('-') && !takes_value(previous))
+            .any(|flag| arg.starts_with(flag));
+        let is_test_name = !arg.starts_with('-') && !expects_value;
+        if is_filter_flag || is_test_name {
+            return true;
+        }
+        expects_value = may_take_value(&arg);
+    }
+    false
+}
+
+/// Whether the word after this argument is taken for its value.
+fn may_take_value(arg: &str) -> bool {
+    arg.starts_with('-') && arg != "--" && !arg.contains('=') && !arg.starts_with("--no")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn filters(line: &str) -> bool {
+        let args: Vec<_> = line.split_whitespace().map(OsString::from).collect();
+        filters_nextest(&args)
+    }
+
+    #[test]
+    fn a_filter_flag_leaves_tests_out() {
+        assert!(filters("-E test(parse)"));
+        assert!(filters("-Etest(parse)"));
+        assert!(filters("--filterset=all()"));
+        assert!(filters("--partition count:1/2"));
+        assert!(filters("-- --skip slow"));
+    }
+
+    #[test]
+    fn a_word_that_is_no_value_names_a_test() {
+        assert!(filters("parse"));
+        assert!(filters("-- parse"));
+        assert!(filters("--retries=2 parse"));
+        assert!(filters("--retries 2 parse"));
+        assert!(filters("--no-fail-fast parse"));
+    }
+
+    #[test]
+    fn other_flags_and_their_values_leave_no_test_out() {
+        assert!(!filters(""));
+        assert!(!filters("--no-fail-fast"));
+        assert!(!filters("--retries 2 -j 4"));
+    }
 }

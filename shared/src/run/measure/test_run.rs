@@ -1,122 +1,137 @@
-//! `cargo cov test`.
+//! Measures the workspace's tests, for `cargo cov test`.
 
-use super::per_test::PerTest;
-use super::{Built, Collector, CoverageRunner, MeasureOptions, Measured};
-use crate::build::{Build, Protocol};
+use super::built::Built;
+use super::collector::Collector;
+use super::error::MeasureError;
+use super::measured::Measured;
+use super::options::MeasureOptions;
+use super::per_test::PerTestRun;
+use crate::build::{Build, Builder, Protocol, Suite};
 use crate::coverage::Run;
 use crate::harness::{Listing, Reporter, Summary};
+use crate::profiles::{AssertionChecker, CounterSums};
 use crate::run::options::TestOptions;
 use crate::run::session::{Session, Tests};
 use crate::system::{Error, Result};
+use crate::workspace::{CargoOptions, Package};
 
-impl<'a> CoverageRunner<'a> {
-    /// Builds the tests, runs them and counts.
-    pub fn test(
-        &self,
-        tests: &'a TestOptions,
-        options: &MeasureOptions,
-        reporter: &mut dyn Reporter,
-    ) -> Result<Measured> {
-        let doctests = options.doctests || tests.cargo.only_doctests();
-        doctests.then(|| tests.check_doctests()).transpose()?;
-        let mut session = self.begin(&tests.cargo, options, false)?;
-        if doctests && !session.toolchain.takes_doctest_runner() {
-            return Err(Error::input("measuring doctests needs Rust 1.89 or later"));
-        }
-        let mut build = session.build(|builder| builder.tests())?;
-        if doctests {
-            add_doctests(&session, &mut build)?;
-        } else if build
-            .suites
-            .extract_if(.., |suite| suite.protocol == Protocol::Rustdoc)
-            .count()
-            > 0
-        {
-            self.host
-                .note("doctests are not run; add --doctests to measure them");
-        }
-        let (built, harness) = (
-            Built::new(&session, &build).ok_or(Error::Build)?,
-            session.tests(tests),
-        );
-        let mut chosen =
-            harness.choose(&build, &[&Collector::new(&built, &tests.harness, None)?])?;
-        let (mut run, summary) = if options.per_test || options.affected {
-            PerTest {
-                built: &built,
-                harness: &harness,
-                tests,
-                options,
-            }
-            .run(&mut chosen.listings, reporter)?
-        } else {
-            all_together(&built, &harness, tests, &chosen.listings, reporter)?
-        };
-        (run.branches, run.partial) = (
-            options.branches,
-            tests.is_partial() || summary.stopped_early,
-        );
-        self.end(
-            run,
-            harness.verdict(&chosen, &summary, summary.totals.failures()),
-            options,
-        )
-    }
+/// Whether the user asked for doctests, with `--doctests` or with `--doc`.
+pub(super) fn measures_doctests(tests: &TestOptions, options: &MeasureOptions) -> bool {
+    options.doctests || tests.cargo.only_doctests()
 }
 
-/// Keeps only the sum of what the tests ran.
-fn all_together(
+/// Builds the tests, runs them and counts what they ran.
+pub(super) fn measure_tests(
+    session: &mut Session<'_>,
+    tests: &TestOptions,
+    options: &MeasureOptions,
+    reporter: &mut dyn Reporter,
+) -> Result<Measured> {
+    let build = if measures_doctests(tests, options) {
+        build_with_doctests(session)?
+    } else {
+        build_without_doctests(session)?
+    };
+    let built = Built::new(session, &build).ok_or(Error::Build)?;
+    let harness = session.tests(tests);
+    // Listing runs the binaries, whose profiles must go somewhere and are then dropped.
+    let mut chosen = harness.choose(&build, &[&Collector::new(&built, &tests.harness, None)?])?;
+
+    let (mut run, summary) = if options.per_test || options.affected {
+        let per_test = PerTestRun {
+            built: &built,
+            harness: &harness,
+            tests,
+            options,
+        };
+        per_test.run(&mut chosen.listings, reporter)?
+    } else {
+        run_and_sum(&built, &harness, tests, &chosen.listings, reporter)?
+    };
+    run.branches = options.branches;
+    run.partial = tests.is_partial() || summary.stopped_early;
+    let verdict = harness.verdict(&chosen, &summary, summary.totals.failures());
+    Ok(Measured { run, verdict })
+}
+
+fn build_with_doctests(session: &mut Session<'_>) -> Result<Build> {
+    if !session.toolchain.takes_doctest_runner() {
+        return Err(MeasureError::ToolchainTooOldForDoctests.into());
+    }
+    let mut build = session.build(|builder| builder.tests())?;
+
+    // A choice of targets such as `--lib` leaves the doctests out, so they need a second build.
+    let has_doctests =
+        |package: &Package| package.selected && package.targets.iter().any(|target| target.doctest);
+    if !session.cargo.includes_doctests() && session.workspace.packages.iter().any(has_doctests) {
+        let only_doctests = CargoOptions {
+            targets: vec!["--doc".to_owned()],
+            ..session.cargo.clone()
+        };
+        let builder = Builder {
+            options: &only_doctests,
+            ..session.builder()
+        };
+        let doctests = builder.tests()?;
+        build.suites.extend(doctests.suites);
+        build.artifacts.extend(doctests.artifacts);
+    }
+    Ok(build)
+}
+
+fn build_without_doctests(session: &mut Session<'_>) -> Result<Build> {
+    let mut build = session.build(|builder| builder.tests())?;
+    let is_doctests = |suite: &Suite| suite.protocol == Protocol::Rustdoc;
+    if build.suites.iter().any(is_doctests) {
+        build.suites.retain(|suite| !is_doctests(suite));
+        session
+            .host
+            .note("doctests are not run; add --doctests to measure them");
+    }
+    Ok(build)
+}
+
+/// Runs the tests, and keeps only the sum of what they ran.
+fn run_and_sum(
     built: &Built<'_>,
     harness: &Tests<'_>,
     tests: &TestOptions,
     listings: &[Listing<'_>],
     reporter: &mut dyn Reporter,
 ) -> Result<(Run, Summary)> {
-    let mut run_tests = |judge: Option<&super::judge::AssertionChecker<'_>>| {
-        let collector = Collector::new(built, &tests.harness, judge)?;
-        Result::<_>::Ok((
-            harness.run(listings, &[&collector], reporter)?,
-            collector.finish()?.total,
-        ))
+    let mut total = CounterSums::default();
+    let mut run_tests = |assertions: Option<&AssertionChecker<'_>>| -> Result<Summary> {
+        let collector = Collector::new(built, &tests.harness, assertions)?;
+        let summary = harness.run(listings, &[&collector], reporter)?;
+        total = collector.finish()?.total;
+        Ok(summary)
     };
-    let ((summary, mut total), mut code) = if tests.harness.requires_assertions() {
+    let (summary, mut code) = if tests.harness.requires_assertions() {
+        // Each test is checked as it ends, so the code must be read first.
         let code = built.read_code()?;
-        let ran = run_tests(built.judge(&code, tests).as_ref())?;
-        (ran, code)
+        let summary = run_tests(built.judge(&code, tests).as_ref())?;
+        (summary, code)
     } else {
-        // The binaries and sources are read while the tests run.
-        std::thread::scope(|scope| {
-            let code = scope.spawn(|| built.read_code());
-            Result::<_>::Ok((
-                run_tests(None)?,
-                code.join()
-                    .unwrap_or_else(|panic| std::panic::resume_unwind(panic))?,
-            ))
-        })?
+        with_background(|| run_tests(None), || built.read_code())?
     };
-    total.add(built.compile_time_tally()?);
-    total.add(built.loose_tally()?);
-    built.complete(&mut code, &total)?;
-    Ok((built.count(code, &total, false)?, summary))
+    total.add(built.compile_time_sums()?);
+    total.add(built.take_loose_sums()?);
+    built.load_other_binaries(&mut code, &total)?;
+    let run = built.count(&mut code, &total)?;
+    Ok((run, summary))
 }
 
-/// Where the choice of targets left them out.
-fn add_doctests(session: &Session<'_>, build: &mut Build) -> Result<()> {
-    let has_doctests = |package: &crate::workspace::Package| {
-        package.selected && package.targets.iter().any(|target| target.doctest)
-    };
-    if !session.cargo.includes_doctests() && session.workspace.packages.iter().any(has_doctests) {
-        let cargo = crate::workspace::CargoOptions {
-            targets: vec!["--doc".to_owned()],
-            ..session.cargo.clone()
-        };
-        let docs = crate::build::Builder {
-            options: &cargo,
-            ..session.builder()
+/// Runs `foreground` on this thread while `background` runs on another.
+fn with_background<F, B: Send>(
+    foreground: impl FnOnce() -> Result<F>,
+    background: impl FnOnce() -> Result<B> + Send,
+) -> Result<(F, B)> {
+    std::thread::scope(|scope| {
+        let thread = scope.spawn(background);
+        let from_foreground = foreground()?;
+        match thread.join() {
+            Ok(from_background) => Ok((from_foreground, from_background?)),
+            Err(panic) => std::panic::resume_unwind(panic),
         }
-        .tests()?;
-        build.suites.extend(docs.suites);
-        build.artifacts.extend(docs.artifacts);
-    }
-    Ok(())
+    })
 }

@@ -1,0 +1,75 @@
+//! A small index for this layer's unit tests.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::time::SystemTime;
+
+use super::index::{Index, IndexedTest};
+use super::indexed_file::{EncodedHits, Hit, IndexedFile};
+use super::state::State;
+use crate::coverage::Body;
+use crate::harness::{Status, TestId};
+use crate::source::{Position, Span};
+
+pub(super) const PATH: &str = "src/lib.rs";
+pub(super) const SOURCE: &str = "fn first() { 1; }\nfn second() { 2; }\n";
+pub(super) const BINARY: &str = "target/demo";
+
+pub(super) fn hit(test: u32, body: u32, counts: &[i64]) -> Hit {
+    let counts = counts.to_vec();
+    Hit { test, body, counts }
+}
+
+/// The body of a function of [`SOURCE`], with one region that covers its line.
+fn body(name: &str, line: u32) -> Body {
+    let text = SOURCE.lines().nth(line as usize - 1).unwrap();
+    let column = text.len() as u32 + 1;
+    Body {
+        name: name.to_owned(),
+        regions: vec![Span {
+            start: Position { line, column: 1 },
+            end: Position { line, column },
+        }],
+        branches: Vec::new(),
+        counts: vec![0],
+    }
+}
+
+pub(super) fn file_with_hits(hits: &[Hit]) -> IndexedFile {
+    let mut encoded = EncodedHits::default();
+    for hit in hits {
+        encoded.push(hit);
+    }
+    let bodies = vec![body("first", 1), body("second", 2)];
+    IndexedFile::new(SOURCE.to_owned(), bodies, &encoded)
+}
+
+pub(super) fn empty_state() -> State {
+    State {
+        taken: SystemTime::UNIX_EPOCH,
+        settings: BTreeMap::new(),
+        compiled: BTreeMap::new(),
+        data: BTreeMap::new(),
+        binaries: BTreeMap::new(),
+        outputs: BTreeSet::new(),
+    }
+}
+
+/// An index of [`SOURCE`], in which each of two tests passed and ran one of the functions.
+pub(super) fn sample_index() -> Index {
+    let test = |name: &str| IndexedTest {
+        id: TestId {
+            binary: "demo".to_owned(),
+            name: name.to_owned(),
+        },
+        status: Status::Passed,
+        is_opaque: false,
+        binaries: vec![BINARY.to_owned()],
+    };
+    let file = file_with_hits(&[hit(0, 0, &[1]), hit(1, 1, &[1])]);
+    Index {
+        tests: vec![test("runs_first"), test("runs_second")],
+        files: BTreeMap::from([(PATH.to_owned(), file)]),
+        state: empty_state(),
+        run: Vec::new(),
+    }
+}

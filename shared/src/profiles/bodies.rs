@@ -1,0 +1,134 @@
+//! Groups functions by file, and merges the instantiations that have the same regions.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::ffi::OsStr;
+use std::ops::{Index, IndexMut};
+use std::path::PathBuf;
+
+use rayon::prelude::*;
+
+use super::binary_contents::Function;
+use crate::coverage::{Body, function_name};
+use crate::llvm::FunctionKey;
+
+/// Where a body is among the [`Bodies`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct BodyId {
+    /// An index into [`Bodies::files`].
+    pub(crate) file: u32,
+    /// An index into that file's [`FileBodies::bodies`].
+    pub(crate) body: u32,
+}
+
+/// The counts of each body that was entered, laid out as in [`Body::counts`].
+pub(crate) type CountsByBody = BTreeMap<BodyId, Vec<i64>>;
+
+/// The bodies in one source file.
+pub(crate) struct FileBodies {
+    /// The path of the file, as the binaries give it.
+    pub(crate) path: PathBuf,
+    /// The bodies, ordered by their regions.
+    pub(crate) bodies: Vec<Body>,
+}
+
+/// The body of every function, with counts that start at zero. Index it with a [`BodyId`].
+pub(crate) struct Bodies {
+    /// The files, ordered by their paths.
+    pub(crate) files: Vec<FileBodies>,
+    ids: HashMap<FunctionKey, BodyId>,
+}
+
+impl Bodies {
+    pub(super) fn new(functions: &HashMap<FunctionKey, Function>) -> Self {
+        let (files, ids): (Vec<_>, Vec<_>) = group_by_file(functions)
+            .into_par_iter()
+            .enumerate()
+            .map(|(file, (path, functions))| merge_instantiations(file as u32, path, functions))
+            .unzip();
+        Self {
+            files,
+            ids: ids.into_iter().flatten().collect(),
+        }
+    }
+
+    /// The body that a function's counts go to.
+    pub(super) fn id_of(&self, key: &FunctionKey) -> Option<BodyId> {
+        self.ids.get(key).copied()
+    }
+}
+
+impl Index<BodyId> for Bodies {
+    type Output = Body;
+
+    fn index(&self, id: BodyId) -> &Body {
+        &self.files[id.file as usize].bodies[id.body as usize]
+    }
+}
+
+impl IndexMut<BodyId> for Bodies {
+    fn index_mut(&mut self, id: BodyId) -> &mut Body {
+        &mut self.files[id.file as usize].bodies[id.body as usize]
+    }
+}
+
+/// A crate that does not use a function has a placeholder for it, with no hash.
+fn is_placeholder(key: &FunctionKey) -> bool {
+    key.hash == 0
+}
+
+/// The functions of each file, in order of path. A placeholder gives way to the real function.
+fn group_by_file(functions: &HashMap<FunctionKey, Function>) -> Vec<(&OsStr, Vec<&Function>)> {
+    let generated: HashSet<u64> = functions
+        .keys()
+        .filter(|key| !is_placeholder(key))
+        .map(|key| key.name)
+        .collect();
+    let mut by_file: HashMap<&OsStr, Vec<&Function>> = HashMap::new();
+    for (key, function) in functions {
+        if is_placeholder(key) && generated.contains(&key.name) {
+            continue;
+        }
+        let path = function.path.as_os_str();
+        by_file.entry(path).or_default().push(function);
+    }
+    let mut by_file = Vec::from_iter(by_file);
+    by_file.sort_unstable_by_key(|&(path, _)| path);
+    by_file
+}
+
+/// Makes one body of the functions that have the same regions, named after the shortest symbol.
+///
+/// It also returns which body each function went to.
+fn merge_instantiations(
+    file: u32,
+    path: &OsStr,
+    mut functions: Vec<&Function>,
+) -> (FileBodies, Vec<(FunctionKey, BodyId)>) {
+    functions.sort_by_key(|&function| {
+        let Function {
+            mapping, symbol, ..
+        } = function;
+        (&mapping.regions, &mapping.branches, symbol.len(), symbol)
+    });
+    let mut bodies: Vec<Body> = Vec::new();
+    let mut ids = Vec::new();
+    for function in functions {
+        let regions = &function.mapping.regions;
+        let branches = &function.mapping.branches;
+        if bodies
+            .last()
+            .is_none_or(|last| last.shape() != (regions, branches))
+        {
+            bodies.push(Body {
+                name: function_name(&function.symbol),
+                regions: regions.clone(),
+                branches: branches.clone(),
+                counts: vec![0; regions.len() + 2 * branches.len()],
+            });
+        }
+        let body = bodies.len() as u32 - 1;
+        ids.push((function.key, BodyId { file, body }));
+    }
+    let path = PathBuf::from(path);
+    (FileBodies { path, bodies }, ids)
+}

@@ -1,0 +1,244 @@
+//! What the binaries say about their functions, and so what each counter counts.
+
+use std::collections::{HashMap, HashSet};
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+use std::sync::Mutex;
+
+use rayon::prelude::*;
+
+use super::binary_contents::{BinaryContents, Function};
+use super::bodies::{Bodies, CountsByBody};
+use super::counter_sums::{CounterSums, Counters, Owner};
+use super::error::CountError;
+use crate::coverage::function_name;
+use crate::llvm::{BuildId, FunctionKey, Malformed, Slots};
+use crate::system::Result;
+
+/// Binaries above this many bytes are read one at a time, to bound memory. Each of them has enough
+/// DWARF units to keep the cores busy.
+const LARGE_BINARY: u64 = 32 << 20;
+
+/// The functions of all the binaries that have been loaded.
+#[derive(Default)]
+pub(crate) struct Catalog {
+    binaries: HashMap<BuildId, LoadedBinary>,
+    functions: HashMap<FunctionKey, Function>,
+    /// Every function seen in any binary, including those that were not kept.
+    seen: Mutex<HashSet<FunctionKey>>,
+}
+
+struct LoadedBinary {
+    path: PathBuf,
+    /// The counters of each function, in order and without gaps.
+    slots: Vec<Slots>,
+}
+
+impl Catalog {
+    /// Whether the binary with this build id has been loaded.
+    pub(crate) fn knows(&self, id: &BuildId) -> bool {
+        self.binaries.contains_key(id)
+    }
+
+    /// The path of the binary with this build id.
+    pub(crate) fn path_of(&self, id: &BuildId) -> Option<&Path> {
+        self.binaries.get(id).map(|binary| binary.path.as_path())
+    }
+
+    /// Adds binaries to the catalog.
+    pub(crate) fn load(&mut self, paths: &[PathBuf]) -> Result<()> {
+        let (large, small): (Vec<_>, Vec<_>) = paths
+            .iter()
+            .partition(|path| path.metadata().is_ok_and(|file| file.len() > LARGE_BINARY));
+        let small: Vec<_> = small
+            .into_par_iter()
+            .map(|path| BinaryContents::read(path, &self.seen))
+            .collect();
+        for contents in small {
+            self.insert(contents?);
+        }
+        for path in large {
+            self.insert(BinaryContents::read(path, &self.seen)?);
+        }
+        Ok(())
+    }
+
+    fn insert(&mut self, contents: BinaryContents) {
+        if let Some(id) = contents.build_id {
+            let binary = LoadedBinary {
+                path: contents.path,
+                slots: contents.slots,
+            };
+            self.binaries.insert(id, binary);
+        }
+        self.functions.reserve(contents.functions.len());
+        for function in contents.functions {
+            self.functions.insert(function.key, function);
+        }
+    }
+
+    /// The bodies of the functions loaded so far, with every count at zero.
+    pub(super) fn bodies(&self) -> Bodies {
+        Bodies::new(&self.functions)
+    }
+
+    /// Turns counters into the counts of bodies. Counters of an unknown binary are skipped.
+    pub(super) fn evaluate(&self, sums: &CounterSums, bodies: &Bodies) -> Result<CountsByBody> {
+        let mut counts = CountsByBody::new();
+        for (owner, counters) in &sums.counters {
+            match owner {
+                Owner::Function(key) => {
+                    self.add_function(key, counters, 0..counters.len, bodies, &mut counts)?;
+                }
+                Owner::Binary(id) => {
+                    if let Some(binary) = self.binaries.get(id) {
+                        self.add_binary(binary, counters, bodies, &mut counts)?;
+                    }
+                }
+            }
+        }
+        Ok(counts)
+    }
+
+    /// Adds to `counts` each function of a binary that has a counter above zero.
+    fn add_binary(
+        &self,
+        binary: &LoadedBinary,
+        counters: &Counters,
+        bodies: &Bodies,
+        counts: &mut CountsByBody,
+    ) -> Result<()> {
+        binary.check_length(counters)?;
+        let mut start = 0;
+        while let Some(index) = counters.next_nonzero(start) {
+            let slots = binary.slots_around(index);
+            self.add_function(&slots.key, counters, slots.range.clone(), bodies, counts)?;
+            start = slots.range.end;
+        }
+        Ok(())
+    }
+
+    /// Adds to `counts` the function that owns a range of the counters.
+    fn add_function(
+        &self,
+        key: &FunctionKey,
+        counters: &Counters,
+        range: Range<usize>,
+        bodies: &Bodies,
+        counts: &mut CountsByBody,
+    ) -> Result<()> {
+        let (Some(function), Some(id)) = (self.functions.get(key), bodies.id_of(key)) else {
+            return Ok(());
+        };
+        let evaluated = function.mapping.evaluate(&counters.values(range));
+        let evaluated = evaluated.map_err(|cause| CountError::BadMapping {
+            function: function_name(&function.symbol),
+            cause,
+        })?;
+        let sums = counts.entry(id).or_insert_with(|| vec![0; evaluated.len()]);
+        for (sum, count) in sums.iter_mut().zip(evaluated) {
+            *sum = sum.saturating_add(count);
+        }
+        Ok(())
+    }
+}
+
+impl LoadedBinary {
+    /// Checks that a profile has as many counters as this binary.
+    fn check_length(&self, counters: &Counters) -> Result<(), CountError> {
+        let expected = self.slots.last().map_or(0, |slots| slots.range.end);
+        let found = counters.len;
+        if found == expected {
+            return Ok(());
+        }
+        let cause = format!("it has {expected} counters, and its profile has {found}");
+        Err(CountError::UnreadableBinary {
+            path: self.path.clone(),
+            cause: Malformed::Other(cause),
+        })
+    }
+
+    /// The slots of the function that owns a counter.
+    fn slots_around(&self, index: usize) -> &Slots {
+        &self.slots[self.slots.partition_point(|slots| slots.range.end <= index)]
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::coverage::{line_counts, segments};
+    use crate::system::testing::{fixture, stated_counts};
+
+    fn catalog_of(names: &[&str]) -> Catalog {
+        let paths: Vec<_> = names
+            .iter()
+            .map(|name| fixture(&format!("llvm/{name}.elf")))
+            .collect();
+        let mut catalog = Catalog::default();
+        catalog.load(&paths).unwrap();
+        catalog
+    }
+
+    fn sums_of(name: &str, runs: u64) -> CounterSums {
+        let folder = tempfile::tempdir().unwrap();
+        for run in 0..runs {
+            let copy = folder.path().join(format!("{run}.profraw"));
+            std::fs::copy(fixture(&format!("llvm/{name}.profraw")), copy).unwrap();
+        }
+        CounterSums::read(folder.path()).unwrap()
+    }
+
+    /// Checks that some runs of a sample give the counts that its source states, times `runs`.
+    fn check_counts(name: &str, source: &str, runs: u64) {
+        let catalog = catalog_of(&[name]);
+        let bodies = catalog.bodies();
+        let mut regions = Vec::new();
+        for (id, counts) in catalog.evaluate(&sums_of(name, runs), &bodies).unwrap() {
+            regions.extend(bodies[id].regions_with(&counts));
+        }
+        let lines = line_counts(&segments(regions));
+        let source = std::fs::read_to_string(fixture("llvm").join(source)).unwrap();
+        for (line, count) in stated_counts(&source) {
+            assert!(lines.contains(&(line, count * runs)), "{name}: {lines:?}");
+        }
+    }
+
+    #[test]
+    fn profiles_with_records_add_up_to_the_stated_counts() {
+        check_counts("v9", "sample.rs", 1);
+        check_counts("v10", "sample.rs", 3);
+        check_counts("v11", "sample.c", 2);
+    }
+
+    #[test]
+    fn profiles_with_only_counters_add_up_to_the_stated_counts() {
+        check_counts("v10-counters", "sample.rs", 1);
+        check_counts("v11-counters", "sample.rs", 3);
+    }
+
+    #[test]
+    fn the_counters_of_an_unknown_binary_are_skipped() {
+        let catalog = catalog_of(&["v10-counters"]);
+        let counts = catalog.evaluate(&sums_of("v11-counters", 1), &catalog.bodies());
+        assert!(counts.unwrap().is_empty());
+    }
+
+    #[test]
+    fn a_function_in_two_binaries_has_one_body() {
+        let once = catalog_of(&["v11"]).bodies();
+        let twice = catalog_of(&["v11", "v11"]).bodies();
+        assert_eq!(once.files[0].bodies, twice.files[0].bodies);
+    }
+
+    #[test]
+    fn a_profile_with_another_number_of_counters_is_an_error() {
+        let catalog = catalog_of(&["v10-counters"]);
+        let mut sums = sums_of("v10-counters", 1);
+        for counters in sums.counters.values_mut() {
+            counters.len += 1;
+        }
+        let error = catalog.evaluate(&sums, &catalog.bodies()).unwrap_err();
+        assert!(error.to_string().contains("counters, and its profile has"));
+    }
+}

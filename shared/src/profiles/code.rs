@@ -1,0 +1,94 @@
+//! The binaries and the source files together, which is all that counting needs.
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+use std::time::SystemTime;
+
+use super::bodies::{Bodies, CountsByBody};
+use super::catalog::Catalog;
+use super::counter_sums::CounterSums;
+use super::sources::Sources;
+use crate::coverage::Run;
+use crate::system::{Host, Result};
+use crate::workspace::Workspace;
+
+/// The code that is measured, and the counts that have been added to it so far.
+///
+/// Reading it depends on no test, so that can be done while the tests run.
+pub(crate) struct Code<'a> {
+    /// The binaries. After loading more of them, call [`Self::reset_bodies`].
+    pub(crate) catalog: Catalog,
+    /// The functions of those binaries, which hold the counts.
+    pub(crate) bodies: Bodies,
+    pub(super) sources: Sources<'a>,
+}
+
+impl<'a> Code<'a> {
+    /// Reads the binaries and the source files in parallel.
+    pub(crate) fn read(workspace: &'a Workspace, binaries: &[PathBuf]) -> Result<Self> {
+        let (loaded, sources) = rayon::join(|| load(binaries), || Sources::read(workspace));
+        let (catalog, bodies) = loaded?;
+        Ok(Self {
+            catalog,
+            bodies,
+            sources,
+        })
+    }
+
+    /// Reads the binaries, for a caller that already has the source files.
+    pub(crate) fn with_sources(sources: Sources<'a>, binaries: &[PathBuf]) -> Result<Self> {
+        let (catalog, bodies) = load(binaries)?;
+        Ok(Self {
+            catalog,
+            bodies,
+            sources,
+        })
+    }
+
+    /// Takes the bodies afresh from the catalog, with every count at zero.
+    pub(crate) fn reset_bodies(&mut self) {
+        self.bodies = self.catalog.bodies();
+    }
+
+    /// For each binary that ran and is not in the catalog, the name of a profile that it wrote.
+    pub(crate) fn unknown_profiles<'s>(&self, sums: &'s CounterSums) -> Vec<&'s str> {
+        sums.binaries
+            .iter()
+            .filter(|(id, _)| !self.catalog.knows(id))
+            .map(|(_, profile)| profile.as_str())
+            .collect()
+    }
+
+    /// Turns counters into the counts of bodies, without adding them to anything.
+    pub(crate) fn evaluate(&self, sums: &CounterSums) -> Result<CountsByBody> {
+        self.catalog.evaluate(sums, &self.bodies)
+    }
+
+    /// Adds counters to the bodies' counts, and warns of the profiles that were lost.
+    pub(crate) fn add(&mut self, sums: &CounterSums, host: &dyn Host) -> Result<()> {
+        for warning in &sums.losses {
+            host.warn(warning);
+        }
+        for (id, counts) in self.evaluate(sums)? {
+            self.bodies[id].add(&counts);
+        }
+        Ok(())
+    }
+
+    /// Makes a run of the counts in `packages`. `began` is when the compiler started to read them.
+    pub(crate) fn to_run(
+        &self,
+        packages: BTreeSet<String>,
+        began: SystemTime,
+        host: &dyn Host,
+    ) -> Result<Run> {
+        self.sources.run_of(&self.bodies, packages, began, host)
+    }
+}
+
+fn load(binaries: &[PathBuf]) -> Result<(Catalog, Bodies)> {
+    let mut catalog = Catalog::default();
+    catalog.load(binaries)?;
+    let bodies = catalog.bodies();
+    Ok((catalog, bodies))
+}

@@ -1,0 +1,261 @@
+//! Counters, read from profiles and added up, before anything is known of what they count.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+
+use super::error::CountError;
+use crate::llvm::{BuildId, FunctionKey, Malformed, Profile};
+use crate::system::{Result, files, paths};
+
+/// What a list of counters belongs to.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Owner {
+    /// A whole binary, whose DWARF says which counters belong to which function.
+    Binary(BuildId),
+    /// One function, named by a record in the profile.
+    Function(FunctionKey),
+}
+
+/// A sparse list of counters.
+#[derive(Clone, Default)]
+pub(super) struct Counters {
+    /// How many counters there are, including those at zero.
+    pub(super) len: usize,
+    /// The counters above zero, by index. One test has few of them.
+    nonzero: BTreeMap<u32, u64>,
+}
+
+impl Counters {
+    /// The index of the first counter above zero, at `start` or after it.
+    pub(super) fn next_nonzero(&self, start: usize) -> Option<usize> {
+        let (&index, _) = self.nonzero.range(start as u32..).next()?;
+        Some(index as usize)
+    }
+
+    /// The value of every counter in a range, including the zeros.
+    pub(super) fn values(&self, range: Range<usize>) -> Vec<u64> {
+        let mut values = vec![0; range.len()];
+        for (&index, &count) in self.nonzero.range(range.start as u32..range.end as u32) {
+            values[index as usize - range.start] = count;
+        }
+        values
+    }
+
+    fn add(&mut self, other: Self) {
+        // A length that differs is caught when the counters are matched with their binary.
+        self.len = self.len.max(other.len);
+        for (index, count) in other.nonzero {
+            let sum = self.nonzero.entry(index).or_default();
+            *sum = sum.saturating_add(count);
+        }
+    }
+}
+
+/// The sum of any number of raw profiles.
+#[derive(Clone, Default)]
+pub(crate) struct CounterSums {
+    pub(super) counters: HashMap<Owner, Counters>,
+    /// The binaries that ran, each with the name of a profile that it wrote.
+    pub(crate) binaries: BTreeMap<BuildId, String>,
+    /// How many profiles were found, including damaged ones.
+    pub(crate) profiles_found: usize,
+    /// A warning for each profile that is missing or could not be read.
+    pub(crate) losses: BTreeSet<String>,
+}
+
+impl CounterSums {
+    /// Adds up the profiles in a folder.
+    ///
+    /// A damaged profile is skipped. An unknown format version is an error, because all the other
+    /// profiles would have it too.
+    pub(crate) fn read(folder: &Path) -> Result<Self> {
+        let mut sums = Self::default();
+        for path in files::entries(folder) {
+            if path.extension().is_none_or(|end| end != "profraw") {
+                continue;
+            }
+            sums.profiles_found += 1;
+            let name = paths::file_name(&path);
+            match sums.add_file(&path) {
+                Ok(()) => {}
+                Err(cause @ Malformed::ProfileVersion(_)) => {
+                    let name = name.to_owned();
+                    return Err(CountError::UnknownProfileVersion { name, cause }.into());
+                }
+                Err(cause) => {
+                    let warning = format!("skipped the damaged profile {name}: {cause}");
+                    sums.losses.insert(warning);
+                }
+            }
+        }
+        Ok(sums)
+    }
+
+    /// Adds up the profiles in several folders.
+    pub(crate) fn read_all(folders: &[PathBuf]) -> Result<Self> {
+        let mut total = Self::default();
+        for folder in folders {
+            total.add(Self::read(folder)?);
+        }
+        Ok(total)
+    }
+
+    /// Adds another sum to this one.
+    pub(crate) fn add(&mut self, other: Self) {
+        for (owner, counters) in other.counters {
+            self.add_counters(owner, counters);
+        }
+        self.binaries.extend(other.binaries);
+        self.profiles_found += other.profiles_found;
+        self.losses.extend(other.losses);
+    }
+
+    /// How often any counter was incremented.
+    pub(crate) fn steps(&self) -> u64 {
+        self.counters
+            .values()
+            .flat_map(|counters| counters.nonzero.values())
+            .fold(0, |sum, &count| sum.saturating_add(count))
+    }
+
+    fn add_file(&mut self, path: &Path) -> Result<(), Malformed> {
+        let bytes = files::read(path).map_err(|error| Malformed::Other(error.to_string()))?;
+        let profile = Profile::parse(&bytes)?;
+        if !profile.records.is_empty() {
+            for (key, range) in &profile.records {
+                self.add_range(Owner::Function(*key), &profile, range.clone());
+            }
+        } else if let Some(id) = &profile.build_id {
+            self.add_range(Owner::Binary(id.clone()), &profile, 0..profile.len());
+        } else if profile.len() > 0 {
+            let cause = "it has neither records nor a build id";
+            return Err(Malformed::Other(cause.to_owned()));
+        }
+        if let Some(id) = profile.build_id {
+            self.binaries.insert(id, paths::file_name(path).to_owned());
+        }
+        Ok(())
+    }
+
+    /// Adds a range of a profile's counters, unless all of them are zero.
+    fn add_range(&mut self, owner: Owner, profile: &Profile<'_>, range: Range<usize>) {
+        let len = range.len();
+        let nonzero: BTreeMap<u32, u64> = (0..)
+            .zip(profile.counters(range))
+            .filter(|&(_, count)| count > 0)
+            .collect();
+        if !nonzero.is_empty() {
+            self.add_counters(owner, Counters { len, nonzero });
+        }
+    }
+
+    fn add_counters(&mut self, owner: Owner, counters: Counters) {
+        if let Some(existing) = self.counters.get_mut(&owner) {
+            existing.add(counters);
+        } else {
+            self.counters.insert(owner, counters);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::system::testing::fixture;
+
+    fn sample(name: &str) -> Vec<u8> {
+        std::fs::read(fixture(&format!("llvm/{name}.profraw"))).unwrap()
+    }
+
+    /// Reads a folder that holds these files.
+    fn read(files: &[(&str, &[u8])]) -> Result<CounterSums> {
+        let folder = tempfile::tempdir().unwrap();
+        for (name, bytes) in files {
+            std::fs::write(folder.path().join(name), bytes).unwrap();
+        }
+        CounterSums::read(folder.path())
+    }
+
+    fn counters(values: &[u64]) -> Counters {
+        let numbered = (0..).zip(values.iter().copied());
+        Counters {
+            len: values.len(),
+            nonzero: numbered.filter(|&(_, count)| count > 0).collect(),
+        }
+    }
+
+    #[test]
+    fn counters_add_up_index_by_index() {
+        fn check(first: &[u64], second: &[u64], expected: &[u64]) {
+            let mut sum = counters(first);
+            sum.add(counters(second));
+            assert_eq!(sum.values(0..sum.len), expected);
+        }
+        check(&[1, 0, 2], &[0, 0, 5], &[1, 0, 7]);
+        check(&[1], &[0, 3], &[1, 3]);
+        check(&[u64::MAX], &[1], &[u64::MAX]);
+    }
+
+    #[test]
+    fn a_range_of_counters_includes_its_zeros() {
+        assert_eq!(counters(&[9, 0, 4, 0, 9]).values(1..4), [0, 4, 0]);
+    }
+
+    #[test]
+    fn the_next_nonzero_counter_skips_zeros() {
+        let counters = counters(&[1, 0, 0, 4, 0]);
+        assert_eq!(counters.next_nonzero(0), Some(0));
+        assert_eq!(counters.next_nonzero(1), Some(3));
+        assert_eq!(counters.next_nonzero(4), None);
+    }
+
+    #[test]
+    fn two_runs_of_a_program_take_twice_the_steps() {
+        for name in ["v9", "v10", "v10-counters", "v11", "v11-counters"] {
+            let raw = sample(name);
+            let once = read(&[("a.profraw", &raw)]).unwrap();
+            let twice = read(&[("a.profraw", &raw), ("b.profraw", &raw)]).unwrap();
+            assert!(once.steps() > 0, "{name}");
+            assert_eq!(twice.steps(), 2 * once.steps(), "{name}");
+            assert_eq!(twice.binaries.len(), 1, "{name}");
+        }
+    }
+
+    #[test]
+    fn sums_of_different_programs_keep_both() {
+        let mut total = read(&[("a.profraw", &sample("v10"))]).unwrap();
+        let other = read(&[("b.profraw", &sample("v11-counters"))]).unwrap();
+        let steps = total.steps() + other.steps();
+        total.add(other);
+        assert_eq!(total.steps(), steps);
+        assert_eq!(total.binaries.len(), 2);
+        assert_eq!(total.profiles_found, 2);
+    }
+
+    #[test]
+    fn other_files_in_the_folder_are_ignored() {
+        let sums = read(&[("notes.txt", b"text")]).unwrap();
+        assert_eq!(sums.profiles_found, 0);
+        assert!(sums.losses.is_empty());
+    }
+
+    #[test]
+    fn a_damaged_profile_is_skipped_with_a_warning() {
+        let raw = sample("v10");
+        let sums = read(&[("cut.profraw", &raw[..20]), ("whole.profraw", &raw)]).unwrap();
+        let warning = sums.losses.first().unwrap();
+        assert!(warning.starts_with("skipped the damaged profile cut.profraw: "));
+        assert!(sums.steps() > 0);
+    }
+
+    #[test]
+    fn a_profile_of_an_unknown_version_is_an_error() {
+        const VERSION_OFFSET: usize = 8;
+        let mut raw = sample("v11");
+        raw[VERSION_OFFSET] = 99;
+        let error = read(&[("new.profraw", &raw)]).err().unwrap().to_string();
+        assert!(error.starts_with("cannot read the profile new.profraw: "));
+        assert!(error.ends_with("update covsnap"));
+    }
+}

@@ -1,0 +1,158 @@
+//! An instrumented build, and the steps that turn its counters into a run.
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+
+use super::error::MeasureError;
+use crate::build::{Build, Instrumented};
+use crate::coverage::Run;
+use crate::profiles::{AssertionChecker, Code, CounterSums, binaries_below};
+use crate::run::options::TestOptions;
+use crate::run::session::Session;
+use crate::system::Result;
+use crate::system::files::{self, FileStamp};
+use crate::workspace::Workspace;
+
+/// A finished build whose binaries have counters.
+pub(crate) struct Built<'a> {
+    pub(super) session: &'a Session<'a>,
+    pub(super) instrumented: &'a Instrumented,
+    pub(super) build: &'a Build,
+    binaries: Vec<StampedBinary>,
+}
+
+/// A binary, as it was when the build ended.
+struct StampedBinary {
+    path: PathBuf,
+    stamp: Option<FileStamp>,
+}
+
+impl<'a> Built<'a> {
+    /// Takes note of a build's binaries. It returns `None` if the session does not instrument.
+    pub(crate) fn new(session: &'a Session<'a>, build: &'a Build) -> Option<Self> {
+        let instrumented = session.instrumented.as_ref()?;
+        let mut binaries = Vec::new();
+        for path in build.binaries(session.workspace) {
+            let stamp = FileStamp::of(&path);
+            binaries.push(StampedBinary { path, stamp });
+        }
+        Some(Self {
+            session,
+            instrumented,
+            build,
+            binaries,
+        })
+    }
+
+    /// The paths of the binaries, in order.
+    pub(super) fn binaries(&self) -> Vec<PathBuf> {
+        let binaries = self.binaries.iter();
+        binaries.map(|binary| binary.path.clone()).collect()
+    }
+
+    /// Reads the binaries and the source files.
+    pub(crate) fn read_code(&self) -> Result<Code<'a>> {
+        Code::read(self.session.workspace, &self.binaries())
+    }
+
+    /// Makes a checker of assertions, if the options require each test to execute one.
+    pub(crate) fn judge<'c>(
+        &self,
+        code: &'c Code<'c>,
+        tests: &TestOptions,
+    ) -> Option<AssertionChecker<'c>> {
+        if !tests.harness.requires_assertions() {
+            return None;
+        }
+        let root = self.session.workspace.root.clone();
+        Some(AssertionChecker::new(code, root, &tests.harness.assertion))
+    }
+
+    /// The folder in which the binaries of doctests are kept after they have run.
+    pub(super) fn doctest_folder(&self) -> Result<PathBuf> {
+        self.session.scratch.work("doctests")
+    }
+
+    /// Reads what proc macros ran while the build was made.
+    pub(super) fn compile_time_sums(&self) -> Result<CounterSums> {
+        let artifacts = self.build.artifacts.iter();
+        let made = artifacts
+            .flat_map(|artifact| &artifact.filenames)
+            .map(PathBuf::from);
+        CounterSums::read_all(&self.instrumented.compile_time_profiles(made))
+    }
+
+    /// Reads and removes the profiles of programs that had no test's folder to write to.
+    pub(super) fn take_loose_sums(&self) -> Result<CounterSums> {
+        let folder = self.instrumented.loose_profiles();
+        let sums = CounterSums::read(&folder);
+        files::empty_folder(&folder)?;
+        sums
+    }
+
+    /// Adds to `code` the binaries that ran and were not in cargo's messages.
+    ///
+    /// Those are the doctests, and the programs that tests built. It is an error if a binary of
+    /// the build has changed meanwhile.
+    pub(super) fn load_other_binaries(&self, code: &mut Code<'_>, ran: &CounterSums) -> Result<()> {
+        self.check_binaries_unchanged()?;
+        let doctests = files::entries(&self.doctest_folder()?);
+        code.catalog.load(&doctests)?;
+        let built_by_tests = self.find_unknown_binaries(code, ran);
+        code.catalog.load(&built_by_tests)?;
+        if !doctests.is_empty() || !built_by_tests.is_empty() {
+            code.reset_bodies();
+        }
+        for profile in code.unknown_profiles(ran) {
+            self.session.host.warn(&format!(
+                "skipped the profile {profile}: the program that wrote it is not in the build"
+            ));
+        }
+        Ok(())
+    }
+
+    fn check_binaries_unchanged(&self) -> Result<(), MeasureError> {
+        for binary in &self.binaries {
+            if FileStamp::of(&binary.path) != binary.stamp {
+                let path = binary.path.clone();
+                return Err(MeasureError::BinaryChangedDuringRun { path });
+            }
+        }
+        Ok(())
+    }
+
+    /// Searches the build folder for the binaries that ran and that `code` does not know.
+    fn find_unknown_binaries(&self, code: &Code<'_>, ran: &CounterSums) -> Vec<PathBuf> {
+        let mut found = Vec::new();
+        if code.unknown_profiles(ran).is_empty() {
+            return found;
+        }
+        for binary in binaries_below(&self.instrumented.folder) {
+            if let Some(id) = &binary.build_id
+                && ran.binaries.contains_key(id)
+                && !code.catalog.knows(id)
+            {
+                found.push(binary.path);
+            }
+        }
+        found
+    }
+
+    /// Adds `total` to the code's counts, and makes a run of the selected packages.
+    pub(super) fn count(&self, code: &mut Code<'_>, total: &CounterSums) -> Result<Run> {
+        let session = self.session;
+        code.add(total, session.host)?;
+        let packages = selected_packages(session.workspace);
+        code.to_run(packages, session.began, session.host)
+    }
+}
+
+/// The names of the packages that the user selected.
+pub(super) fn selected_packages(workspace: &Workspace) -> BTreeSet<String> {
+    workspace
+        .packages
+        .iter()
+        .filter(|package| package.selected)
+        .map(|package| package.name.clone())
+        .collect()
+}

@@ -1,0 +1,23 @@
+//! The options of a measured run.
+
+use std::path::PathBuf;
+
+/// What to measure, and what to keep of it.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct MeasureOptions {
+    /// Run and measure the doctests too.
+    pub doctests: bool,
+    /// Count both ways out of each branch.
+    pub branches: bool,
+    /// Build without `--cfg coverage`.
+    pub no_cfg_coverage: bool,
+    /// Keep the counts for the next runs to add to, until one is reported.
+    pub accumulate: bool,
+    /// Record what each test runs. The tests must be isolated.
+    pub per_test: bool,
+    /// Like `per_test`, but run only the tests that a change since their last run can affect.
+    pub affected: bool,
+    /// The absolute paths that reports go to. A change to them affects no test.
+    pub outputs: Vec<PathBuf>,
+}

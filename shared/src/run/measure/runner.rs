@@ -1,0 +1,227 @@
+//! The entry point of every command that measures.
+
+use std::ffi::OsString;
+use std::process::{Command, Stdio};
+
+use super::audit_findings::Audit;
+use super::built::selected_packages;
+use super::error::MeasureError;
+use super::measured::Measured;
+use super::options::MeasureOptions;
+use super::saved_runs::{LastRun, SavedRuns};
+use super::{audit, external, test_run};
+use crate::build::{Instrumentation, Instrumented};
+use crate::coverage::{Run, Settings};
+use crate::harness::Reporter;
+use crate::run::options::TestOptions;
+use crate::run::session::{self, LOCK_FILE, Session};
+use crate::system::files::{self, Lock};
+use crate::system::{Host, Result, Scratch, paths};
+use crate::workspace::{CargoOptions, Tool, Workspace};
+
+/// Measures coverage in a workspace. Only one process has a runner for a workspace at a time.
+pub struct CoverageRunner<'a> {
+    workspace: &'a Workspace,
+    host: &'a dyn Host,
+    saved: SavedRuns,
+    _lock: Lock,
+}
+
+/// Who starts cargo.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum BuiltBy {
+    Covsnap,
+    /// The user's own commands do, under the variables that we give them.
+    User,
+}
+
+impl<'a> CoverageRunner<'a> {
+    /// Makes a runner, after waiting for any other run in the workspace to end.
+    pub fn open(workspace: &'a Workspace, host: &'a dyn Host) -> Result<Self> {
+        Ok(Self {
+            workspace,
+            host,
+            saved: SavedRuns::of(workspace),
+            _lock: session::lock(workspace, Tool::Cov, host)?,
+        })
+    }
+
+    /// Builds the tests, runs them and counts what they ran.
+    pub fn test(
+        &self,
+        tests: &'a TestOptions,
+        options: &MeasureOptions,
+        reporter: &mut dyn Reporter,
+    ) -> Result<Measured> {
+        if test_run::measures_doctests(tests, options) {
+            tests.check_doctests()?;
+        }
+        let mut session = self.begin(&tests.cargo, options, BuiltBy::Covsnap)?;
+        let measured = test_run::measure_tests(&mut session, tests, options, reporter)?;
+        self.end(measured, options)
+    }
+
+    /// Measures a program, as `cargo run` would run it. Its standard output goes to `stdout`.
+    pub fn run(
+        &self,
+        cargo: &'a CargoOptions,
+        args: &[OsString],
+        stdout: Stdio,
+        options: &MeasureOptions,
+    ) -> Result<Measured> {
+        let mut session = self.begin(cargo, options, BuiltBy::Covsnap)?;
+        let measured = external::measure_program(&mut session, args, stdout, options)?;
+        self.end(measured, options)
+    }
+
+    /// Measures `cargo nextest run`. `args` are the arguments that cargo does not know.
+    pub fn nextest(
+        &self,
+        cargo: &'a CargoOptions,
+        args: &[OsString],
+        options: &MeasureOptions,
+    ) -> Result<Measured> {
+        let mut session = self.begin(cargo, options, BuiltBy::Covsnap)?;
+        let measured = external::measure_nextest(&mut session, args, options)?;
+        self.end(measured, options)
+    }
+
+    /// Measures a command that builds with cargo and runs the result.
+    pub fn exec(
+        &self,
+        cargo: &'a CargoOptions,
+        command: &mut Command,
+        options: &MeasureOptions,
+    ) -> Result<Measured> {
+        let session = self.begin(cargo, options, BuiltBy::User)?;
+        let measured = external::measure_command(&session, command, options)?;
+        self.end(measured, options)
+    }
+
+    /// Returns the variables under which a shell is measured from now on.
+    ///
+    /// [`last_run`](Self::last_run) gathers what has run under them.
+    pub fn shell_environment(
+        &self,
+        cargo: &'a CargoOptions,
+        options: &MeasureOptions,
+    ) -> Result<Vec<(&'static str, OsString)>> {
+        let session = self.begin(cargo, options, BuiltBy::User)?;
+        let environment = external::Environment::prepare(&session)?;
+        self.saved.store_last(&LastRun::Shell {
+            folder: environment.instrumented.folder.clone(),
+            packages: Vec::from_iter(selected_packages(self.workspace)),
+            branches: options.branches,
+        })?;
+        Ok(environment.variables)
+    }
+
+    /// Runs the tests `repeats` times, to find those that cannot be relied on.
+    ///
+    /// `tests` must isolate each test.
+    pub fn audit(
+        &self,
+        tests: &'a TestOptions,
+        repeats: usize,
+        reporter: &mut dyn Reporter,
+    ) -> Result<Audit> {
+        let settings = Settings::load(self.workspace)?;
+        let options = MeasureOptions::default();
+        let mut session = self.open_session(&tests.cargo, &options, BuiltBy::Covsnap)?;
+        audit::audit_tests(&mut session, tests, &settings, repeats, reporter)
+    }
+
+    /// Returns the last run, or the sum of the runs with `accumulate`.
+    ///
+    /// The next run then starts from nothing.
+    pub fn last_run(&self) -> Result<Run> {
+        let last = self.saved.load_last()?;
+        self.saved.forget_unreported()?;
+        self.counts_of(last)
+    }
+
+    /// Removes all that measuring has made in this workspace.
+    pub fn clean(self) -> Result<()> {
+        Scratch::remove_earlier(&session::scratch_memo(self.workspace, Tool::Cov))?;
+        let state_folder = self.workspace.state_dir(Tool::Cov);
+        for path in files::entries(&state_folder) {
+            if path.is_dir()
+                && let Ok(Some(instrumented)) = Instrumented::reopen(path)
+            {
+                instrumented.remove_link()?;
+            }
+        }
+        // The lock is removed last, along with its folder.
+        for path in files::entries(&state_folder) {
+            if paths::file_name(&path) != LOCK_FILE {
+                files::remove(&path)?;
+            }
+        }
+        let report_folder = self.workspace.target_dir.join(Tool::Cov.name());
+        files::remove(&report_folder.join("html"))?;
+        files::remove(&report_folder.join("junit.xml"))?;
+        files::remove(&state_folder)?;
+        // This folder stays if anything else is in it.
+        _ = std::fs::remove_dir(report_folder);
+        Ok(())
+    }
+
+    /// Starts a run. The last one is forgotten first, so a failed build leaves nothing to report.
+    fn begin(
+        &self,
+        cargo: &'a CargoOptions,
+        options: &MeasureOptions,
+        built_by: BuiltBy,
+    ) -> Result<Session<'a>> {
+        self.saved.forget_last()?;
+        if !options.accumulate {
+            self.saved.forget_unreported()?;
+        }
+        self.open_session(cargo, options, built_by)
+    }
+
+    fn open_session(
+        &self,
+        cargo: &'a CargoOptions,
+        options: &MeasureOptions,
+        built_by: BuiltBy,
+    ) -> Result<Session<'a>> {
+        let wanted = Instrumentation {
+            branches: options.branches,
+            no_cfg_coverage: options.no_cfg_coverage,
+            external: built_by == BuiltBy::User,
+        };
+        Session::open(Tool::Cov, self.workspace, cargo, Some(wanted), self.host)
+    }
+
+    /// Saves a run for `report`. With `accumulate`, the earlier runs are first added to it.
+    fn end(&self, measured: Measured, options: &MeasureOptions) -> Result<Measured> {
+        let Measured { mut run, verdict } = measured;
+        if options.accumulate {
+            self.saved.accumulate(&mut run)?;
+        }
+        let last = LastRun::Counted(run);
+        self.saved.store_last(&last)?;
+        let run = self.counts_of(last)?;
+        Ok(Measured { run, verdict })
+    }
+
+    /// The counts of a saved run. Those of a shell are gathered now.
+    fn counts_of(&self, last: LastRun) -> Result<Run> {
+        match last {
+            LastRun::Counted(run) => Ok(run),
+            LastRun::Shell {
+                folder,
+                packages,
+                branches,
+            } => {
+                let Some(instrumented) = Instrumented::reopen(folder)? else {
+                    return Err(MeasureError::ShellBuildGone.into());
+                };
+                let packages = packages.into_iter().collect();
+                let run = external::gather(&instrumented, self.workspace, packages, self.host)?;
+                Ok(Run { branches, ..run })
+            }
+        }
+    }
+}
