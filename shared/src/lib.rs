@@ -82,7 +82,19 @@ pub mod coverage {
     pub use crate::affected::{Index, Who};
 }
 
-pub mod snapshot;
+/// Snapshots of the `insta` library: finding what is pending, deciding on it, and taking a decision
+/// back. Start from [`Snapshots`](snapshot::Snapshots).
+pub mod snapshot {
+    #[path = "mod.rs"]
+    mod layer;
+
+    pub use layer::*;
+
+    // These belong to a higher layer, and have their public path here.
+    pub use crate::run::snapshots::{
+        Collected, Config, RunOptions, Snapshots, Unreferenced, Update,
+    };
+}
 
 mod harness;
 

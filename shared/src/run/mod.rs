@@ -8,4 +8,6 @@ mod reporting;
 
 pub(crate) mod session;
 
+pub(crate) mod snapshots;
+
 pub(crate) mod watch;

@@ -1,150 +1,151 @@
-//! Where snapshots and pending files are.
+//! Finds the snapshot files and the pending files of a workspace.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
+use ignore::overrides::{Override, OverrideBuilder};
+use ignore::{DirEntry, WalkBuilder};
 use serde::{Deserialize, Serialize};
 
-use super::Snapshots;
-use crate::system::paths::{self, file_name};
-use crate::system::{Result, Stored};
-use crate::workspace::Package;
+use super::kind::{SNAP_SUFFIX, is_pending, is_snapshot};
+use crate::system::{Result, Stored, paths};
+use crate::workspace::{Package, Tool, Workspace};
 
-pub(super) const INLINE_SUFFIX: &str = ".pending-snap";
-/// Not `.snap`, which cargo-insta would take for an unused snapshot of its own.
-pub(super) const EFFECTS_SUFFIX: &str = ".effects";
+/// These files are found even when they are ignored, since projects ignore their pending files.
+/// The ignore rules then decide on folders alone.
+const NEVER_IGNORED: [&str; 6] = [
+    "*.snap",
+    "*.snap.*",
+    "*.pending-snap",
+    "*.effects",
+    "*.effects.new",
+    "*.rs",
+];
 
-/// Pending files that a run found where no walk looks: in an ignored folder, or outside every package.
-#[derive(Default, PartialEq, Serialize, Deserialize)]
-struct Elsewhere(BTreeSet<PathBuf>);
+/// The pending files that a run found where no walk looks: in an ignored folder, or outside every
+/// package.
+#[derive(Default, Serialize, Deserialize)]
+struct Remembered {
+    paths: BTreeSet<PathBuf>,
+}
 
-impl Stored for Elsewhere {
+impl Stored for Remembered {
     const KIND: &str = "list of pending files";
     const VERSION: u32 = 1;
 }
 
-pub(super) fn is_snapshot(name: &str) -> bool {
-    name.ends_with(".snap") || name.ends_with(EFFECTS_SUFFIX)
+/// Walks the packages of a workspace.
+#[derive(Clone, Copy)]
+pub(crate) struct Finder<'a> {
+    pub(crate) workspace: &'a Workspace,
+    /// Whether to look in folders that git ignores.
+    pub(crate) include_ignored: bool,
 }
 
-pub(super) fn is_pending(name: &str) -> bool {
-    name.strip_suffix(".new").is_some_and(is_snapshot)
-        || name.starts_with('.') && name.ends_with(INLINE_SUFFIX)
-}
-
-/// Where insta records the inline mismatches of a source file.
-pub(super) fn records_of(source: &Path) -> PathBuf {
-    source.with_file_name(format!(".{}{INLINE_SUFFIX}", file_name(source)))
-}
-
-/// The file that a pending file would change, and whether that is a source file.
-pub(super) fn target_of(pending: &Path) -> (PathBuf, bool) {
-    match file_name(pending)
-        .strip_suffix(INLINE_SUFFIX)
-        .and_then(|name| name.strip_prefix('.'))
-    {
-        Some(source) => (pending.with_file_name(source), true),
-        None => (pending.with_extension(""), false),
+impl Finder<'_> {
+    /// The accepted snapshots that have a file to themselves, including those of effects.
+    pub(super) fn snapshot_files(&self) -> BTreeSet<PathBuf> {
+        self.walk(is_snapshot)
     }
-}
 
-impl Snapshots<'_> {
-    /// The files with a wanted name in all packages. Ignored files are found, since projects ignore their pending ones.
-    pub(super) fn walk(&self, wanted: impl Fn(&str) -> bool) -> BTreeSet<PathBuf> {
+    /// The accepted snapshots that insta keeps in files.
+    pub(crate) fn insta_files(&self) -> BTreeSet<PathBuf> {
+        self.walk(|name| name.ends_with(SNAP_SUFFIX))
+    }
+
+    pub(super) fn source_files(&self) -> BTreeSet<PathBuf> {
+        self.walk(|name| name.ends_with(".rs"))
+    }
+
+    /// The pending files that a walk finds.
+    pub(crate) fn walked_pending_files(&self) -> BTreeSet<PathBuf> {
+        self.walk(is_pending)
+    }
+
+    /// The pending files that a walk finds, and those that a run has found elsewhere.
+    pub(crate) fn all_pending_files(&self) -> BTreeSet<PathBuf> {
+        let mut found = self.walked_pending_files();
+        found.extend(self.remembered().into_iter().filter(|path| path.exists()));
+        found
+    }
+
+    /// Makes later commands find these pending files, which a walk misses.
+    pub(crate) fn remember(&self, missed: impl Iterator<Item = PathBuf>) -> Result<()> {
+        let before = self.remembered();
+        let mut paths = before.clone();
+        paths.extend(missed);
+        paths.retain(|path| path.exists());
+        if paths == before {
+            return Ok(());
+        }
+        Remembered { paths }.store(&self.remembered_path())
+    }
+
+    /// The package whose folder holds a file.
+    pub(crate) fn package_of(&self, path: &Path) -> Option<&Package> {
+        self.workspace.package_at(&paths::normalize(path))
+    }
+
+    fn remembered(&self) -> BTreeSet<PathBuf> {
+        match Remembered::restore(&self.remembered_path()) {
+            Ok(Some(remembered)) => remembered.paths,
+            Ok(None) | Err(_) => BTreeSet::new(),
+        }
+    }
+
+    fn remembered_path(&self) -> PathBuf {
+        self.workspace.state_dir(Tool::Snap).join("elsewhere")
+    }
+
+    /// The files of all packages that have a wanted name.
+    fn walk(&self, is_wanted: impl Fn(&str) -> bool) -> BTreeSet<PathBuf> {
         let workspace = self.workspace;
         let members: BTreeSet<_> = workspace
             .packages
             .iter()
-            .map(|package| package.folder.clone())
+            .map(|package| &package.folder)
             .collect();
-        let outputs = [workspace.target_dir.clone(), workspace.build_dir.clone()];
-        let mut walk = ignore::WalkBuilder::new(&workspace.root);
-        members
-            .iter()
-            .filter(|&folder| *folder != workspace.root)
-            .for_each(|folder| _ = walk.add(folder));
-        // With these files let through, the ignore rules decide on folders alone.
-        let mut every_file = ignore::overrides::OverrideBuilder::new(&workspace.root);
-        for pattern in [
-            "*.snap",
-            "*.snap.*",
-            "*.pending-snap",
-            "*.effects",
-            "*.effects.new",
-            "*.rs",
-        ] {
-            _ = every_file.add(pattern);
+        let mut walk = WalkBuilder::new(&workspace.root);
+        for folder in members {
+            if *folder != workspace.root {
+                walk.add(folder);
+            }
         }
-        walk.standard_filters(!self.config.include_ignored)
+
+        let outputs = [workspace.target_dir.clone(), workspace.build_dir.clone()];
+        walk.standard_filters(!self.include_ignored)
             .hidden(false)
-            .overrides(
-                every_file
-                    .build()
-                    .unwrap_or_else(|_| ignore::overrides::Override::empty()),
-            );
-        walk.filter_entry(move |entry| {
-            let (path, is_folder) = (
-                entry.path(),
-                entry.file_type().is_some_and(|kind| kind.is_dir()),
-            );
-            // Members are walked from their own folders, and other packages not at all.
-            let is_apart = || {
-                ["Cargo.toml", "CACHEDIR.TAG"]
-                    .iter()
-                    .any(|name| path.join(name).exists())
-            };
-            !is_folder
-                || entry.file_name() != ".git"
-                    && !outputs.iter().any(|output| output == path)
-                    && !is_apart()
-        });
-        let entries = walk
-            .build()
+            .overrides(never_ignored(&workspace.root))
+            .filter_entry(move |entry| !is_folder(entry) || should_enter(entry, &outputs));
+
+        walk.build()
             .flatten()
-            .filter(|entry| entry.file_name().to_str().is_some_and(&wanted));
-        entries
-            .filter(|entry| !entry.file_type().is_some_and(|kind| kind.is_dir()))
-            .map(ignore::DirEntry::into_path)
+            .filter(|entry| entry.file_name().to_str().is_some_and(&is_wanted))
+            .filter(|entry| !is_folder(entry))
+            .map(DirEntry::into_path)
             .collect()
     }
+}
 
-    fn elsewhere_path(&self) -> PathBuf {
-        self.state.join("elsewhere")
+fn never_ignored(root: &Path) -> Override {
+    let mut overrides = OverrideBuilder::new(root);
+    for pattern in NEVER_IGNORED {
+        // The patterns are constants, and all are valid.
+        _ = overrides.add(pattern);
     }
+    overrides.build().unwrap_or_else(|_| Override::empty())
+}
 
-    fn elsewhere(&self) -> Elsewhere {
-        Elsewhere::restore(&self.elsewhere_path())
-            .ok()
-            .flatten()
-            .unwrap_or_default()
-    }
+fn is_folder(entry: &DirEntry) -> bool {
+    entry.file_type().is_some_and(|kind| kind.is_dir())
+}
 
-    pub(super) fn pending_files(&self) -> BTreeSet<PathBuf> {
-        let mut found = self.walk(is_pending);
-        found.extend(self.elsewhere().0.into_iter().filter(|path| path.exists()));
-        found
+/// Whether a walk goes into a folder that it comes upon.
+fn should_enter(folder: &DirEntry, build_outputs: &[PathBuf]) -> bool {
+    let path = folder.path();
+    if folder.file_name() == ".git" || build_outputs.iter().any(|output| output == path) {
+        return false;
     }
-
-    /// Has later commands find these pending files too.
-    pub(super) fn remember(&self, unseen: impl Iterator<Item = PathBuf>) -> Result<()> {
-        let before = self.elsewhere();
-        let now = Elsewhere(
-            before
-                .0
-                .iter()
-                .cloned()
-                .chain(unseen)
-                .filter(|path| path.exists())
-                .collect(),
-        );
-        if now == before {
-            Ok(())
-        } else {
-            now.store(&self.elsewhere_path())
-        }
-    }
-
-    pub(super) fn package_of(&self, path: &Path) -> Option<&Package> {
-        self.workspace.package_at(&paths::normalize(path))
-    }
+    // Members are walked from their own folders. Other packages and caches are not walked at all.
+    !path.join("Cargo.toml").exists() && !path.join("CACHEDIR.TAG").exists()
 }

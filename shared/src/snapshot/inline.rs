@@ -7,7 +7,7 @@ use std::time::SystemTime;
 use memchr::memmem;
 
 use super::assertions::{Assertion, inline_assertions};
-use super::find::target_of;
+use super::kind::target_of;
 use super::literal::{normalize, render};
 use super::locate::{Located, Locator, Obstacle};
 use super::records::{Anchor, Record, Records, run_id};
@@ -74,7 +74,7 @@ struct Patch {
 impl InlineFile {
     /// Reads a pending file and the source that it belongs to. Either may be missing.
     pub(crate) fn read(pending: &Path) -> Result<Self> {
-        let (source_path, _) = target_of(pending);
+        let source_path = target_of(pending);
         let source = if source_path.exists() {
             files::read_text(&source_path, limits::SOURCE_LIMIT)?
         } else {

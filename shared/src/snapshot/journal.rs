@@ -1,125 +1,44 @@
 //! The undo journal: each change is written down, and is on the disk, before it is made.
 //!
-//! An entry is `N.open` while its changes are being made and `N.done` after. Whatever moment a process is killed at,
-//! each file is wholly as it was or wholly as it should be, so the entry can be finished or taken back.
+//! An entry is `N.open` while its changes are being made and `N.done` after. Whatever moment a
+//! process is killed at, each file is wholly as it was or wholly as it should be, so the entry can
+//! be finished or taken back.
 
-use std::fs::File;
+use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::Snapshots;
-use crate::system::{Error, IoContext, Result, Stored, files, paths};
-use crate::workspace::is_pending_snapshot;
+use super::step::{Change, Step};
+use crate::system::{Error, Host, InputError, IoContext, Result, Stored, files};
+use crate::workspace::{Tool, Workspace};
 
-/// How many entries are kept.
-const DEPTH: usize = 1000;
+/// The number of entries that are kept.
+const MAX_ENTRIES: usize = 1000;
 
-/// `None` is no file.
-#[derive(Clone, Serialize, Deserialize)]
-pub(super) struct Change {
-    pub(super) path: PathBuf,
-    #[serde(with = "serde_bytes")]
-    pub(super) before: Option<Vec<u8>>,
-    #[serde(with = "serde_bytes")]
-    pub(super) after: Option<Vec<u8>>,
+/// The extension of an entry whose changes are being made.
+const OPEN: &str = "open";
+/// The extension of an entry whose changes have been made.
+const DONE: &str = "done";
+/// The extension of an entry that could not be read, and is no longer a part of the journal.
+const DAMAGED: &str = "damaged";
+
+#[derive(Debug, thiserror::Error)]
+enum JournalError {
+    #[error("that decision is no longer in the journal")]
+    EntryGone,
 }
 
-impl Change {
-    /// From what the file holds now.
-    pub(super) fn to(path: PathBuf, after: Option<Vec<u8>>) -> Result<Self> {
-        Ok(Self {
-            before: files::read_if_present(&path)?,
-            path,
-            after,
-        })
-    }
-}
+impl InputError for JournalError {}
 
-/// Changes that belong together, in an order that is safe to stop anywhere.
-#[derive(Clone, Default, Serialize, Deserialize)]
-pub(super) struct Step(Vec<Change>);
-
-impl Step {
-    pub(super) fn new(mut changes: Vec<Change>) -> Self {
-        changes.retain(|change| change.before != change.after);
-        Self(changes)
-    }
-
-    fn make(&self) -> Result<()> {
-        for Change {
-            path,
-            before,
-            after,
-        } in &self.0
-        {
-            match files::read_if_present(path)? {
-                now if now == *after => {}
-                now if now == *before => put(path, after.as_deref())?,
-                _ => {
-                    return Err(Error::input(format!(
-                        "{} was saved at that very moment; try again",
-                        path.display()
-                    )));
-                }
-            }
-        }
-        Ok(())
-    }
-
-    /// Nothing is written unless all of the step can be taken back.
-    fn take_back(&self) -> Result<()> {
-        let mut writes = Vec::new();
-        for Change {
-            path,
-            before,
-            after,
-        } in self.0.iter().rev()
-        {
-            files::remove(&files::temporary_beside(path))?;
-            let now = files::read_if_present(path)?;
-            let name = paths::file_name(path);
-            let restored = match (&now, before, after) {
-                _ if now == *before => continue,
-                _ if now == *after => before.clone(),
-                // Older records go first, so that those of a later run still replace them.
-                (_, Some(before), _) if name.ends_with(super::find::INLINE_SUFFIX) => {
-                    Some([before, now.as_deref().unwrap_or_default()].concat())
-                }
-                _ if is_pending_snapshot(path) => continue,
-                // An edit elsewhere in a source file stays, and only our own is taken out.
-                (Some(now), Some(before), Some(after)) if name.ends_with(".rs") => {
-                    Some(diffy::merge_bytes(after, now, before).map_err(|_| edited(path))?)
-                }
-                _ => return Err(edited(path)),
-            };
-            writes.push((path, restored));
-        }
-        writes
-            .into_iter()
-            .try_for_each(|(path, bytes)| put(path, bytes.as_deref()))
-    }
-}
-
-fn edited(path: &Path) -> Error {
-    Error::input(format!(
-        "{} has been edited since, so it was left as it is",
-        path.display()
-    ))
-}
-
-pub(super) fn put(path: &Path, bytes: Option<&[u8]>) -> Result<()> {
-    bytes.map_or_else(
-        || files::remove(path),
-        |bytes| files::write_file(path, bytes),
-    )
-}
-
+/// One accept, reject or prune.
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Entry {
+    /// A description such as `accept of 3 snapshots`.
     what: String,
-    /// With paths relative to the workspace, so that a copy of the checkout does not undo in the original.
+    /// On the disk, the paths are relative to the workspace, so that an undo in a copy of the
+    /// checkout does not change the original.
     steps: Vec<Step>,
 }
 
@@ -129,157 +48,190 @@ impl Stored for Entry {
 }
 
 impl Entry {
-    fn move_paths(&mut self, to: impl Fn(&Path) -> PathBuf) {
-        self.steps
-            .iter_mut()
-            .flat_map(|step| &mut step.0)
-            .for_each(|change| change.path = to(&change.path));
+    fn changes_mut(&mut self) -> impl Iterator<Item = &mut Change> {
+        self.steps.iter_mut().flat_map(|step| &mut step.changes)
+    }
+
+    fn make_paths_relative(&mut self, root: &Path) {
+        for change in self.changes_mut() {
+            if let Ok(relative) = change.path.strip_prefix(root) {
+                change.path = relative.to_owned();
+            }
+        }
+    }
+
+    fn make_paths_absolute(&mut self, root: &Path) {
+        for change in self.changes_mut() {
+            change.path = root.join(&change.path);
+        }
+    }
+
+    /// Applies the steps in parallel, and marks the entry, which is saved at `path`, as done.
+    fn apply(&self, path: &Path) -> Result<Vec<Result<()>>> {
+        let results = self.steps.par_iter().map(Step::apply).collect();
+        set_extension(path, DONE)?;
+        Ok(results)
     }
 }
 
 /// Names an entry of the journal.
 pub struct EntryId(PathBuf);
 
+/// The result of taking back an entry of the journal.
 #[non_exhaustive]
 pub struct Undone {
-    /// Such as `accept of 3 snapshots`.
+    /// A description of the entry, such as `accept of 3 snapshots`.
     pub what: String,
-    /// What could not be taken back. It stays in the journal.
+    /// An error for each part that could not be taken back. Those parts stay in the journal.
     pub left: Vec<Error>,
 }
 
-impl Snapshots<'_> {
-    /// Oldest first.
-    fn entries(&self) -> Vec<PathBuf> {
-        let mut paths = files::entries(&self.state.join("journal"));
-        paths.retain(|path| {
-            path.extension()
-                .is_some_and(|extension| extension == "open" || extension == "done")
-        });
+/// The result of [`Journal::apply`].
+pub(super) struct Applied {
+    /// How each step went, in the order of the steps.
+    pub(super) results: Vec<Result<()>>,
+    /// The new entry, or `None` if there was nothing to change.
+    pub(super) entry: Option<EntryId>,
+}
+
+/// The journal of a workspace. Whoever changes files through it must hold the lock of `cargo snap`.
+pub(crate) struct Journal<'a> {
+    folder: PathBuf,
+    root: &'a Path,
+    host: &'a dyn Host,
+}
+
+impl<'a> Journal<'a> {
+    pub(crate) fn new(workspace: &'a Workspace, host: &'a dyn Host) -> Self {
+        Self {
+            folder: workspace.state_dir(Tool::Snap).join("journal"),
+            root: &workspace.root,
+            host,
+        }
+    }
+
+    /// Writes the steps down as one entry, which `what` describes, and then applies them.
+    pub(super) fn apply(&self, what: String, steps: Vec<Step>) -> Result<Applied> {
+        if steps.iter().all(|step| step.changes.is_empty()) {
+            return Ok(Applied {
+                results: steps.iter().map(|_| Ok(())).collect(),
+                entry: None,
+            });
+        }
+        let earlier = self.entry_paths();
+        let last_number = earlier.last().and_then(|path| number_of(path)).unwrap_or(0);
+        let path = self.folder.join(format!("{:012}.{OPEN}", last_number + 1));
+
+        let mut entry = Entry { what, steps };
+        self.write_entry(&mut entry, &path)?;
+        let results = entry.apply(&path)?;
+
+        for too_old in earlier.iter().rev().skip(MAX_ENTRIES - 1) {
+            files::remove(too_old)?;
+        }
+        Ok(Applied {
+            results,
+            entry: Some(EntryId(path.with_extension(DONE))),
+        })
+    }
+
+    /// Whether the last entry is still open. This needs no lock.
+    pub(crate) fn is_interrupted(&self) -> bool {
+        self.open_entry().is_some()
+    }
+
+    /// Finishes the last entry, if its process was killed part of the way.
+    pub(crate) fn finish_interrupted(&self) -> Result<()> {
+        let Some(path) = self.open_entry() else {
+            return Ok(());
+        };
+        let Ok(Some(entry)) = self.read_entry(&path) else {
+            // The entry never reached the disk whole, so none of its changes were made.
+            return set_extension(&path, DAMAGED);
+        };
+        let note = format!("finishing the {} that was interrupted", entry.what);
+        self.host.note(&note);
+        entry.apply(&path)?;
+        Ok(())
+    }
+
+    pub(crate) fn last_entry(&self) -> Option<EntryId> {
+        self.entry_paths().pop().map(EntryId)
+    }
+
+    /// Takes back each step of an entry that can be taken back. The others stay in the entry.
+    pub(crate) fn undo(&self, EntryId(path): &EntryId) -> Result<Undone> {
+        let Entry { what, steps } = self.read_entry(path)?.ok_or(JournalError::EntryGone)?;
+        // If we are killed while taking the entry back, nothing must finish it.
+        set_extension(path, DONE)?;
+        let path = path.with_extension(DONE);
+
+        let results: Vec<_> = steps.par_iter().map(Step::undo).collect();
+        let mut remainder = Entry {
+            what,
+            steps: Vec::new(),
+        };
+        let mut left = Vec::new();
+        for (step, result) in steps.into_iter().zip(results) {
+            if let Err(error) = result {
+                remainder.steps.push(step);
+                left.push(error);
+            }
+        }
+
+        if remainder.steps.is_empty() {
+            files::remove(&path)?;
+        } else {
+            self.write_entry(&mut remainder, &path)?;
+        }
+        Ok(Undone {
+            what: remainder.what,
+            left,
+        })
+    }
+
+    /// The files of all entries, oldest first.
+    fn entry_paths(&self) -> Vec<PathBuf> {
+        let mut paths = files::entries(&self.folder);
+        paths.retain(|path| has_extension(path, OPEN) || has_extension(path, DONE));
         paths
     }
 
+    /// The file of the last entry, if that entry is open.
+    fn open_entry(&self) -> Option<PathBuf> {
+        let last = self.entry_paths().pop();
+        last.filter(|path| has_extension(path, OPEN))
+    }
+
+    /// Saves an entry, and waits until it is on the disk.
     fn write_entry(&self, entry: &mut Entry, path: &Path) -> Result<()> {
-        let root = &self.workspace.root;
-        entry.move_paths(|path| path.strip_prefix(root).unwrap_or(path).to_owned());
+        entry.make_paths_relative(self.root);
         entry.store(path)?;
-        entry.move_paths(|path| root.join(path));
-        File::options()
-            .append(true)
-            .open(path)
-            .and_then(|file| file.sync_data())
-            .during("write", path)
+        entry.make_paths_absolute(self.root);
+
+        let file = File::options().append(true).open(path);
+        file.and_then(|file| file.sync_data()).during("write", path)
     }
 
     fn read_entry(&self, path: &Path) -> Result<Option<Entry>> {
         let mut entry = Entry::restore(path)?;
-        entry
-            .iter_mut()
-            .for_each(|entry| entry.move_paths(|path| self.workspace.root.join(path)));
+        if let Some(entry) = &mut entry {
+            entry.make_paths_absolute(self.root);
+        }
         Ok(entry)
-    }
-
-    /// Writes the steps down and makes them. Gives how each went, and the entry unless there was nothing to do.
-    pub(super) fn carry_out(
-        &self,
-        what: String,
-        steps: Vec<Step>,
-    ) -> Result<(Vec<Result<()>>, Option<EntryId>)> {
-        if steps.iter().all(|step| step.0.is_empty()) {
-            return Ok((steps.iter().map(|_| Ok(())).collect(), None));
-        }
-        let earlier = self.entries();
-        let last: u64 = earlier
-            .last()
-            .and_then(|path| path.file_stem()?.to_str()?.parse().ok())
-            .unwrap_or(0);
-        let path = self
-            .state
-            .join("journal")
-            .join(format!("{:012}.open", last + 1));
-        let mut entry = Entry { what, steps };
-        self.write_entry(&mut entry, &path)?;
-        let results = make_all(&entry, &path)?;
-        earlier
-            .iter()
-            .rev()
-            .skip(DEPTH - 1)
-            .try_for_each(|old| files::remove(old))?;
-        Ok((results, Some(EntryId(path.with_extension("done")))))
-    }
-
-    /// Finishes a change that was killed part of the way.
-    pub fn recover(&self) -> Result<()> {
-        if self.interrupted().is_some() {
-            self.lock().and_then(|_lock| self.finish_interrupted())
-        } else {
-            Ok(())
-        }
-    }
-
-    fn interrupted(&self) -> Option<PathBuf> {
-        self.entries().pop().filter(|path| {
-            path.extension()
-                .is_some_and(|extension| extension == "open")
-        })
-    }
-
-    pub(super) fn finish_interrupted(&self) -> Result<()> {
-        let Some(path) = self.interrupted() else {
-            return Ok(());
-        };
-        match self.read_entry(&path) {
-            Ok(Some(entry)) => {
-                self.host.note(&format!(
-                    "finishing the {} that was interrupted",
-                    entry.what
-                ));
-                make_all(&entry, &path).map(drop)
-            }
-            // It never reached the disk whole, so none of its changes were made.
-            _ => std::fs::rename(&path, path.with_extension("damaged")).during("rename", &path),
-        }
-    }
-
-    /// Takes back the last accept, reject or prune. `None` if there is none.
-    pub fn undo(&self) -> Result<Option<Undone>> {
-        let _lock = self.lock()?;
-        self.entries()
-            .pop()
-            .map(|path| self.take_back(&path))
-            .transpose()
-    }
-
-    /// Takes back one decision, whatever another process has decided since.
-    pub fn undo_entry(&self, entry: &EntryId) -> Result<Undone> {
-        let _lock = self.lock()?;
-        self.take_back(&entry.0)
-    }
-
-    fn take_back(&self, found: &Path) -> Result<Undone> {
-        let mut entry = self
-            .read_entry(found)?
-            .ok_or_else(|| Error::input("that decision is no longer in the journal"))?;
-        // So that nothing finishes it, should we be killed while taking it back.
-        let path = found.with_extension("done");
-        std::fs::rename(found, &path).during("rename", found)?;
-        let results: Vec<_> = entry.steps.par_iter().map(Step::take_back).collect();
-        let mut failed = results.iter().map(Result::is_err);
-        entry.steps.retain(|_| failed.next() == Some(true));
-        if entry.steps.is_empty() {
-            files::remove(&path)?
-        } else {
-            self.write_entry(&mut entry, &path)?
-        }
-        Ok(Undone {
-            what: entry.what,
-            left: results.into_iter().filter_map(Result::err).collect(),
-        })
     }
 }
 
-fn make_all(entry: &Entry, path: &Path) -> Result<Vec<Result<()>>> {
-    let results: Vec<_> = entry.steps.par_iter().map(Step::make).collect();
-    std::fs::rename(path, path.with_extension("done")).during("rename", path)?;
-    Ok(results)
+/// The `N` of `N.done`.
+fn number_of(entry: &Path) -> Option<u64> {
+    entry.file_stem()?.to_str()?.parse().ok()
+}
+
+fn has_extension(entry: &Path, extension: &str) -> bool {
+    entry.extension().is_some_and(|found| found == extension)
+}
+
+/// Renames the file of an entry.
+fn set_extension(entry: &Path, extension: &str) -> Result<()> {
+    fs::rename(entry, entry.with_extension(extension)).during("rename", entry)
 }

@@ -1,66 +1,54 @@
-//! Snapshots of the `insta` library: finding what is pending, deciding on it, and taking a decision back.
+//! This layer reads and changes insta's files. It runs no test and takes no lock: the layer `run`
+//! does both, in `Snapshots`.
 
+// What a snapshot is, and insta's file formats.
+mod data_file;
+mod kind;
+mod model;
+mod records;
+mod snap_file;
+
+// Inline snapshots in Rust source.
 mod assertions;
-mod config;
-mod decide;
-pub mod diff;
-mod find;
-#[cfg(any(test, fuzzing))]
-pub(crate) mod fuzz;
 mod inline;
-mod journal;
 mod literal;
 mod locate;
-mod naming;
+
+// Finding and reading what is pending.
+mod causes;
+mod find;
 mod pattern;
 mod pending;
+
+// Changing files, in a way that can be undone.
+mod decide;
+mod journal;
+mod step;
+
+// Proving that a snapshot is unused.
+mod naming;
 mod prune;
-mod records;
-mod run;
-mod snap_file;
-mod why;
 
-use std::path::PathBuf;
+pub mod diff;
 
-pub use config::{Config, Unreferenced, Update};
+#[cfg(any(test, fuzzing))]
+pub(crate) mod fuzz;
+
 pub use decide::{Decided, Decision};
 pub use journal::{EntryId, Undone};
+pub use model::{Content, Id, Pending, Snapshot};
 pub use pattern::Pattern;
-pub use pending::{Content, Id, Pending, Snapshot};
 pub use prune::Unused;
-pub use run::{Collected, RunOptions};
 
-use crate::run::session;
-use crate::system::files::Lock;
-use crate::system::{Host, Result};
-use crate::workspace::Tool;
-use crate::workspace::Workspace;
-
-/// The snapshots of a workspace.
-pub struct Snapshots<'a> {
-    workspace: &'a Workspace,
-    host: &'a dyn Host,
-    state: PathBuf,
-    pub config: Config,
-}
-
-impl<'a> Snapshots<'a> {
-    pub fn open(workspace: &'a Workspace, host: &'a dyn Host) -> Result<Self> {
-        Ok(Self {
-            workspace,
-            host,
-            state: workspace.state_dir(Tool::Snap),
-            config: Config::load(&workspace.root)?,
-        })
-    }
-
-    /// Held for one change or one run, and not for a whole review, so that tests can run beside one.
-    fn lock(&self) -> Result<Lock> {
-        session::lock(self.workspace, Tool::Snap, self.host)
-    }
-
-    /// A path as the user would type it in the workspace's root.
-    pub fn shown(&self, path: &std::path::Path) -> String {
-        crate::system::paths::relative(path, &self.workspace.root)
-    }
-}
+pub(crate) use causes::CauseStore;
+pub(crate) use data_file::data_path_in;
+pub(crate) use decide::decide;
+pub(crate) use find::Finder;
+pub(crate) use inline::{Fate, InlineFile};
+pub(crate) use journal::Journal;
+pub(crate) use kind::{EFFECTS_SUFFIX, SNAP_SUFFIX, SnapshotKind, pending_path_of, records_of};
+pub(crate) use pending::read_pending;
+pub(crate) use prune::{Evidence, find_unused, prune};
+pub(crate) use records::{Records, run_id};
+pub(crate) use snap_file::SnapFile;
+pub(crate) use step::{Change, Step, write_or_remove};

@@ -7,11 +7,10 @@ use std::path::{Path, PathBuf};
 use rayon::prelude::*;
 
 use super::assertions::{automatic_name, base_name, without_suffix};
-use super::find::EFFECTS_SUFFIX;
+use super::kind::SnapshotKind;
 use super::snap_file::SnapFile;
 use crate::source::{Functions, Kind, MacroCall, Source};
 use crate::system::files;
-use crate::system::paths::file_name;
 
 /// The name that an assertion gives its snapshot.
 #[derive(Clone, Debug, PartialEq)]
@@ -124,7 +123,7 @@ impl SnapshotProducers {
         snapshot: &Path,
         header: &SnapFile<'_>,
     ) -> Option<(&Path, u32)> {
-        let is_effects = file_name(snapshot).ends_with(EFFECTS_SUFFIX);
+        let is_effects = SnapshotKind::of_file(snapshot) == SnapshotKind::Effects;
         let test = header.field("test").unwrap_or_default();
         self.files.iter().find_map(|file| {
             let line = if is_effects {

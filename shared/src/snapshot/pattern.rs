@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use globset::{Glob, GlobMatcher};
 
-use super::Snapshot;
+use super::model::Snapshot;
 use crate::system::paths::{self, file_name};
 
 /// A path, `path:line`, a folder, a name or a glob that picks snapshots.

@@ -2,9 +2,9 @@
 
 use serde_json::json;
 
+use super::super::assertions::inline_assertions;
+use super::super::records::{Anchor, Record};
 use super::{Locator, Obstacle};
-use crate::snapshot::assertions::inline_assertions;
-use crate::snapshot::records::{Anchor, Record};
 use crate::source::Source;
 
 const ONE: &str = r#"fn test_a() {

@@ -2,7 +2,8 @@
 
 use std::path::Path;
 
-use super::{EFFECTS_SUFFIX, File, SnapFile, SnapshotProducers};
+use super::{File, SnapFile, SnapshotProducers};
+use crate::snapshot::EFFECTS_SUFFIX;
 
 /// `expected` is the line of `text`, saved as `src/parse.rs`, that could make `snapshot`.
 #[track_caller]

@@ -1,0 +1,132 @@
+//! A copy of the pending files from before a run. It tells this run's files from earlier ones, and
+//! lets `--check` put them back.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime};
+
+use super::config::Update;
+use super::context::RunContext;
+use super::observed::Observed;
+use crate::snapshot::{Change, Step, data_path_in};
+use crate::system::{Result, files};
+
+/// The clock that stamps files can be this far behind the one that times the run.
+const FILE_CLOCK_LAG: Duration = Duration::from_millis(20);
+
+/// The files as they were before the run. Under [`Update::Check`], dropping it puts them back.
+pub(super) struct Backup<'a> {
+    context: &'a RunContext<'a>,
+    before: BTreeMap<PathBuf, Vec<u8>>,
+    /// Pending files that the run may have written, and that a walk may miss.
+    watched: BTreeSet<PathBuf>,
+    is_restored: bool,
+}
+
+impl<'a> Backup<'a> {
+    /// Reads the pending files, and under [`Update::Force`] the accepted snapshots too.
+    pub(super) fn take(context: &'a RunContext<'a>) -> Result<Self> {
+        let mut paths = context.finder.all_pending_files();
+        paths.extend(context.reachable_pending_files(&Observed::default()));
+        if context.options.update == Update::Force {
+            paths.extend(context.finder.insta_files());
+        }
+        Ok(Self {
+            context,
+            before: read_with_data(paths)?,
+            watched: BTreeSet::new(),
+            is_restored: false,
+        })
+    }
+
+    /// What a file held before the run, or `None` if it did not exist.
+    pub(super) fn before(&self, path: &Path) -> Option<&[u8]> {
+        self.before.get(path).map(Vec::as_slice)
+    }
+
+    /// Makes [`restore`](Self::restore) look at these files too.
+    pub(super) fn watch(&mut self, paths: BTreeSet<PathBuf>) {
+        self.watched.extend(paths);
+    }
+
+    /// The changes that insta made to snapshots in place under [`Update::Force`], for the journal.
+    pub(super) fn forced_rewrites(&self, observed: &Observed) -> Result<Vec<Step>> {
+        if self.context.options.update != Update::Force {
+            return Ok(Vec::new());
+        }
+        let known = self.context.finder.insta_files();
+        let referenced = observed.references().filter(|&path| known.contains(path));
+
+        let mut steps = Vec::new();
+        for (path, after) in read_with_data(referenced.cloned().collect())? {
+            steps.push(Step::new(vec![Change {
+                before: self.before.get(&path).cloned(),
+                after: Some(after),
+                path,
+            }]));
+        }
+        Ok(steps)
+    }
+
+    /// Under [`Update::Check`], puts every pending file back as it was.
+    pub(super) fn restore(&mut self) -> Result<()> {
+        if self.context.options.update != Update::Check || self.is_restored {
+            return Ok(());
+        }
+        self.is_restored = true;
+
+        let mut paths = self.context.finder.walked_pending_files();
+        paths.append(&mut self.watched);
+        let now = read_with_data(paths)?;
+        for path in now.keys() {
+            if !self.before.contains_key(path) {
+                files::remove(path)?;
+                remove_new_folders(path, self.context.session.began - FILE_CLOCK_LAG);
+            }
+        }
+        for (path, bytes) in &self.before {
+            if now.get(path) != Some(bytes) {
+                files::write_file(path, bytes)?;
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Drop for Backup<'_> {
+    /// Restores the files after an error or Ctrl-C too.
+    fn drop(&mut self) {
+        _ = self.restore();
+    }
+}
+
+/// Removes the empty folders above a file that are no older than the run, as insta made those.
+fn remove_new_folders(file: &Path, run_began: SystemTime) {
+    for folder in file.ancestors().skip(1) {
+        let created = folder.metadata().and_then(|metadata| metadata.created());
+        if !created.is_ok_and(|created| created >= run_began) {
+            break;
+        }
+        // This fails for a folder that is not empty, which should stay.
+        _ = fs::remove_dir(folder);
+    }
+}
+
+/// Reads those of the files that exist, and the data files of the binary snapshots among them.
+fn read_with_data(paths: BTreeSet<PathBuf>) -> Result<BTreeMap<PathBuf, Vec<u8>>> {
+    let mut found = BTreeMap::new();
+    for path in paths {
+        // A file that cannot be read is reported later, when the pending snapshots are read.
+        let Ok(Some(bytes)) = files::read_if_present(&path) else {
+            continue;
+        };
+        if let Some(data_path) = data_path_in(&bytes, &path)
+            && let Some(data) = files::read_if_present(&data_path)?
+        {
+            found.insert(data_path, data);
+        }
+        found.insert(path, bytes);
+    }
+    Ok(found)
+}

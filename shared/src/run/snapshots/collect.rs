@@ -1,0 +1,191 @@
+//! Sorts out the pending files after a run: which snapshots are this run's, and who wrote each.
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::path::{Path, PathBuf};
+
+use super::backup::Backup;
+use super::config::Update;
+use super::context::RunContext;
+use super::observed::{Observed, pending_paths_of};
+use crate::harness::TestId;
+use crate::snapshot::{
+    Fate, Id, InlineFile, Pending, Records, Snapshot, SnapshotKind, data_path_in, read_pending,
+    run_id, write_or_remove,
+};
+use crate::system::{Result, files};
+
+/// The pending snapshots after a run.
+pub(super) struct Found {
+    /// The snapshots that this run wrote.
+    pub(super) pending: Pending,
+    /// The number of other snapshots that are pending.
+    pub(super) earlier: usize,
+    /// The test that wrote each snapshot, if that test ran alone.
+    writers: HashMap<Id, TestId>,
+}
+
+impl Found {
+    /// Gives each snapshot the changed lines that its test ran.
+    pub(super) fn set_changed_lines(&mut self, by_test: &HashMap<TestId, Vec<String>>) {
+        for snapshot in &mut self.pending.snapshots {
+            let writer = self.writers.get(&snapshot.id);
+            snapshot.changed_lines = writer.and_then(|test| by_test.get(test)).cloned();
+        }
+    }
+}
+
+/// This run's inline snapshots, each with the run id of the process that recorded it.
+type InlineRunIds = HashMap<Id, String>;
+
+/// Tidies the pending files that the run left, and reads them.
+pub(super) fn collect_pending(
+    context: &RunContext<'_>,
+    observed: &Observed,
+    backup: &Backup<'_>,
+) -> Result<Found> {
+    let referenced = pending_paths_of(&observed.processes);
+    for path in pending_paths_of(&observed.discarded).difference(&referenced) {
+        remove_with_data(path)?;
+    }
+    let all = find_pending_files(context, observed)?;
+
+    let discarded_runs: HashSet<_> = observed
+        .discarded
+        .iter()
+        .map(|process| process.run_id.as_str())
+        .collect();
+    let mut new_inline = InlineRunIds::new();
+    let mut new_files = HashSet::new();
+    for path in &all {
+        let before = backup.before(path);
+        match SnapshotKind::of_pending(path) {
+            SnapshotKind::Inline => {
+                let before = before.unwrap_or_default();
+                new_inline.extend(tidy_records(context, path, before, &discarded_runs)?);
+            }
+            SnapshotKind::File | SnapshotKind::Effects => {
+                // A program that a test started with an empty environment reports no references,
+                // but it still writes pending files.
+                if referenced.contains(path) || has_changed(path, before) {
+                    new_files.insert(path.clone());
+                }
+            }
+        }
+    }
+
+    let mut pending = read_pending(context.session.workspace, &Vec::from_iter(all));
+    let total = pending.snapshots.len();
+    pending.snapshots.retain(|snapshot| {
+        new_inline.contains_key(&snapshot.id) || new_files.contains(&snapshot.id.pending)
+    });
+    Ok(Found {
+        earlier: total - pending.snapshots.len(),
+        writers: find_writers(&pending.snapshots, &new_inline, observed),
+        pending,
+    })
+}
+
+/// Finds every pending file, and makes later commands find those that a walk misses.
+fn find_pending_files(context: &RunContext<'_>, observed: &Observed) -> Result<BTreeSet<PathBuf>> {
+    let walked = context.finder.walked_pending_files();
+    let mut all = context.reachable_pending_files(observed);
+    context.finder.remember(all.difference(&walked).cloned())?;
+    all.extend(walked);
+    Ok(all)
+}
+
+fn has_changed(path: &Path, before: Option<&[u8]>) -> bool {
+    let now = files::read_if_present(path).ok().flatten();
+    now.as_deref() != before
+}
+
+/// The test that wrote each snapshot, if that test ran alone.
+fn find_writers(
+    snapshots: &[Snapshot],
+    inline: &InlineRunIds,
+    observed: &Observed,
+) -> HashMap<Id, TestId> {
+    let mut by_run_id = HashMap::new();
+    let mut by_file = HashMap::new();
+    for process in &observed.processes {
+        let Some(test) = process.test_id() else {
+            continue;
+        };
+        for path in &process.references {
+            by_file.insert(path, test.clone());
+        }
+        by_run_id.insert(&process.run_id, test);
+    }
+
+    let mut writers = HashMap::new();
+    for snapshot in snapshots {
+        let writer = match inline.get(&snapshot.id) {
+            Some(run_id) => by_run_id.get(run_id),
+            None => by_file.get(&snapshot.target),
+        };
+        if let Some(test) = writer {
+            writers.insert(snapshot.id.clone(), test.clone());
+        }
+    }
+    writers
+}
+
+/// Rewrites a file of inline records, which held `before` when the run began. This run's records
+/// get one run id and their anchors, and the records that they have replaced are dropped.
+fn tidy_records(
+    context: &RunContext<'_>,
+    path: &Path,
+    before: &[u8],
+    discarded_runs: &HashSet<&str>,
+) -> Result<InlineRunIds> {
+    // A file that cannot be read is reported later, when the pending snapshots are read.
+    let Ok(mut file) = InlineFile::read(path) else {
+        return Ok(InlineRunIds::new());
+    };
+    let earlier_runs: HashSet<_> = Records::parse(before)
+        .records
+        .into_iter()
+        .map(|record| record.run_id)
+        .collect();
+    file.records
+        .records
+        .retain(|record| !discarded_runs.contains(record.run_id.as_str()));
+    if context.options.update == Update::Force {
+        file.records.drop_passes_of_rewrites();
+    }
+
+    let mut process_run_ids = HashMap::new();
+    for record in &mut file.records.records {
+        if !earlier_runs.contains(&record.run_id) {
+            let of_process = std::mem::replace(&mut record.run_id, run_id(context.session.began));
+            process_run_ids.insert(record.id(), of_process);
+        }
+    }
+
+    let mut new_snapshots = InlineRunIds::new();
+    let (_, records) = file.settle(|entry| {
+        let key = entry.record.id();
+        match process_run_ids.get(&key) {
+            Some(of_process) => {
+                let pending = path.to_owned();
+                new_snapshots.insert(Id { pending, key }, of_process.clone());
+                Fate::Keep
+            }
+            None if entry.is_dead => Fate::Drop,
+            None => Fate::Keep,
+        }
+    });
+    write_or_remove(path, records.as_deref())?;
+    Ok(new_snapshots)
+}
+
+/// Removes a pending file, and its data file if it is that of a binary snapshot.
+fn remove_with_data(path: &Path) -> Result<()> {
+    let Some(bytes) = files::read_if_present(path)? else {
+        return Ok(());
+    };
+    if let Some(data_path) = data_path_in(&bytes, path) {
+        files::remove(&data_path)?;
+    }
+    files::remove(path)
+}

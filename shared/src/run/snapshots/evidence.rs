@@ -1,0 +1,55 @@
+//! Sums up what a run proves about the use of snapshots, for pruning.
+
+use std::collections::BTreeSet;
+
+use super::context::RunContext;
+use super::effects::effects_files;
+use super::observed::Observed;
+use crate::build::Protocol;
+use crate::harness::{Listing, Status, Summary, TestId};
+use crate::snapshot::Evidence;
+
+pub(super) fn gather_evidence<'a>(
+    context: &RunContext<'_>,
+    listings: &'a [Listing<'a>],
+    summary: &Summary,
+    observed: &Observed,
+) -> Evidence<'a> {
+    let is_partial = context.tests.is_partial()
+        || !context.options.glob_filter.is_empty()
+        || summary.stopped_early;
+
+    let not_all_passed: BTreeSet<_> = summary
+        .statuses
+        .iter()
+        .filter(|(_, status)| !matches!(status, Status::Passed | Status::Flaky))
+        .map(|(test, _)| &test.binary)
+        .collect();
+    let complete_suites = listings
+        .iter()
+        .filter(|listing| !not_all_passed.contains(&listing.suite.id) && all_ran(listing, summary))
+        .map(|listing| listing.suite)
+        .collect();
+
+    let mut referenced: BTreeSet<_> = observed.references().cloned().collect();
+    // A test's effects are in use for as long as the test exists, even if this run did not record
+    // them.
+    for file in effects_files(context.session.workspace, listings) {
+        referenced.insert(file.path);
+    }
+
+    Evidence {
+        is_partial,
+        complete_suites,
+        referenced,
+    }
+}
+
+/// Whether every listed test has a status. Doctests are not listed one by one, so none is missing.
+fn all_ran(listing: &Listing<'_>, summary: &Summary) -> bool {
+    listing.protocol == Protocol::Rustdoc
+        || listing.tests.iter().all(|test| {
+            let id = TestId::new(listing.suite, test);
+            summary.statuses.contains_key(&id)
+        })
+}

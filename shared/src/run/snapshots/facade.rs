@@ -1,0 +1,135 @@
+//! The public entry to snapshots. It takes the lock, and leaves the work to others.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use super::config::Config;
+use super::options::RunOptions;
+use super::test_run::{self, Collected};
+use crate::harness::Reporter;
+use crate::run::options::TestOptions;
+use crate::run::session;
+use crate::snapshot::{
+    Decided, Decision, EntryId, Finder, Journal, Pending, Snapshot, Undone, decide, prune,
+    read_pending,
+};
+use crate::system::files::Lock;
+use crate::system::{Host, Result, paths};
+use crate::workspace::{Tool, Workspace};
+
+/// The snapshots of a workspace.
+pub struct Snapshots<'a> {
+    workspace: &'a Workspace,
+    host: &'a dyn Host,
+    /// The settings from `insta.yaml` and the environment. A change applies to every later call.
+    pub config: Config,
+}
+
+impl<'a> Snapshots<'a> {
+    /// Reads the workspace's configuration. No snapshot is read yet.
+    pub fn open(workspace: &'a Workspace, host: &'a dyn Host) -> Result<Self> {
+        Ok(Self {
+            workspace,
+            host,
+            config: Config::load(&workspace.root)?,
+        })
+    }
+
+    /// Builds and runs the tests, and collects every mismatch.
+    pub fn test(
+        &self,
+        tests: &TestOptions,
+        options: &RunOptions,
+        reporter: &mut dyn Reporter,
+    ) -> Result<Collected> {
+        let _lock = self.lock()?;
+        self.journal().finish_interrupted()?;
+        test_run::build_and_run(self.finder(), self.host, tests, options, reporter)
+    }
+
+    /// Reads what is pending in the whole workspace, or only in the selected packages.
+    ///
+    /// This writes nothing.
+    pub fn pending(&self, only_selected: bool) -> Pending {
+        let finder = self.finder();
+        let mut files = Vec::from_iter(finder.all_pending_files());
+        if only_selected {
+            files.retain(|path| {
+                let package = finder.package_of(path);
+                package.is_some_and(|package| package.selected)
+            });
+        }
+        read_pending(self.workspace, &files)
+    }
+
+    /// Reads again the files that these snapshots came from.
+    pub fn reread<'s>(&self, snapshots: impl IntoIterator<Item = &'s Snapshot>) -> Pending {
+        let files: BTreeSet<_> = snapshots
+            .into_iter()
+            .map(|snapshot| snapshot.id.pending.clone())
+            .collect();
+        read_pending(self.workspace, &Vec::from_iter(files))
+    }
+
+    /// Accepts or rejects snapshots.
+    ///
+    /// One call is one entry of the journal, which [`undo`](Self::undo) takes back whole.
+    pub fn decide(&self, decision: Decision, chosen: &[&Snapshot]) -> Result<Decided> {
+        let _lock = self.lock()?;
+        decide(&self.journal(), decision, chosen, Vec::new())
+    }
+
+    /// Deletes snapshots and their data files, as one entry of the journal.
+    pub fn prune(&self, paths: &[PathBuf]) -> Result<()> {
+        let _lock = self.lock()?;
+        prune(&self.journal(), paths)
+    }
+
+    /// Takes back the last accept, reject or prune. Gives `None` if there is none.
+    pub fn undo(&self) -> Result<Option<Undone>> {
+        let _lock = self.lock()?;
+        let journal = self.journal();
+        match journal.last_entry() {
+            Some(entry) => Ok(Some(journal.undo(&entry)?)),
+            None => Ok(None),
+        }
+    }
+
+    /// Takes back one decision, whatever another process has decided since.
+    pub fn undo_entry(&self, entry: &EntryId) -> Result<Undone> {
+        let _lock = self.lock()?;
+        self.journal().undo(entry)
+    }
+
+    /// Finishes a change that was killed part of the way.
+    pub fn recover(&self) -> Result<()> {
+        let journal = self.journal();
+        if !journal.is_interrupted() {
+            return Ok(());
+        }
+        let _lock = self.lock()?;
+        journal.finish_interrupted()
+    }
+
+    /// A path as the user would type it in the workspace's root.
+    pub fn shown(&self, path: &Path) -> String {
+        paths::relative(path, &self.workspace.root)
+    }
+
+    /// The lock is held for one change or one run, and not for a whole review, so that tests can
+    /// run beside a review.
+    fn lock(&self) -> Result<Lock> {
+        session::lock(self.workspace, Tool::Snap, self.host)
+    }
+
+    fn finder(&self) -> Finder<'a> {
+        Finder {
+            workspace: self.workspace,
+            include_ignored: self.config.include_ignored,
+        }
+    }
+
+    fn journal(&self) -> Journal<'a> {
+        Journal::new(self.workspace, self.host)
+    }
+}

@@ -1,0 +1,340 @@
+//! The check that sets insta's variables for each test process, and reads back which snapshots the
+//! process referred to.
+
+use std::path::{MAIN_SEPARATOR_STR, Path, PathBuf};
+use std::process::Command;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use super::config::Update;
+use super::context::RunContext;
+use super::observed::{Mismatch, Observed, Process};
+use crate::build::{Build, Protocol};
+use crate::harness::{Check, Launch, Outcome, Probe, Status, Subject, TestId};
+use crate::snapshot::run_id;
+use crate::system::{Result, files, limits, paths};
+
+/// Insta 1.41 is the first that knows `INSTA_UPDATE=force`.
+const FIRST_MINOR_WITH_FORCE: u32 = 41;
+
+const SHARED_SNAPSHOT: &str =
+    "several assertions share this snapshot and want different values; give each its own name";
+const MERGED_DOCTEST: &str = "a merged doctest's snapshot files vanish with rustdoc's folder; \
+    mark the example `standalone_crate`";
+const INLINE_IN_DOCTEST: &str =
+    "insta cannot record an inline snapshot in a doctest; change the value by hand";
+
+/// How a run treats mismatches.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Mode {
+    /// Mismatches are written down and tests pass. Doctests fail, because some of their mismatches
+    /// leave no file.
+    Collect,
+    /// Doctests pass too, so that all the mismatches of a doctest are written down.
+    CollectAll,
+    /// Nothing is written down, and a test fails at its first mismatch.
+    Strict,
+}
+
+/// What a test of one process does at a mismatch.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum OnMismatch {
+    Fail,
+    Continue,
+}
+
+/// The harness's check for snapshots. It gathers what it sees in an [`Observed`].
+pub(super) struct InstaCheck<'a> {
+    context: &'a RunContext<'a>,
+    mode: Mode,
+    /// In this folder, each process lists the snapshots that it refers to in a file of its own.
+    references_folder: PathBuf,
+    observed: Mutex<Observed>,
+}
+
+impl<'a> InstaCheck<'a> {
+    pub(super) fn new(context: &'a RunContext<'a>, mode: Mode) -> Result<Self> {
+        Ok(Self {
+            context,
+            mode,
+            references_folder: context.session.scratch.work("references")?,
+            observed: Mutex::default(),
+        })
+    }
+
+    /// Observes a runner that starts the tests itself, as if it were one test process.
+    pub(super) fn observe_runner<T>(
+        &self,
+        command: &mut Command,
+        run: impl FnOnce(&mut Command) -> T,
+    ) -> T {
+        let references_file = self.references_folder.join("all");
+        self.set_variables(command, OnMismatch::Continue, &references_file);
+        let result = run(command);
+        self.observed().processes.push(Process {
+            suite: None,
+            test: None,
+            run_id: String::new(),
+            references: read_references(&references_file),
+        });
+        result
+    }
+
+    pub(super) fn into_observed(self) -> Observed {
+        self.observed
+            .into_inner()
+            .unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn observed(&self) -> MutexGuard<'_, Observed> {
+        self.observed.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn set_variables(
+        &self,
+        command: &mut Command,
+        on_mismatch: OnMismatch,
+        references_file: &Path,
+    ) {
+        let options = self.context.options;
+        command
+            .env("INSTA_UPDATE", "new")
+            .env("INSTA_FORCE_UPDATE_SNAPSHOTS", "0")
+            .env("INSTA_SNAPSHOT_REFERENCES_FILE", references_file)
+            .env_remove("INSTA_FORCE_UPDATE")
+            .env_remove("INSTA_PENDING_DIR");
+        if self.mode == Mode::Strict {
+            command.env("INSTA_UPDATE", "no");
+        } else if options.update == Update::Force {
+            if insta_knows_force(self.context.build) {
+                command.env("INSTA_UPDATE", "force");
+            } else {
+                command.env("INSTA_FORCE_UPDATE_SNAPSHOTS", "1");
+            }
+        }
+        match on_mismatch {
+            OnMismatch::Fail => command
+                .env("INSTA_FORCE_PASS", "0")
+                .env("INSTA_OUTPUT", "diff"),
+            OnMismatch::Continue => command
+                .env("INSTA_FORCE_PASS", "1")
+                .env("INSTA_OUTPUT", "none"),
+        };
+        if options.require_full_match {
+            command.env("INSTA_REQUIRE_FULL_MATCH", "1");
+        }
+        if !options.glob_filter.is_empty() {
+            command.env("INSTA_GLOB_FILTER", options.glob_filter.join(";"));
+        }
+    }
+}
+
+impl Check for InstaCheck<'_> {
+    fn prepare<'a>(
+        &'a self,
+        subject: Subject<'a>,
+        launch: &mut Launch,
+    ) -> Result<Box<dyn Probe + 'a>> {
+        let session = self.context.session;
+        let on_mismatch = match self.mode {
+            Mode::Strict => OnMismatch::Fail,
+            Mode::Collect if subject.suite.protocol == Protocol::Rustdoc => OnMismatch::Fail,
+            Mode::Collect | Mode::CollectAll => OnMismatch::Continue,
+        };
+        let references_file = self.references_folder.join(launch.number.to_string());
+        self.set_variables(&mut launch.command, on_mismatch, &references_file);
+        launch.ours.push(references_file.clone());
+
+        // This saves a `cargo metadata` in each process. If the build had the variable too, cargo
+        // would compile the tests again.
+        launch.suggest("INSTA_WORKSPACE_ROOT", &session.workspace.root);
+
+        // Each process has its own run id, which shows who wrote an inline record. The ids are
+        // replaced by a single one when the run is over.
+        let run_id = format!("{}.{}", run_id(session.began), launch.number);
+        launch.command.env("NEXTEST_RUN_ID", &run_id);
+
+        Ok(Box::new(InstaProbe {
+            check: self,
+            subject,
+            on_mismatch,
+            references_file,
+            run_id,
+            is_kept: false,
+        }))
+    }
+}
+
+/// Watches one process, and adds it to the check's observations when it is dropped.
+struct InstaProbe<'a> {
+    check: &'a InstaCheck<'a>,
+    subject: Subject<'a>,
+    on_mismatch: OnMismatch,
+    references_file: PathBuf,
+    run_id: String,
+    /// Whether the results count. They do not if the test is tried again.
+    is_kept: bool,
+}
+
+impl Probe for InstaProbe<'_> {
+    fn amend(&mut self, outcome: &mut Outcome) {
+        if self.on_mismatch != OnMismatch::Fail || outcome.status != Status::Failed {
+            return;
+        }
+        let Some(snapshot) = mismatched_snapshot(&outcome.output) else {
+            return;
+        };
+        let reason = if self.subject.suite.protocol == Protocol::Rustdoc {
+            why_doctest_left_no_file(&outcome.output)
+        } else {
+            Some(SHARED_SNAPSHOT)
+        };
+
+        let mut observed = self.check.observed();
+        if let Some(reason) = reason {
+            observed.mismatches.push(Mismatch {
+                test: TestId {
+                    binary: outcome.binary.clone(),
+                    name: outcome.name.clone(),
+                },
+                snapshot: snapshot.to_owned(),
+                reason,
+            });
+        } else {
+            // The mismatch is written down, so the doctest passes as any other test would.
+            observed.stopped_doctests.push(outcome.binary.clone());
+            outcome.status = Status::Passed;
+            outcome.reason = None;
+            outcome.output = String::new();
+            outcome.output_file = None;
+        }
+    }
+
+    fn keep(mut self: Box<Self>) {
+        self.is_kept = true;
+    }
+}
+
+impl Drop for InstaProbe<'_> {
+    fn drop(&mut self) {
+        let process = Process {
+            suite: Some(self.subject.suite.id.clone()),
+            test: self.subject.alone.map(|test| test.name.clone()),
+            run_id: std::mem::take(&mut self.run_id),
+            references: read_references(&self.references_file),
+        };
+        let mut observed = self.check.observed();
+        if self.is_kept {
+            observed.processes.push(process);
+        } else {
+            observed.discarded.push(process);
+        }
+    }
+}
+
+/// Whether every version of insta in the build knows `INSTA_UPDATE=force`.
+fn insta_knows_force(build: &Build) -> bool {
+    build
+        .artifacts
+        .iter()
+        .filter(|artifact| artifact.target.name == "insta")
+        .filter_map(|artifact| minor_version(&artifact.package_id.repr))
+        .all(|minor| minor >= FIRST_MINOR_WITH_FORCE)
+}
+
+/// The 49 of a package id that ends in `insta@1.49.0`.
+fn minor_version(package_id: &str) -> Option<u32> {
+    let version = package_id.rsplit(['@', '#']).next()?;
+    version.split('.').nth(1)?.parse().ok()
+}
+
+/// The name of the snapshot in insta's panic for a mismatch.
+///
+/// Insta's panics for a loop and for duplicates give `None`, as those are faults of the test.
+fn mismatched_snapshot(output: &str) -> Option<&str> {
+    output.lines().find_map(|line| {
+        let (_, rest) = line
+            .split_once("snapshot assertion for '")
+            .or_else(|| line.split_once("snapshot assertion from glob for '"))?;
+        let (name, line_number) = rest.rsplit_once("' failed in line ")?;
+        line_number.trim().parse::<u32>().is_ok().then_some(name)
+    })
+}
+
+/// The reason why a doctest's mismatch left no pending file, or `None` if it left one.
+fn why_doctest_left_no_file(output: &str) -> Option<&'static str> {
+    let stored = output
+        .lines()
+        .find_map(|line| line.split_once("stored new snapshot"));
+    match stored {
+        None => Some(INLINE_IN_DOCTEST),
+        Some((_, path)) if path.contains("rustdoctest") => Some(MERGED_DOCTEST),
+        Some(_) => None,
+    }
+}
+
+fn read_references(file: &Path) -> Vec<PathBuf> {
+    parse_references(&files::read_text(file, limits::SIZE_LIMIT).unwrap_or_default())
+}
+
+/// Parses insta's list of the snapshot files that a process referred to.
+fn parse_references(text: &str) -> Vec<PathBuf> {
+    let mut references = Vec::new();
+    for line in text.lines() {
+        // Threads write a path and its line feed apart, so two paths can share a line. The split
+        // takes the leading slash from the second path, and the join puts it back.
+        for part in line.split_inclusive(".snap/") {
+            let part = part.strip_suffix('/').unwrap_or(part);
+            references.push(paths::normalize(&Path::new(MAIN_SEPARATOR_STR).join(part)));
+        }
+    }
+    references
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_the_panic_for_a_mismatch_names_a_snapshot() {
+        #[track_caller]
+        fn check(output: &str, expected: Option<&str>) {
+            assert_eq!(mismatched_snapshot(output), expected);
+        }
+        check("snapshot assertion for 'a' failed in line 3", Some("a"));
+        check(
+            "snapshot assertion from glob for 'a' failed in line 3",
+            Some("a"),
+        );
+        check(
+            "snapshot assertion for 'a' failed in line 3. Result differs",
+            None,
+        );
+        check("assertion failed", None);
+    }
+
+    #[test]
+    fn a_doctests_output_shows_whether_its_mismatch_was_written_down() {
+        #[track_caller]
+        fn check(output: &str, expected: Option<&str>) {
+            assert_eq!(why_doctest_left_no_file(output), expected);
+        }
+        check("stored new snapshot src/a.snap.new", None);
+        check(
+            "stored new snapshot rustdoctest1/a.snap.new",
+            Some(MERGED_DOCTEST),
+        );
+        check("", Some(INLINE_IN_DOCTEST));
+    }
+
+    #[test]
+    fn the_minor_version_is_read_from_either_form_of_package_id() {
+        assert_eq!(minor_version("registry+index#insta@1.49.0"), Some(49));
+        assert_eq!(minor_version("path+file:///insta#1.40.2"), Some(40));
+    }
+
+    #[test]
+    fn two_references_may_share_a_line() {
+        let expected = ["/a.snap", "/b.snap", "/c.snap"].map(PathBuf::from);
+        assert_eq!(parse_references("/a.snap/b.snap\n\n/c.snap\n"), expected);
+    }
+}

@@ -1,0 +1,22 @@
+//! Joins the layer `snapshot` to the test harness, behind the public type [`Snapshots`].
+//!
+//! `test_run` has the steps of a run in order, and is the place to start reading.
+
+mod backup;
+mod collect;
+mod config;
+mod context;
+mod effects;
+mod evidence;
+mod facade;
+mod insta_check;
+mod nextest;
+mod observed;
+mod options;
+mod reruns;
+mod test_run;
+
+pub use config::{Config, Unreferenced, Update};
+pub use facade::Snapshots;
+pub use options::RunOptions;
+pub use test_run::Collected;

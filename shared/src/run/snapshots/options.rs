@@ -1,0 +1,24 @@
+//! The options of a run of snapshot tests.
+
+use super::config::Update;
+
+/// How [`Snapshots::test`](crate::snapshot::Snapshots::test) runs the tests.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct RunOptions {
+    /// What to do with a mismatch.
+    pub update: Update,
+    /// Whether a snapshot's header must match too, and not only its value.
+    pub require_full_match: bool,
+    /// Patterns that choose among the input files of insta's `glob!`. With none, all are used.
+    pub glob_filter: Vec<String>,
+    /// If this is set, nextest runs the tests, with these arguments first.
+    pub nextest: Option<Vec<String>>,
+    /// Whether to leave the doctests out.
+    pub no_doctests: bool,
+    /// Whether to look for snapshots that no test uses.
+    pub find_unused: bool,
+    /// If this is set, the run finds the lines, changed since this revision, that each snapshot's
+    /// test ran. The tests must be isolated.
+    pub why: Option<String>,
+}

@@ -1,0 +1,266 @@
+//! Runs the tests so that every mismatch is written down, and then finds what was written.
+//!
+//! The tests pass whatever they see, so those files are the only sign of a mismatch. If one is
+//! missed, the command wrongly exits with 0.
+
+use std::collections::HashMap;
+use std::sync::OnceLock;
+
+use super::backup::Backup;
+use super::collect::collect_pending;
+use super::config::Update;
+use super::context::RunContext;
+use super::effects::{EffectsRecorder, compare_effects};
+use super::evidence::gather_evidence;
+use super::insta_check::{InstaCheck, Mode};
+use super::nextest::{self, TestResults};
+use super::observed::{Mismatch, Observed};
+use super::options::RunOptions;
+use super::reruns::Reruns;
+use crate::build::{Instrumentation, Protocol};
+use crate::harness::{Check, Reporter};
+use crate::run::measure::{Built, Collector, changed_lines_run};
+use crate::run::options::TestOptions;
+use crate::run::session::{Chosen, Session, Tests, Verdict};
+use crate::snapshot::{
+    CauseStore, Decided, Decision, Finder, Journal, Pending, Snapshot, Step, Unused, decide,
+    find_unused,
+};
+use crate::system::{Host, Result};
+use crate::workspace::{Tool, git};
+
+/// What a run of the tests found.
+#[non_exhaustive]
+pub struct Collected {
+    /// This run's mismatches, as they were before any was accepted.
+    pub pending: Pending,
+    /// The mismatches that the run accepted because its options said to.
+    pub accepted: Decided,
+    /// Mismatches that left nothing to accept, each as its place and the reason.
+    pub unrepairable: Vec<String>,
+    /// The number of other snapshots that are still pending from earlier runs.
+    pub earlier: usize,
+    /// The snapshots that no test referred to, if the run was asked to find them.
+    pub unused: Unused,
+    /// How the tests went, leaving aside those that failed only because of a mismatch.
+    pub verdict: Verdict,
+}
+
+/// Builds and runs the tests. The caller holds the lock of `cargo snap`.
+pub(super) fn build_and_run(
+    finder: Finder<'_>,
+    host: &dyn Host,
+    tests: &TestOptions,
+    options: &RunOptions,
+    reporter: &mut dyn Reporter,
+) -> Result<Collected> {
+    let workspace = finder.workspace;
+    // Bad options are refused before the build, which may be slow.
+    if let Some(base) = &options.why {
+        git::merge_base(&workspace.repository, base)?;
+    }
+    if tests.cargo.only_doctests() {
+        tests.check_doctests()?;
+    }
+
+    let needs_counters = tests.harness.needs_counters() || options.why.is_some();
+    let instrumentation = needs_counters.then(|| Instrumentation {
+        no_cfg_coverage: true,
+        ..Instrumentation::default()
+    });
+    let mut session = Session::open(Tool::Snap, workspace, &tests.cargo, instrumentation, host)?;
+    let mut build = session.build(|builder| builder.tests())?;
+    if options.no_doctests {
+        build
+            .suites
+            .retain(|suite| suite.protocol != Protocol::Rustdoc);
+    }
+
+    let context = RunContext {
+        finder,
+        session: &session,
+        build: &build,
+        tests,
+        options,
+        sources: OnceLock::new(),
+    };
+    run(&context, reporter)
+}
+
+fn run(context: &RunContext<'_>, reporter: &mut dyn Reporter) -> Result<Collected> {
+    let workspace = context.session.workspace;
+    let options = context.options;
+    let mut backup = Backup::take(context)?;
+
+    // An instrumented build gets one more check, which reads the counters of each process.
+    let built = Built::new(context.session, context.build);
+    let code = built.as_ref().map(Built::read_code).transpose()?;
+    let assertion_checker = match (&built, &code) {
+        (Some(built), Some(code)) => built.judge(code, context.tests),
+        _ => None,
+    };
+    let mut collector = match &built {
+        Some(built) => Some(Collector::new(
+            built,
+            &context.tests.harness,
+            assertion_checker.as_ref(),
+        )?),
+        None => None,
+    };
+    if options.why.is_some() {
+        collector = collector.map(Collector::keeping_each);
+    }
+    let mut other_checks: Vec<&dyn Check> = Vec::new();
+    if let Some(collector) = &collector {
+        other_checks.push(collector);
+    }
+
+    let harness = context.session.tests(context.tests);
+    let executed = execute(context, &harness, &other_checks, &mut backup, reporter)?;
+    let mut found = collect_pending(context, &executed.observed, &backup)?;
+
+    let changed_lines = match (&options.why, &code, &collector) {
+        (Some(base), Some(code), Some(collector)) => {
+            changed_lines_run(code, &collector.finish()?.each, base, workspace)?
+        }
+        _ => HashMap::new(),
+    };
+    found.set_changed_lines(&changed_lines);
+    CauseStore::new(workspace).save(&found.pending.snapshots)?;
+
+    let rewrites = backup.forced_rewrites(&executed.observed)?;
+    let accepted = accept_as_asked(context, &found.pending, rewrites)?;
+    let mismatches = &executed.observed.mismatches;
+    let all_accepted = accepted.done.len() == found.pending.snapshots.len();
+    let unrepairable = if mismatches.is_empty() && all_accepted {
+        executed
+            .reruns(context, &other_checks)
+            .find_hidden_mismatches(&executed.observed)?
+    } else {
+        mismatches.iter().map(Mismatch::describe).collect()
+    };
+    backup.restore()?;
+
+    Ok(Collected {
+        pending: found.pending,
+        accepted,
+        unrepairable,
+        earlier: found.earlier,
+        unused: executed.unused_snapshots(context),
+        verdict: executed.verdict(context, &harness),
+    })
+}
+
+/// The tests that were run, and what came of it.
+struct Executed<'a> {
+    chosen: Chosen<'a>,
+    results: TestResults,
+    observed: Observed,
+}
+
+/// Runs the tests, and then again those that need it, until every mismatch is in a pending file.
+fn execute<'a>(
+    context: &RunContext<'a>,
+    harness: &Tests<'_>,
+    other_checks: &[&dyn Check],
+    backup: &mut Backup<'_>,
+    reporter: &mut dyn Reporter,
+) -> Result<Executed<'a>> {
+    let insta = InstaCheck::new(context, Mode::Collect)?;
+    let checks = [other_checks, &[&insta]].concat();
+    let chosen = harness.choose(context.build, &checks)?;
+    let listings = &chosen.listings;
+
+    let mut recorder = EffectsRecorder::new(reporter);
+    let results = match &context.options.nextest {
+        Some(args) if !context.tests.cargo.only_doctests() => nextest::run(
+            context,
+            args,
+            harness,
+            listings,
+            &checks,
+            &insta,
+            &mut recorder,
+        ),
+        _ => harness
+            .run(listings, &checks, &mut recorder)
+            .map(TestResults::without_nextest),
+    };
+    // Even a run that ended in an error may have written files, which the backup must know of.
+    let mut observed = insta.into_observed();
+    backup.watch(context.reachable_pending_files(&observed));
+    let results = results?;
+
+    let reruns = Reruns {
+        context,
+        listings,
+        other_checks,
+    };
+    reruns.rerun_shared_names(&mut observed)?;
+    reruns.rerun_stopped_doctests(&mut observed)?;
+    compare_effects(
+        context.session.workspace,
+        listings,
+        &recorder.effects,
+        &mut observed,
+    )?;
+    backup.watch(context.reachable_pending_files(&observed));
+    Ok(Executed {
+        chosen,
+        results,
+        observed,
+    })
+}
+
+impl Executed<'_> {
+    fn reruns<'a>(
+        &'a self,
+        context: &'a RunContext<'a>,
+        other_checks: &'a [&'a dyn Check],
+    ) -> Reruns<'a> {
+        Reruns {
+            context,
+            listings: &self.chosen.listings,
+            other_checks,
+        }
+    }
+
+    fn unused_snapshots(&self, context: &RunContext<'_>) -> Unused {
+        if !context.options.find_unused {
+            return Unused::default();
+        }
+        let listings = &self.chosen.listings;
+        let evidence = gather_evidence(context, listings, &self.results.summary, &self.observed);
+        find_unused(context.finder, &evidence)
+    }
+
+    /// Joins the verdict of our harness and that of nextest. A mismatch is no failure here.
+    fn verdict(&self, context: &RunContext<'_>, harness: &Tests<'_>) -> Verdict {
+        let summary = &self.results.summary;
+        let failed_by_mismatch = self.observed.mismatches.len();
+        let failures = summary.totals.failures().saturating_sub(failed_by_mismatch);
+        let ours = harness.verdict(&self.chosen, summary, failures);
+        match self.results.nextest_verdict {
+            // Without a filter, this only means that there is no test for nextest to run.
+            Some(Verdict::NoMatch) if !context.tests.is_partial() => Verdict::Passed,
+            Some(nextest) if ours != Verdict::Failed => nextest,
+            _ => ours,
+        }
+    }
+}
+
+/// Accepts the snapshots that the options say to, in one entry of the journal with `rewrites`.
+fn accept_as_asked(
+    context: &RunContext<'_>,
+    pending: &Pending,
+    rewrites: Vec<Step>,
+) -> Result<Decided> {
+    let should_accept = |snapshot: &&Snapshot| match context.options.update {
+        Update::Accept | Update::Force => true,
+        Update::AcceptUnseen => snapshot.old.is_none(),
+        Update::LeavePending | Update::Check => false,
+    };
+    let chosen: Vec<_> = pending.snapshots.iter().filter(should_accept).collect();
+    let journal = Journal::new(context.session.workspace, context.session.host);
+    decide(&journal, Decision::Accept, &chosen, rewrites)
+}
