@@ -1,233 +1,220 @@
-//! The parts of a file that do not count.
+//! Gathers the parts of a file that coverage leaves out, by attribute, by marker and by macro.
 
-use std::ops::Range;
+use std::ops::{Range, RangeInclusive};
 
-use super::attributes::Meaning;
-use super::nodes::MacroCall;
-use super::{Kind, Source};
-use crate::source::Span;
+use super::attributes::excluded_by_attributes;
+use super::macros::{MacroCall, is_listed};
+use super::markers::{Markers, Unbalanced};
+use super::ranges::Ranges;
+use super::span::Span;
+use super::tokens::{Kind, Source};
 
-/// Byte ranges, in order and apart.
-#[derive(Default)]
-pub(super) struct Ranges(Vec<Range<usize>>);
-
-impl Ranges {
-    pub(super) fn new(mut ranges: Vec<Range<usize>>) -> Self {
-        ranges.sort_by_key(|range| range.start);
-        ranges.dedup_by(|next, kept| {
-            let joins = next.start <= kept.end;
-            kept.end = if joins {
-                kept.end.max(next.end)
-            } else {
-                kept.end
-            };
-            joins
-        });
-        Self(ranges)
-    }
-
-    pub(super) fn contains(&self, offset: usize) -> bool {
-        self.0
-            .get(self.0.partition_point(|range| range.end <= offset))
-            .is_some_and(|range| range.start <= offset)
-    }
-}
-
-#[derive(Debug, PartialEq, Eq)]
-pub(crate) struct Unbalanced {
-    pub(crate) line: u32,
-    pub(crate) problem: &'static str,
-}
-
+/// The parts of one file that do not count.
 #[derive(Default)]
 pub(crate) struct Exclusions {
+    /// These are sorted and do not overlap.
     spans: Vec<Span>,
-    /// By line number.
+    /// Whether each line is left out, indexed by its number.
     lines: Vec<bool>,
 }
 
 impl Exclusions {
-    /// Calls of `macros` are left out too.
+    /// Finds a file's exclusions. Calls of `mock!` and of the user's `macros` are among them.
     pub(crate) fn find(source: &Source<'_>, macros: &[String]) -> Result<Self, Unbalanced> {
-        let Markers {
-            mut nodes,
-            lines: marked,
-        } = markers(source)?;
-        nodes.extend(attributed(source, |_| true));
-        let is_wanted = |call: &MacroCall<'_>| {
-            call.name == "mock" || macros.iter().any(|name| names_macro(name, call.name))
-        };
-        nodes.extend(
-            source
-                .macro_calls()
-                .filter(is_wanted)
-                .map(|call| around_call(source, call)),
-        );
-        if nodes.is_empty() && marked.is_empty() {
+        let markers = Markers::find(source)?;
+        let marked_lines = Ranges::new(markers.lines);
+        let mut excluded = markers.nodes;
+        excluded.extend(excluded_by_attributes(source));
+        for call in source.macro_calls() {
+            if call.name == "mock" || is_listed(macros, call.name) {
+                excluded.push(call_with_surroundings(source, call));
+            }
+        }
+        excluded.extend(marked_lines.iter());
+        if excluded.is_empty() {
             return Ok(Self::default());
         }
-
-        let marked = Ranges::new(marked);
-        let ranges = Ranges::new([nodes, marked.0.clone()].concat());
-        let mut lines = vec![false; source.lines.count() as usize + 1];
-        let mut set = |bytes: &Range<usize>, excluded: bool| {
-            let [first, last] = [bytes.start, bytes.end.saturating_sub(1).max(bytes.start)]
-                .map(|at| source.lines.line(at) as usize);
-            lines[first..=last].fill(excluded);
-        };
-        ranges.0.iter().for_each(|range| set(range, true));
-        // A line stays if it has code of its own besides.
-        for range in &ranges.0 {
-            let line_of = |offset| source.lines.bytes(source.lines.line(offset));
-            let mut earlier = (0..source.token_from(range.start))
-                .rev()
-                .take_while(|&index| source.range(index).end > line_of(range.start).start);
-            let mut later = (source.token_from(range.end)..source.len())
-                .take_while(|&index| source.range(index).start < line_of(range.end).end);
-            let is_code = |&index: &usize| {
-                !matches!(source.at(index), "," | ";")
-                    && !matches!(source.kind(index), Some(Kind::Doc))
-            };
-            let own = [earlier.find(is_code), later.find(is_code)]
-                .into_iter()
-                .flatten();
-            own.map(|index| source.range(index))
-                .filter(|token| !ranges.contains(token.start))
-                .for_each(|token| set(&token, false));
-        }
-        marked.0.iter().for_each(|range| set(range, true));
+        let excluded = Ranges::new(excluded);
         Ok(Self {
-            spans: ranges
-                .0
-                .into_iter()
-                .map(|range| source.lines.span(range))
+            spans: excluded
+                .iter()
+                .map(|bytes| source.lines.span(bytes))
                 .collect(),
-            lines,
+            lines: excluded_lines(source, &excluded, &marked_lines),
         })
     }
 
+    /// Whether a whole line is left out.
     pub(crate) fn has_line(&self, line: u32) -> bool {
         self.lines.get(line as usize) == Some(&true)
     }
 
+    /// Whether a span lies within one exclusion, or only on lines that are left out.
     pub(crate) fn has_span(&self, span: Span) -> bool {
-        let candidate = self.spans.get(
-            self.spans
-                .partition_point(|excluded| excluded.end <= span.start),
-        );
-        candidate.is_some_and(|excluded| excluded.contains(span))
-            || span.lines().all(|line| self.has_line(line))
+        let candidate = self
+            .spans
+            .partition_point(|excluded| excluded.end <= span.start);
+        let is_within = self
+            .spans
+            .get(candidate)
+            .is_some_and(|excluded| excluded.contains(span));
+        is_within || span.lines().all(|line| self.has_line(line))
     }
 }
 
-/// A user may write `todo!` or `log::trace` as well as the bare name.
-pub(super) fn names_macro(setting: &str, name: &str) -> bool {
-    setting.trim_end_matches('!').rsplit("::").next() == Some(name)
-}
-
-/// The bytes of what has an attribute with a wanted meaning.
-pub(super) fn attributed(
-    source: &Source<'_>,
-    wanted: impl Fn(Meaning) -> bool,
-) -> Vec<Range<usize>> {
-    let mut ranges: Vec<Range<usize>> = Vec::new();
-    for attribute in source.attributes() {
-        let is_covered = ranges
-            .last()
-            .is_some_and(|last| last.contains(&source.range(attribute.pound).start));
-        let Some(meaning) = source
-            .meaning(attribute)
-            .filter(|&meaning| !is_covered && wanted(meaning))
-        else {
-            continue;
-        };
-        ranges.push(match source.parent(attribute.pound) {
-            _ if meaning == Meaning::Generates => {
-                source.bytes(attribute.pound, source.partner(attribute.open))
-            }
-            None if attribute.is_inner() => 0..source.text.len(),
-            Some(open) if attribute.is_inner() => {
-                source.bytes(source.header_start(open), source.partner(open))
-            }
-            _ => source.bytes(
-                source.attributes_start(attribute.pound),
-                source.node_end(attribute.pound),
-            ),
-        });
+/// Returns the bytes of a call, with the block and the match arm that hold nothing else.
+fn call_with_surroundings(source: &Source<'_>, call: MacroCall<'_>) -> Range<usize> {
+    let mut first = call.first;
+    let mut last = call.close;
+    if source.at(last + 1) == ";" {
+        last += 1;
     }
-    ranges
-}
-
-/// A call, with the block and the match arm that hold nothing else.
-fn around_call(source: &Source<'_>, call: MacroCall<'_>) -> Range<usize> {
-    let (mut first, mut last) = (call.first, call.close);
-    last += usize::from(source.at(last + 1) == ";");
     if source.before(first, 1) == "{" && source.at(last + 1) == "}" {
-        (first, last) = (first - 1, last + 1);
+        first -= 1;
+        last += 1;
     }
-    let is_whole_arm = source.has_operator(first.wrapping_sub(2), "=>")
-        && !matches!(source.at(last + 1), "." | "?");
-    let arm = is_whole_arm
-        .then(|| source.unguarded_arm_start(first - 2))
-        .flatten();
-    source.bytes(arm.unwrap_or(first), last)
+    let arrow = first.wrapping_sub(2);
+    let is_whole_arm =
+        source.has_operator(arrow, "=>") && !matches!(source.at(last + 1), "." | "?");
+    if is_whole_arm && let Some(arm_start) = source.unguarded_arm_start(arrow) {
+        first = arm_start;
+    }
+    source.bytes(first, last)
 }
 
-#[derive(Default)]
-pub(super) struct Markers {
-    pub(super) nodes: Vec<Range<usize>>,
-    /// Whole lines.
-    lines: Vec<Range<usize>>,
-}
-
-pub(super) fn markers(source: &Source<'_>) -> Result<Markers, Unbalanced> {
-    let (mut found, mut open) = (Markers::default(), None);
-    for comment in &source.comments {
-        let Some(marker) = marker(&source.text[comment.clone()]) else {
-            continue;
-        };
-        let line = source.lines.line(comment.start);
-        let bytes = source.lines.bytes(line);
-        let unbalanced = |problem| Err(Unbalanced { line, problem });
-        let next = source.token_from(comment.end);
-        match marker {
-            "cov:ignore" if source.text[bytes.start..comment.start].trim().is_empty() => {
-                found.nodes.extend(
-                    (!source.ends_group(next)).then(|| source.bytes(next, source.node_end(next))),
-                );
+/// Works out which lines are left out, indexed by their numbers.
+fn excluded_lines(source: &Source<'_>, excluded: &Ranges, marked_lines: &Ranges) -> Vec<bool> {
+    let mut is_excluded = vec![false; source.lines.count() as usize + 1];
+    for bytes in excluded.iter() {
+        is_excluded[line_numbers(source, bytes)].fill(true);
+    }
+    // A line still counts if it has other code beside what is excluded.
+    for bytes in excluded.iter() {
+        let before = code_before(source, bytes.start);
+        let after = code_after(source, bytes.end);
+        for token in before.into_iter().chain(after) {
+            let code = source.range(token);
+            if !excluded.contains(code.start) {
+                is_excluded[line_numbers(source, code)].fill(false);
             }
-            "cov:ignore" | "LCOV_EXCL_LINE" => found.lines.push(bytes),
-            "cov:ignore-file" => found.lines.push(0..source.text.len()),
-            "cov:ignore-start" | "LCOV_EXCL_START" => {
-                if let Some((line, _)) = open.replace((line, bytes.start)) {
-                    return Err(Unbalanced {
-                        line,
-                        problem: "this range is not closed before the next opens",
-                    });
-                }
-            }
-            "cov:ignore-end" | "LCOV_EXCL_STOP" => match open.take() {
-                Some((_, start)) => found.lines.push(start..bytes.end),
-                None => return unbalanced("this closes a range that was never opened"),
-            },
-            _ => {}
         }
     }
-    open.map_or(Ok(found), |(line, _)| {
-        Err(Unbalanced {
-            line,
-            problem: "this range is never closed",
-        })
-    })
+    // A line that a marker names is left out whatever else it has.
+    for bytes in marked_lines.iter() {
+        is_excluded[line_numbers(source, bytes)].fill(true);
+    }
+    is_excluded
 }
 
-/// A marker is the first word of its comment, so that prose about markers is not one. A reason may follow it.
-fn marker(comment: &str) -> Option<&str> {
-    let mut remarks = comment
-        .get(2..)?
-        .split("//")
-        .filter_map(|remark| remark.split_whitespace().next());
-    remarks
-        .find(|word| word.starts_with("cov:") || word.starts_with("LCOV_"))
-        .map(|word| word.trim_end_matches([':', ',', '.', '*', '/']))
+fn line_numbers(source: &Source<'_>, bytes: Range<usize>) -> RangeInclusive<usize> {
+    let last_byte = bytes.end.saturating_sub(1).max(bytes.start);
+    source.lines.line(bytes.start) as usize..=source.lines.line(last_byte) as usize
+}
+
+/// Finds the nearest token of code before a byte, on the same line.
+fn code_before(source: &Source<'_>, offset: usize) -> Option<usize> {
+    let line = source.lines.bytes(source.lines.line(offset));
+    (0..source.token_from(offset))
+        .rev()
+        .take_while(|&token| source.range(token).end > line.start)
+        .find(|&token| is_code(source, token))
+}
+
+/// Finds the nearest token of code from a byte on, on the same line.
+fn code_after(source: &Source<'_>, offset: usize) -> Option<usize> {
+    let line = source.lines.bytes(source.lines.line(offset));
+    (source.token_from(offset)..source.len())
+        .take_while(|&token| source.range(token).start < line.end)
+        .find(|&token| is_code(source, token))
+}
+
+/// Whether a token is more than a separator or a doc comment.
+fn is_code(source: &Source<'_>, token: usize) -> bool {
+    !matches!(source.at(token), "," | ";") && source.kind(token) != Some(Kind::Doc)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn exclusions(source: &Source<'_>) -> Exclusions {
+        Exclusions::find(source, &["todo!".to_owned()]).unwrap()
+    }
+
+    /// `expected` has the numbers of the lines that are left out when `todo!` is excluded.
+    #[track_caller]
+    fn check(lines: &[&str], expected: &[u32]) {
+        let text = lines.join("\n");
+        let source = Source::parse(&text);
+        let exclusions = exclusions(&source);
+        let found: Vec<_> = (1..=source.lines.count())
+            .filter(|&line| exclusions.has_line(line))
+            .collect();
+        assert_eq!(found, expected);
+    }
+
+    #[test]
+    fn a_test_module_is_left_out_whole() {
+        let lines = ["fn a() {}", "#[cfg(test)]", "mod b {", "}", "fn c() {}"];
+        check(&lines, &[2, 3, 4]);
+    }
+
+    #[test]
+    fn a_marker_on_its_own_line_leaves_out_the_next_node() {
+        check(&["// cov:ignore", "if a {", "}", "b();"], &[2, 3]);
+        check(&["{", "// cov:ignore", "}", "b();"], &[]);
+    }
+
+    #[test]
+    fn a_marker_after_code_leaves_out_only_that_line() {
+        check(&["if a { // cov:ignore", "b();", "}"], &[1]);
+    }
+
+    #[test]
+    fn a_range_includes_the_lines_of_its_markers() {
+        let lines = [
+            "a;",
+            "b; // cov:ignore-start",
+            "c;",
+            "// LCOV_EXCL_STOP",
+            "d;",
+        ];
+        check(&lines, &[2, 3, 4]);
+    }
+
+    #[test]
+    fn a_marker_can_leave_out_the_file() {
+        check(&["a;", "// cov:ignore-file", "b;"], &[1, 2, 3]);
+    }
+
+    #[test]
+    fn a_marker_in_a_string_or_a_doc_comment_does_nothing() {
+        check(&["/// cov:ignore", "f(\"// cov:ignore\");"], &[]);
+    }
+
+    #[test]
+    fn mocks_and_listed_macros_are_left_out() {
+        check(&["mock! {", "}", "std::todo!();", "panic!();"], &[1, 2, 3]);
+    }
+
+    #[test]
+    fn an_arm_that_only_calls_a_listed_macro_is_left_out() {
+        let lines = ["match a {", "A => todo!(),", "B => {", "todo!();", "}", "}"];
+        check(&lines, &[2, 3, 4, 5]);
+    }
+
+    #[test]
+    fn an_arm_with_a_guard_or_with_more_code_still_counts() {
+        let lines = ["match a {", "A if b => todo!(),", "B => todo!().c(),", "}"];
+        check(&lines, &[]);
+    }
+
+    #[test]
+    fn a_line_with_other_code_counts_without_its_excluded_span() {
+        let source = Source::parse("a(); todo!();");
+        let exclusions = exclusions(&source);
+        assert!(!exclusions.has_line(1));
+        assert!(!exclusions.has_span(source.lines.span(0..3)));
+        assert!(exclusions.has_span(source.lines.span(5..12)));
+    }
 }

@@ -1,7 +1,12 @@
-//! Rust text: text in, values out.
+//! Reads Rust source text. Nothing here touches a file: text goes in, and values come out.
 //!
-//! Everything here works on rustc's own tokens and their brackets, not on a full grammar. So syntax that is newer
-//! than this release is no obstacle, the insides of macros are seen too, and nothing recurses on the input's depth.
+//! Everything works on rustc's own tokens and their brackets, not on a full grammar. So syntax that
+//! is newer than this release is no obstacle, the insides of macros are seen too, and nothing
+//! recurses on the input's depth.
+//!
+//! Start from [`Source`], which names a token by its index. A new rule for what coverage leaves out
+//! goes in `attributes.rs` for an attribute, `markers.rs` for a comment, or `exclusions.rs` for a
+//! macro.
 
 mod assertions;
 mod attributes;
@@ -9,8 +14,12 @@ mod edits;
 mod exclusions;
 mod functions;
 mod highlight;
+mod line_index;
+mod macros;
+mod markers;
 mod modules;
 mod nodes;
+mod ranges;
 mod span;
 mod tokens;
 
@@ -19,7 +28,7 @@ pub(crate) use edits::Edit;
 pub(crate) use exclusions::Exclusions;
 pub(crate) use functions::Functions;
 pub(crate) use highlight::highlight;
+pub(crate) use macros::MacroCall;
 pub(crate) use modules::declared_files;
-pub(crate) use nodes::MacroCall;
 pub(crate) use span::{LINE_LIMIT, Position, Span};
 pub(crate) use tokens::{Kind, Source};

@@ -1,113 +1,189 @@
-//! The other files that a file brings into its crate.
+//! Finds the other files that a file brings into its crate, by `mod name;` or by `include!`.
 
 use std::path::PathBuf;
 
-use super::Source;
-use super::attributes::Meaning;
-use super::exclusions::{Ranges, attributed, markers};
+use super::attributes::{excluded_by_attributes, test_code};
+use super::markers::Markers;
+use super::ranges::Ranges;
+use super::tokens::Source;
 
+/// A file that another one declares.
 pub(crate) struct Declared {
-    /// Where it may be, below the folder of the declaring file.
+    /// The paths at which it may be, relative to the folder of the declaring file.
     pub(crate) candidates: Vec<PathBuf>,
-    /// Its own modules are beside it, as for `mod.rs`, whatever its name.
+    /// Whether its own modules are beside it, as for `mod.rs`, whatever its name.
     pub(crate) owns_folder: bool,
+    /// Whether the declaration is in test code.
     pub(crate) test_code: bool,
-    /// By any attribute or marker, test code included.
+    /// Whether any attribute or marker excludes the declaration. Test code is excluded too.
     pub(crate) excluded: bool,
 }
 
-/// `subfolder` is where the file's own modules are: empty for `lib.rs` or `mod.rs`, and `a` for `a.rs`.
+/// The part of [`Declared`] that says where the file is.
+struct Location {
+    candidates: Vec<PathBuf>,
+    owns_folder: bool,
+}
+
+/// Lists the files that a source declares. `subfolder` is where its own modules are: it is empty
+/// for `lib.rs` or `mod.rs`, and `a` for `a.rs`.
 pub(crate) fn declared_files(source: &Source<'_>, subfolder: &str) -> Vec<Declared> {
-    let is_module = |index: usize| source.at(index) == "mod" && source.at(index + 2) == ";";
-    let is_include =
-        |index: usize| source.at(index) == "include" && source.macro_call(index).is_some();
-    let places: Vec<_> = (0..source.len())
-        .filter(|&index| is_module(index) || is_include(index))
+    let declarations: Vec<_> = (0..source.len())
+        .filter_map(|token| Some((token, declared_at(source, token, subfolder)?)))
         .collect();
-    if places.is_empty() {
+    if declarations.is_empty() {
         return Vec::new();
     }
-    let test_code = Ranges::new(attributed(source, |meaning| meaning == Meaning::TestCode));
-    let excluded = Ranges::new(
-        [
-            attributed(source, |_| true),
-            markers(source).unwrap_or_default().nodes,
-        ]
-        .concat(),
-    );
-    let declared = places.into_iter().map(|index| {
-        let (candidates, owns_folder) = match source.at(index) {
-            "mod" => module_files(source, index, subfolder),
-            _ => (
-                source
-                    .string(index + 3)
-                    .map(PathBuf::from)
-                    .into_iter()
-                    .collect(),
-                true,
-            ),
-        };
-        let offset = source.range(index).start;
-        Declared {
-            candidates,
-            owns_folder,
+    let test_code = test_code(source);
+    let mut excluded = excluded_by_attributes(source);
+    // Unbalanced markers are reported when the file's coverage is.
+    if let Ok(markers) = Markers::find(source) {
+        excluded.extend(markers.nodes);
+    }
+    let excluded = Ranges::new(excluded);
+
+    let mut files = Vec::new();
+    for (token, location) in declarations {
+        let offset = source.range(token).start;
+        files.push(Declared {
+            candidates: location.candidates,
+            owns_folder: location.owns_folder,
             test_code: test_code.contains(offset),
             excluded: excluded.contains(offset),
-        }
-    });
-    declared.collect()
-}
-
-fn module_files(source: &Source<'_>, keyword: usize, subfolder: &str) -> (Vec<PathBuf>, bool) {
-    let name = |keyword: usize| source.at(keyword + 1).trim_start_matches("r#").to_owned();
-    let inline = source
-        .groups_around(keyword)
-        .filter(|&open| source.before(open, 2) == "mod")
-        .map(|open| open - 2);
-    let mut folders: Vec<_> = inline
-        .map(|outer| {
-            path_attributes(source, outer)
-                .pop()
-                .unwrap_or_else(|| name(outer))
-        })
-        .collect();
-    let is_top_level = folders.is_empty();
-    folders.push(subfolder.to_owned());
-    let folder: PathBuf = folders.iter().rev().collect();
-    let given = path_attributes(source, keyword);
-    if given.is_empty() {
-        return (
-            vec![
-                folder.join(name(keyword) + ".rs"),
-                folder.join(name(keyword)).join("mod.rs"),
-            ],
-            false,
-        );
+        });
     }
-    (
-        given
-            .into_iter()
-            .map(|path| {
-                if is_top_level {
-                    path.into()
-                } else {
-                    folder.join(path)
-                }
-            })
-            .collect(),
-        true,
-    )
+    files
 }
 
-/// Each `path = "..."` on a module, under any `cfg_attr`.
+/// Reads the `mod name;` or the `include!` that starts at a token.
+fn declared_at(source: &Source<'_>, token: usize, subfolder: &str) -> Option<Location> {
+    match source.at(token) {
+        "mod" if source.at(token + 2) == ";" => Some(module_location(source, token, subfolder)),
+        "include" => {
+            let call = source.macro_call(token)?;
+            let path = source.string(call.open + 1).map(PathBuf::from);
+            Some(Location {
+                candidates: Vec::from_iter(path),
+                owns_folder: true,
+            })
+        }
+        _ => None,
+    }
+}
+
+fn module_location(source: &Source<'_>, keyword: usize, subfolder: &str) -> Location {
+    let inline_folders = inline_module_folders(source, keyword);
+    let mut folder = PathBuf::from(subfolder);
+    folder.extend(&inline_folders);
+
+    let given_paths = path_attributes(source, keyword);
+    if given_paths.is_empty() {
+        let name = source.identifier(keyword + 1);
+        return Location {
+            candidates: vec![
+                folder.join(format!("{name}.rs")),
+                folder.join(name).join("mod.rs"),
+            ],
+            owns_folder: false,
+        };
+    }
+    // Outside inline modules, a `#[path]` starts from the folder of the declaring file.
+    if inline_folders.is_empty() {
+        folder = PathBuf::new();
+    }
+    Location {
+        candidates: given_paths.iter().map(|path| folder.join(path)).collect(),
+        owns_folder: true,
+    }
+}
+
+/// Lists the folder of each `mod name { ... }` around a token, from the outside in.
+fn inline_module_folders(source: &Source<'_>, token: usize) -> Vec<String> {
+    let mut folders = Vec::new();
+    for open in source.groups_around(token) {
+        if source.before(open, 2) == "mod" {
+            let keyword = open - 2;
+            let given = path_attributes(source, keyword).pop();
+            folders.push(given.unwrap_or_else(|| source.identifier(keyword + 1).to_owned()));
+        }
+    }
+    folders.reverse();
+    folders
+}
+
+/// Lists each `path = "..."` on a module, including those under any `cfg_attr`.
 fn path_attributes(source: &Source<'_>, keyword: usize) -> Vec<String> {
-    let visibility = if source.before(keyword, 1) == ")" {
-        source.partner(keyword - 1)
-    } else {
-        keyword
-    };
-    let first = visibility - usize::from(source.before(visibility, 1) == "pub");
-    let names = (source.attributes_start(first)..first)
-        .filter(|&index| source.at(index) == "path" && source.at(index + 1) == "=");
-    names.filter_map(|index| source.string(index + 2)).collect()
+    // The attributes come before a visibility such as `pub(crate)`.
+    let mut first = keyword;
+    if source.before(first, 1) == ")" {
+        first = source.partner(first - 1);
+    }
+    if source.before(first, 1) == "pub" {
+        first -= 1;
+    }
+    (source.attributes_start(first)..first)
+        .filter(|&token| source.at(token) == "path" && source.at(token + 1) == "=")
+        .filter_map(|token| source.string(token + 2))
+        .collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Reads a text as the file `a.rs`.
+    fn declared(text: &str) -> Vec<Declared> {
+        declared_files(&Source::parse(text), "a")
+    }
+
+    #[track_caller]
+    fn check(text: &str, expected: &[&str]) {
+        let paths = declared(text).into_iter().flat_map(|file| file.candidates);
+        let expected: Vec<_> = expected.iter().map(PathBuf::from).collect();
+        assert_eq!(Vec::from_iter(paths), expected);
+    }
+
+    #[test]
+    fn a_module_is_a_file_or_a_folder() {
+        check("pub mod r#b;", &["a/b.rs", "a/b/mod.rs"]);
+    }
+
+    #[test]
+    fn inline_modules_add_folders() {
+        let text = r#"mod b { #[path = "x"] mod c { mod d; } }"#;
+        check(text, &["a/b/x/d.rs", "a/b/x/d/mod.rs"]);
+    }
+
+    #[test]
+    fn a_path_starts_beside_the_file_unless_it_is_in_an_inline_module() {
+        check(r#"#[path = "x.rs"] pub(crate) mod b;"#, &["x.rs"]);
+        check(r#"mod b { #[path = "x.rs"] mod c; }"#, &["a/b/x.rs"]);
+    }
+
+    #[test]
+    fn every_conditional_path_is_a_candidate() {
+        let text = r#"#[cfg_attr(unix, path = "u.rs")] #[cfg_attr(windows, path = "w.rs")] mod b;"#;
+        check(text, &["u.rs", "w.rs"]);
+    }
+
+    #[test]
+    fn only_a_literal_include_has_a_path() {
+        check(r#"include!("x.rs"); include!(env!("Y"));"#, &["x.rs"]);
+    }
+
+    #[test]
+    fn a_file_with_a_given_path_owns_its_folder() {
+        let files = declared(r#"mod b; #[path = "x.rs"] mod c; include!("y.rs");"#);
+        let owns: Vec<_> = files.iter().map(|file| file.owns_folder).collect();
+        assert_eq!(owns, [false, true, true]);
+    }
+
+    #[test]
+    fn an_exclusion_carries_over_to_the_file() {
+        let files = declared("#[cfg(test)] mod b;\n// cov:ignore\nmod c;\nmod d;");
+        let excluded: Vec<_> = files.iter().map(|file| file.excluded).collect();
+        assert_eq!(excluded, [true, true, false]);
+        let test_code: Vec<_> = files.iter().map(|file| file.test_code).collect();
+        assert_eq!(test_code, [true, false, false]);
+    }
 }

@@ -1,0 +1,149 @@
+//! Reads the comments that keep code out of coverage, such as `// cov:ignore`.
+
+use std::ops::Range;
+
+use super::tokens::Source;
+
+/// A marker that opens or closes a range and lacks its counterpart.
+#[derive(Debug, PartialEq, Eq)]
+pub(crate) struct Unbalanced {
+    /// The line of the marker.
+    pub(crate) line: u32,
+    /// What is wrong, in words for the user.
+    pub(crate) problem: &'static str,
+}
+
+/// What a comment asks to have left out.
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Marker {
+    /// On a line of its own, it marks the next node. After code, it marks that line.
+    NodeOrLine,
+    Line,
+    File,
+    RangeStart,
+    RangeEnd,
+}
+
+impl Marker {
+    /// A marker is the first word of its comment, or of a further `//` in it, so that prose about
+    /// markers is not one. A reason may follow it.
+    fn parse(comment: &str) -> Option<Self> {
+        let after_opening = comment.get("//".len()..)?;
+        let word = after_opening
+            .split("//")
+            .filter_map(|remark| remark.split_whitespace().next())
+            .find(|word| word.starts_with("cov:") || word.starts_with("LCOV_"))?;
+        match word.trim_end_matches([':', ',', '.', '*', '/']) {
+            "cov:ignore" => Some(Self::NodeOrLine),
+            "LCOV_EXCL_LINE" => Some(Self::Line),
+            "cov:ignore-file" => Some(Self::File),
+            "cov:ignore-start" | "LCOV_EXCL_START" => Some(Self::RangeStart),
+            "cov:ignore-end" | "LCOV_EXCL_STOP" => Some(Self::RangeEnd),
+            _ => None,
+        }
+    }
+}
+
+/// The bytes that the markers of a file leave out.
+#[derive(Default)]
+pub(super) struct Markers {
+    /// Items, statements and other nodes, which may share a line with code that counts.
+    pub(super) nodes: Vec<Range<usize>>,
+    /// Whole lines.
+    pub(super) lines: Vec<Range<usize>>,
+}
+
+impl Markers {
+    pub(super) fn find(source: &Source<'_>) -> Result<Self, Unbalanced> {
+        let mut found = Self::default();
+        let mut range_start = None;
+        for comment in &source.comments {
+            let Some(marker) = Marker::parse(&source.text[comment.clone()]) else {
+                continue;
+            };
+            let line = source.lines.line(comment.start);
+            let line_bytes = source.lines.bytes(line);
+            let before_comment = &source.text[line_bytes.start..comment.start];
+            match marker {
+                Marker::NodeOrLine if before_comment.trim().is_empty() => {
+                    let next = source.token_from(comment.end);
+                    if !source.ends_group(next) {
+                        found.nodes.push(source.bytes(next, source.node_end(next)));
+                    }
+                }
+                Marker::NodeOrLine | Marker::Line => found.lines.push(line_bytes),
+                Marker::File => found.lines.push(0..source.text.len()),
+                Marker::RangeStart => {
+                    if let Some(line) = range_start {
+                        let problem = "this range is not closed before the next opens";
+                        return Err(Unbalanced { line, problem });
+                    }
+                    range_start = Some(line);
+                }
+                Marker::RangeEnd => {
+                    let Some(first_line) = range_start.take() else {
+                        let problem = "this closes a range that was never opened";
+                        return Err(Unbalanced { line, problem });
+                    };
+                    let start = source.lines.bytes(first_line).start;
+                    found.lines.push(start..line_bytes.end);
+                }
+            }
+        }
+        if let Some(line) = range_start {
+            let problem = "this range is never closed";
+            return Err(Unbalanced { line, problem });
+        }
+        Ok(found)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[track_caller]
+    fn check(comment: &str, expected: Option<Marker>) {
+        assert_eq!(Marker::parse(comment), expected);
+    }
+
+    #[track_caller]
+    fn check_unbalanced(text: &str, line: u32, problem: &'static str) {
+        let error = Markers::find(&Source::parse(text)).err();
+        assert_eq!(error, Some(Unbalanced { line, problem }));
+    }
+
+    #[test]
+    fn a_reason_may_follow_a_marker() {
+        check("// cov:ignore: it cannot fail", Some(Marker::NodeOrLine));
+        check("/*LCOV_EXCL_LINE*/", Some(Marker::Line));
+    }
+
+    #[test]
+    fn a_marker_may_follow_another_comment() {
+        check("// Why. // cov:ignore-file", Some(Marker::File));
+    }
+
+    #[test]
+    fn prose_and_unknown_words_are_not_markers() {
+        check("// Write cov:ignore here.", None);
+        check("// cov:ignored", None);
+    }
+
+    #[test]
+    fn a_range_must_be_closed() {
+        check_unbalanced("\n// cov:ignore-start\n", 2, "this range is never closed");
+    }
+
+    #[test]
+    fn a_range_must_be_opened() {
+        let problem = "this closes a range that was never opened";
+        check_unbalanced("\n// LCOV_EXCL_STOP\n", 2, problem);
+    }
+
+    #[test]
+    fn ranges_do_not_nest() {
+        let problem = "this range is not closed before the next opens";
+        check_unbalanced("// cov:ignore-start\n// LCOV_EXCL_START\n", 1, problem);
+    }
+}
