@@ -5,10 +5,10 @@
 mod coverage;
 mod input;
 mod llvm;
+mod snapshot;
 mod source;
 mod targets;
 #[cfg(test)]
 mod tests;
 
-pub(crate) use input::{resealed, two_texts};
 pub use targets::{TARGETS, Target, seeds};

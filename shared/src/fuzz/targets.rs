@@ -2,9 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{coverage, llvm, source};
+use super::{coverage, llvm, snapshot, source};
 use crate::guard::fuzz_http;
-use crate::snapshot::fuzz as snapshot;
 use crate::system::files;
 
 /// A fuzz target. It returns `None` for input that its parser refuses.

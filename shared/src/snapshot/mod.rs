@@ -31,9 +31,6 @@ mod prune;
 
 pub mod diff;
 
-#[cfg(any(test, fuzzing))]
-pub(crate) mod fuzz;
-
 pub use decide::{Decided, Decision};
 pub use journal::{EntryId, Undone};
 pub use model::{Content, Id, Pending, Snapshot};
@@ -45,6 +42,8 @@ pub(crate) use data_file::data_path_in;
 pub(crate) use decide::decide;
 pub(crate) use find::Finder;
 pub(crate) use inline::{Fate, InlineFile};
+#[cfg(any(test, fuzzing))]
+pub(crate) use journal::Entry as JournalEntry;
 pub(crate) use journal::Journal;
 pub(crate) use kind::{EFFECTS_SUFFIX, SNAP_SUFFIX, SnapshotKind, pending_path_of, records_of};
 pub(crate) use pending::read_pending;
