@@ -11,7 +11,6 @@ const MODULES_IN_A_CRATE: usize = 10;
 const FUNCTIONS_FOR_A_TEST: usize = 5;
 
 const SMALL_TESTS_IN_A_MODULE: usize = 200;
-const SNAPSHOTS_IN_A_MODULE: usize = 100;
 
 /// Writes a workspace whose crates have 5,000 lines each, and returns how many lines there are in all.
 pub(crate) fn workspace(folder: &Path, crates: usize) -> usize {
@@ -44,10 +43,10 @@ pub(crate) fn tests(folder: &Path, count: usize, crates: usize) {
 }
 
 /// Writes a package with `count` snapshot tests, all of which differ from what is stored.
-pub(crate) fn snapshots(folder: &Path, count: usize) {
-    let modules = count / SNAPSHOTS_IN_A_MODULE;
+pub(crate) fn snapshots(folder: &Path, count: usize, in_a_file: usize) {
+    let modules = count / in_a_file;
     let mut module = String::new();
-    for number in 0..SNAPSHOTS_IN_A_MODULE {
+    for number in 0..in_a_file {
         let literal = if is_inline(number) { ", @\"old\"" } else { "" };
         module += &format!(
             "#[test]\nfn t{number}() {{\n    insta::assert_snapshot!(text({number}){literal});\n}}\n"
@@ -57,7 +56,7 @@ pub(crate) fn snapshots(folder: &Path, count: usize) {
     write_package(folder, "snaps", "insta = '1'", &module, modules);
 
     for module in 0..modules {
-        for test in (0..SNAPSHOTS_IN_A_MODULE).filter(|&test| !is_inline(test)) {
+        for test in (0..in_a_file).filter(|&test| !is_inline(test)) {
             let path = folder.join(format!("src/snapshots/snaps__m{module}__t{test}.snap"));
             write(
                 &path,
@@ -122,7 +121,7 @@ fn write_package(folder: &Path, name: &str, dev_dependencies: &str, module: &str
     write(&folder.join("src/lib.rs"), &library);
 }
 
-fn write(path: &Path, text: &str) {
+pub(crate) fn write(path: &Path, text: &str) {
     fs::create_dir_all(path.parent().unwrap()).unwrap();
     fs::write(path, text).unwrap();
 }

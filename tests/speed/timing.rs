@@ -11,7 +11,17 @@ const RUNS: usize = 3;
 const SAMPLE_INTERVAL: Duration = Duration::from_millis(5);
 
 /// Builds our two programs for release, and returns their folder.
+///
+/// A debug build of the benchmark takes the debug programs that `cargo test --workspace` has made.
 pub(crate) fn build_programs() -> PathBuf {
+    if cfg!(debug_assertions) {
+        let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).with_file_name("debug");
+        assert!(
+            folder.join("cargo-cov").exists(),
+            "run `cargo test --workspace --no-run`, which builds the programs"
+        );
+        return folder;
+    }
     let status = Command::new(env!("CARGO"))
         .args(["build", "--release"])
         .args(["-p", "covsnap-cov", "-p", "covsnap-snap"])
@@ -30,14 +40,16 @@ pub(crate) fn is_installed(subcommand: &str) -> bool {
 }
 
 /// What one run of a command took.
-struct Cost {
-    time: Duration,
+pub(crate) struct Cost {
+    pub(crate) line: String,
+    pub(crate) time: Duration,
     /// The peak memory of the command's own process, without its children.
     peak_kib: u64,
 }
 
 impl Cost {
-    fn print(&self, line: &str) {
+    fn print(&self) {
+        let line = &self.line;
         let seconds = self.time.as_secs_f64();
         let peak_mib = self.peak_kib / 1024;
         println!("{seconds:>9.3} s {peak_mib:>6} MiB  {line}");
@@ -65,16 +77,20 @@ impl Bench {
         self.measure(line, exit_code);
     }
 
-    /// Prints the cost of one run.
-    pub(crate) fn once(&self, line: &str) {
-        self.measure(line, 0).print(line);
+    /// Prints and returns the cost of one run.
+    pub(crate) fn once(&self, line: &str) -> Cost {
+        let cost = self.measure(line, 0);
+        cost.print();
+        cost
     }
 
-    /// Prints the cost of the run with the median time.
-    pub(crate) fn median(&self, line: &str) {
+    /// Prints and returns the cost of the run with the median time.
+    pub(crate) fn median(&self, line: &str) -> Cost {
         let mut costs: Vec<_> = (0..RUNS).map(|_| self.measure(line, 0)).collect();
         costs.sort_by_key(|cost| cost.time);
-        costs[RUNS / 2].print(line);
+        let cost = costs.swap_remove(RUNS / 2);
+        cost.print();
+        cost
     }
 
     fn measure(&self, line: &str, exit_code: i32) -> Cost {
@@ -90,14 +106,15 @@ impl Bench {
             has_ended.store(true, Ordering::Relaxed);
             assert_eq!(status.code(), Some(exit_code), "{line}");
             Cost {
+                line: line.to_owned(),
                 time,
                 peak_kib: sampler.join().unwrap(),
             }
         })
     }
 
-    /// Prepares a silent command. Our own programs come from the release build, and others from the `PATH`.
-    fn command(&self, line: &str) -> Command {
+    /// Prepares a silent command. Our own programs come from our build, and others from the `PATH`.
+    pub(crate) fn command(&self, line: &str) -> Command {
         let mut words = line.split(' ');
         let program = words.next().unwrap();
         let ours = self.programs.join(program);
