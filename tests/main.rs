@@ -32,6 +32,7 @@ mod released;
 mod reporters;
 mod runners;
 mod snapshots;
+mod stopping;
 mod survival;
 mod terminal;
 mod watching;

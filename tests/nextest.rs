@@ -82,3 +82,14 @@ fn snap_refuses_the_options_of_its_own_harness_under_nextest() {
         .exits(2)
         .says("no effect under nextest");
 }
+
+#[test]
+fn what_nextest_prints_stays_out_of_a_format_on_stdout() {
+    if nextest_is_missing() {
+        return;
+    }
+    let project = Project::new("pub fn f() {}\n#[test] fn t() { f(); println!(\"noise\") }");
+    let ran = project.cov("nextest --lcov --no-capture").exits(0);
+    assert!(ran.stdout.starts_with("SF:"));
+    assert!(ran.stderr.contains("noise"));
+}

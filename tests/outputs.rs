@@ -124,3 +124,37 @@ fn a_report_that_stays_the_same_does_not_make_cargo_build_again() {
     project.cov("--lcov=lcov.info").exits(0);
     project.cov("--lcov=lcov.info").exits(0).omits("Compiling");
 }
+
+#[test]
+fn a_subcommand_after_an_option_is_no_test_filter() {
+    let ran = MEASURED_SHOP.cov("--lcov report").exits(0);
+    assert_eq!(ran.stdout.matches("\nDA:").count(), 38);
+}
+
+#[test]
+fn a_path_of_a_dash_is_stdout() {
+    let ran = MEASURED_SHOP.cov("report --lcov=-").exits(0);
+    assert!(ran.stdout.starts_with("SF:"));
+    assert!(ran.stdout.ends_with("end_of_record\n"));
+    assert!(!MEASURED_SHOP.has("-"));
+}
+
+#[test]
+fn a_reporter_with_a_dash_has_stdout_to_itself() {
+    let project = Project::new("#[test] fn adds() {}");
+    project
+        .cov("--reporter json=-")
+        .exits(0)
+        .verdicts("adds=passed");
+    let for_people = project.cov("--reporter spec=-").exits(0);
+    assert!(for_people.stdout.contains("adds"));
+    assert!(!project.has("-"));
+}
+
+#[test]
+fn a_format_and_a_reporter_cannot_share_a_dash() {
+    Project::new("")
+        .cov("--lcov=- --reporter junit=-")
+        .exits(2)
+        .says("cannot both write to stdout");
+}

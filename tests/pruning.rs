@@ -40,6 +40,15 @@ fn only_what_is_proven_unused_is_deleted() {
 }
 
 #[test]
+fn the_list_stays_out_of_a_reporter_on_stdout() {
+    project_with_an_unused_snapshot()
+        .snap("--reporter json prune")
+        .exits(0)
+        .verdicts("used=passed")
+        .says(&format!("deleted {REMOVED}"));
+}
+
+#[test]
 fn a_prune_can_be_undone() {
     let project = project_with_an_unused_snapshot();
     let before = project.files();

@@ -5,15 +5,16 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, bail};
+use anyhow::{Error, Result, anyhow, bail};
 use clap::Args;
 use covsnap::emit::Format;
+use covsnap_cli::means_stdout;
 
 use crate::outputs::{Content, Output, Outputs};
 
 /// The output flags. A format's field is `Some(None)` when its flag was given with no path.
 #[derive(Args, Clone)]
-#[command(next_help_heading = "Outputs (any number; each takes =PATH)")]
+#[command(next_help_heading = "Outputs (any number; each takes =PATH, where - is stdout)")]
 pub(crate) struct OutputArgs {
     /// lcov
     #[arg(long, value_name = "PATH", require_equals = true)]
@@ -72,21 +73,22 @@ impl OutputArgs {
     /// Decides where each output goes, and refuses flags that contradict each other.
     pub(crate) fn plan(&self, target_dir: &Path) -> Result<Outputs> {
         let table_path = match self.flags_without_path()[..] {
-            [] => self.output_path.clone(),
+            [] => file_of(self.output_path.as_deref()),
             [_] => None,
-            [first, second, ..] => bail!(
-                "--{first} and --{second} would be written to the same place\n  help: give each a path, as in --{second}=PATH"
-            ),
+            [first, second, ..] => return Err(same_place(first, second)),
         };
 
         let mut files = Vec::new();
-        let mut used_paths = HashSet::new();
+        let mut used_paths: HashSet<_> = table_path.into_iter().collect();
+        let mut flag_on_stdout = None;
         for request in self.requests() {
-            let path = request.path.or(self.output_path.as_deref());
-            if let Some(path) = path
-                && !used_paths.insert(path)
-            {
-                bail!("two formats would be written to {}", path.display());
+            let path = file_of(request.path.or(self.output_path.as_deref()));
+            if let Some(path) = path {
+                if !used_paths.insert(path) {
+                    bail!("two formats would be written to {}", path.display());
+                }
+            } else if let Some(earlier) = flag_on_stdout.replace(request.flag) {
+                return Err(same_place(earlier, request.flag));
             }
             files.push(Output {
                 content: request.content,
@@ -100,17 +102,22 @@ impl OutputArgs {
                 "--output-dir is for --html\n  help: other formats take a path, as in --lcov=PATH"
             );
         }
+        if html.as_deref().is_some_and(means_stdout) {
+            bail!(
+                "the HTML report is a folder, so it cannot go to stdout\n  help: name a folder, as in --html=DIR"
+            );
+        }
         Ok(Outputs {
             files,
             html,
-            table_path,
+            table_path: table_path.map(Path::to_owned),
         })
     }
 
     /// Catches `--lcov out.info`, where the path lacks its `=` and so became the positional
     /// argument `word`. `taken_for` says what that argument means to the subcommand.
     pub(crate) fn refuse_stray_path(&self, word: &str, taken_for: &str) -> Result<()> {
-        let looks_like_path = word.contains(['.', '/', '\\']);
+        let looks_like_path = word.contains(['.', '/', '\\']) || means_stdout(word.as_ref());
         if looks_like_path && let Some(flag) = self.flag_with_default_destination() {
             bail!(
                 "`{word}` would be taken for {taken_for}\n  help: to write there, use --{flag}={word}"
@@ -222,6 +229,17 @@ impl OutputArgs {
     }
 }
 
+/// Returns the file that an output goes to, or `None` for stdout.
+fn file_of(path: Option<&Path>) -> Option<&Path> {
+    path.filter(|path| !means_stdout(path))
+}
+
+fn same_place(first: &str, second: &str) -> Error {
+    anyhow!(
+        "--{first} and --{second} would be written to the same place\n  help: give each a path, as in --{second}=PATH"
+    )
+}
+
 #[cfg(test)]
 mod tests {
     use clap::{Command, FromArgMatches};
@@ -330,6 +348,41 @@ mod tests {
     }
 
     #[test]
+    fn the_table_cannot_overwrite_a_format() {
+        check_refused(
+            "--lcov=a --output-path a",
+            "two formats would be written to a",
+        );
+    }
+
+    #[test]
+    fn a_dash_is_stdout() {
+        check_files("--lcov=-", &[(Format::Lcov, None)]);
+        check_files("--lcov --output-path -", &[(Format::Lcov, None)]);
+        check_files(
+            "--lcov=- --json --output-path a",
+            &[(Format::Lcov, None), (Format::Json, Some("a"))],
+        );
+        check_files("--lcov=./-", &[(Format::Lcov, Some("./-"))]);
+        assert_eq!(plan("--output-path -").unwrap().table_path, None);
+    }
+
+    #[test]
+    fn a_dash_conflicts_as_a_bare_flag_does() {
+        let error = "--lcov and --json would be written to the same place";
+        check_refused("--lcov=- --json", error);
+        check_refused("--lcov=- --json=-", error);
+        check_refused("--lcov=- --json --output-path -", error);
+    }
+
+    #[test]
+    fn html_cannot_go_to_stdout() {
+        let error = "the HTML report is a folder, so it cannot go to stdout";
+        check_refused("--html=-", error);
+        check_refused("--open --output-dir -", error);
+    }
+
+    #[test]
     fn output_dir_needs_html() {
         check_refused("--lcov --output-dir a", "--output-dir is for --html");
     }
@@ -337,6 +390,7 @@ mod tests {
     #[test]
     fn a_path_is_stray_only_after_a_flag_that_has_no_destination() {
         check_stray("--lcov", "out.info", true);
+        check_stray("--lcov", "-", true);
         check_stray("--html", "out/html", true);
         check_stray("--lcov", "parser", false);
         check_stray("--lcov=a", "out.info", false);

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::ffi::c_int;
 use std::io::{self, IsTerminal, Write};
+use std::path::Path;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
@@ -34,11 +35,18 @@ pub enum Stream {
     Stderr,
 }
 
+/// Returns whether the path of an output is `-`, which stands for stdout.
+pub fn means_stdout(path: &Path) -> bool {
+    path.as_os_str() == "-"
+}
+
 /// Prints results and messages, and knows whether the user has asked the program to stop.
 #[derive(Default)]
 pub struct Console {
     /// The signal that asked the program to stop, or zero.
     signal: Arc<AtomicUsize>,
+    /// The same, until the core takes it to pass it on to a measured program.
+    untaken_signal: Arc<AtomicUsize>,
     /// `watch` sets this when the source changes again during a run, which cancels that run.
     pub(crate) run_is_stale: AtomicBool,
     progress: Mutex<Option<ProgressBar>>,
@@ -48,14 +56,17 @@ impl Console {
     /// Records the stop signals from now on, so that they no longer end the process at once.
     pub(crate) fn catch_signals(&self) -> io::Result<()> {
         for &signal in STOP_SIGNALS {
-            signal_hook::flag::register_usize(signal, self.signal.clone(), signal as usize)?;
+            // The order matters: whoever sees the cancellation must find the signal to take.
+            for flag in [&self.untaken_signal, &self.signal] {
+                signal_hook::flag::register_usize(signal, flag.clone(), signal as usize)?;
+            }
         }
         Ok(())
     }
 
     /// Returns the signal that asked the program to stop, if one has arrived.
     pub(crate) fn signal(&self) -> Option<u8> {
-        match self.signal.load(Ordering::Relaxed) as u8 {
+        match self.signal.load(Ordering::SeqCst) as u8 {
             0 => None,
             signal => Some(signal),
         }
@@ -176,6 +187,13 @@ impl Host for Console {
 
     fn cancelled(&self) -> bool {
         self.signal().is_some() || self.run_is_stale.load(Ordering::Relaxed)
+    }
+
+    fn take_signal(&self) -> Option<i32> {
+        match self.untaken_signal.swap(0, Ordering::SeqCst) {
+            0 => None,
+            signal => Some(signal as i32),
+        }
     }
 
     fn terminal_width(&self) -> Option<u16> {

@@ -8,7 +8,7 @@ use anstream::StripStream;
 use anyhow::{Context, Result, bail};
 use covsnap::{HarnessOptions, Reporter, ReporterChoice, ReporterFormat, write_file};
 
-use crate::console::{Console, Stream};
+use crate::console::{Console, Stream, means_stdout};
 use crate::progress::progress_bar;
 
 type Writer<'a> = Box<dyn Write + Send + 'a>;
@@ -26,7 +26,7 @@ pub fn result_stream(options: &HarnessOptions) -> Stream {
 pub fn reporter_paths(options: &HarnessOptions) -> Vec<PathBuf> {
     options
         .reporters()
-        .filter_map(|choice| choice.path.as_ref())
+        .filter_map(file_of)
         .filter_map(|path| std::path::absolute(path).ok())
         .collect()
 }
@@ -59,8 +59,12 @@ pub fn open_reporters<'a>(
     Ok(reporters)
 }
 
+fn file_of(choice: &ReporterChoice) -> Option<&Path> {
+    choice.path.as_deref().filter(|path| !means_stdout(path))
+}
+
 fn writes_to_stdout(choice: &ReporterChoice) -> bool {
-    choice.path.is_none() && !choice.format.is_for_people()
+    file_of(choice).is_none() && !writes_to_stderr(choice)
 }
 
 fn writes_to_stderr(choice: &ReporterChoice) -> bool {
@@ -69,11 +73,14 @@ fn writes_to_stderr(choice: &ReporterChoice) -> bool {
 
 fn open_writer<'a>(choice: &ReporterChoice, console: &'a Console) -> Result<Writer<'a>> {
     let format = &choice.format;
-    let writer: Writer<'a> = match &choice.path {
+    let writer: Writer<'a> = match file_of(choice) {
         Some(path) if *format == ReporterFormat::Junit => whole_file_writer(path)?,
         Some(path) if format.is_for_people() => Box::new(StripStream::new(create_file(path)?)),
         Some(path) => Box::new(create_file(path)?),
-        None if format.is_for_people() => stderr_writer(console),
+        None if writes_to_stderr(choice) => stderr_writer(console),
+        None if format.is_for_people() => Box::new(FnWriter(|bytes: &[u8]| {
+            console.print(&String::from_utf8_lossy(bytes))
+        })),
         None => Box::new(FnWriter(|bytes: &[u8]| console.print_bytes(bytes))),
     };
     Ok(writer)

@@ -4,7 +4,7 @@ use std::ffi::OsString;
 
 use anyhow::Result;
 use clap::{CommandFactory, Parser, Subcommand};
-use covsnap_cli::{Completions, Console, Exit};
+use covsnap_cli::{Completions, Console, Exit, subcommand_position};
 
 use super::audit::Audit;
 use super::clean::Clean;
@@ -77,6 +77,7 @@ enum Command {
 
 /// Runs the subcommand that `args` names. The first argument is the program's path.
 pub(crate) fn run(mut args: Vec<OsString>, console: &Console) -> Result<Exit> {
+    move_subcommand_first(&mut args);
     if args.get(1).is_some_and(|word| word == "nextest") {
         let given = args.split_off(2);
         args.extend(own_arguments_first(given));
@@ -94,5 +95,29 @@ pub(crate) fn run(mut args: Vec<OsString>, console: &Console) -> Result<Exit> {
         Command::Audit(command) => command.run(console),
         Command::Clean(command) => command.run(console),
         Command::Completions(command) => command.print(Cli::command(), console),
+    }
+}
+
+/// Moves the subcommand in front of any options. The two words of `nextest run` move together.
+fn move_subcommand_first(args: &mut [OsString]) {
+    let Some(position) = subcommand_position(args, &Cli::command()) else {
+        return;
+    };
+    let words = match &args[position..] {
+        [first, second, ..] if first == "nextest" && second == "run" => 2,
+        _ => 1,
+    };
+    args[1..position + words].rotate_right(words);
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_run_of_nextest_does_not_become_a_filter() {
+        let mut args = ["cov", "--lcov", "nextest", "run", "parser"].map(OsString::from);
+        move_subcommand_first(&mut args);
+        assert_eq!(args, ["cov", "nextest", "run", "--lcov", "parser"]);
     }
 }

@@ -32,7 +32,8 @@ impl Nextest {
         let reporting = Reporting::new(&self.measure.report, &workspace, console)?;
 
         let runner = Meter::open(&workspace, console)?;
-        let measured = runner.nextest(&cargo, &self.args, &options)?;
+        let stdout = reporting.program_stdout();
+        let measured = runner.nextest_with_stdout(&cargo, &self.args, stdout, &options)?;
         Ok(reporting.finish(&measured, &options))
     }
 }

@@ -4,7 +4,7 @@ use std::ffi::OsString;
 
 use clap::{CommandFactory, Parser, Subcommand};
 use covsnap::snapshot::Decision;
-use covsnap_cli::{Completions, Console, Exit};
+use covsnap_cli::{Completions, Console, Exit, move_subcommand_first};
 
 use super::decide::Decide;
 use super::list::List;
@@ -76,7 +76,8 @@ enum Command {
 }
 
 /// Runs the subcommand that `args` names. The first argument is the program's path.
-pub(crate) fn run(args: Vec<OsString>, console: &Console) -> anyhow::Result<Exit> {
+pub(crate) fn run(mut args: Vec<OsString>, console: &Console) -> anyhow::Result<Exit> {
+    move_subcommand_first(&mut args, &Cli::command());
     let cli = Cli::try_parse_from(args)?;
     match cli.command.unwrap_or(Command::Test(cli.test)) {
         Command::Test(command) => command.run(console),

@@ -4,7 +4,7 @@ use anyhow::Result;
 use covsnap::Host;
 use covsnap::snapshot::{Unreferenced, Update};
 use covsnap::text::counted;
-use covsnap_cli::{Console, Exit, Stream, Tool, open_reporters};
+use covsnap_cli::{Console, Exit, Tool, open_reporters, result_stream};
 
 use crate::args::RunArgs;
 use crate::unused::handle_unused;
@@ -41,7 +41,7 @@ impl Prune {
             &collected.unused,
             action,
             &snapshots,
-            Stream::Stdout,
+            result_stream(&tests.harness),
             console,
         )?;
         if collected.unused.proven.is_empty() {

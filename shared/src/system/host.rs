@@ -20,6 +20,15 @@ pub trait Host: Sync {
     /// Whether long work should stop, as after Ctrl-C.
     fn cancelled(&self) -> bool;
 
+    /// Returns the number of a stop signal that has arrived since the last call.
+    ///
+    /// A measured program gets the first such signal and is waited for, and a second one kills it. The
+    /// run is reported either way. With a host that returns none, a cancellation kills the program and
+    /// is an error.
+    fn take_signal(&self) -> Option<i32> {
+        None
+    }
+
     /// The width of the terminal that shows cargo's output, if a terminal does.
     fn terminal_width(&self) -> Option<u16>;
 

@@ -5,6 +5,7 @@
 mod digest;
 mod error;
 pub(crate) mod files;
+pub(crate) mod foreground;
 mod host;
 pub(crate) mod limits;
 mod lock;

@@ -101,10 +101,7 @@ pub(crate) fn run(
     mut output: impl FnMut(Stream, &[u8]),
 ) -> Result<ExitStatus> {
     host.check_cancelled()?;
-    let mut child = command.spawn().during("start", command.get_program())?;
-    let pid = child.id();
-    let readers = vec![boxed(child.stdout.take()), boxed(child.stderr.take())];
-    let signals = follow(child, readers);
+    let (pid, signals) = start(command)?;
 
     let mut exit = None;
     loop {
@@ -123,6 +120,14 @@ pub(crate) fn run(
 
     let exit = exit.unwrap_or_else(|| Err(io::ErrorKind::UnexpectedEof.into()));
     Ok(exit.during("wait for", command.get_program())?.status)
+}
+
+/// Starts a command, and returns its process id and the queue of what it does.
+pub(super) fn start(command: &mut Command) -> Result<(u32, Receiver<Signal>)> {
+    let mut child = command.spawn().during("start", command.get_program())?;
+    let pid = child.id();
+    let readers = vec![boxed(child.stdout.take()), boxed(child.stderr.take())];
+    Ok((pid, follow(child, readers)))
 }
 
 /// A stream that is not piped reads as empty.

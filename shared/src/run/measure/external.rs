@@ -15,6 +15,7 @@ use crate::build::{Build, Instrumented, direct_profiles};
 use crate::coverage::Run;
 use crate::profiles::{Code, CounterSums, binaries_below, is_up_to_date};
 use crate::run::session::{Session, Verdict};
+use crate::system::foreground::{self, Starts};
 use crate::system::{Error, Host, Result, files, process};
 use crate::workspace::{ORDINARY_TARGET_DIR, Workspace};
 
@@ -37,7 +38,14 @@ pub(super) fn measure_program(
         .current_dir(&program.folder)
         .envs(program.env.clone())
         .stdout(stdout);
-    let (status, mut run) = run_and_count(session, &build, &mut command)?;
+    // A longer command starts the program through a target runner.
+    let starts = match program.command.len() {
+        1 => Starts::Program,
+        _ => Starts::Anything,
+    };
+    let (status, mut run) = run_and_count(session, &build, &mut command, |command| {
+        foreground::run(command, starts, session.host)
+    })?;
     run.branches = options.branches;
     let verdict = verdict_of(status);
     Ok(Measured { run, verdict })
@@ -47,12 +55,15 @@ pub(super) fn measure_program(
 pub(super) fn measure_nextest(
     session: &mut Session<'_>,
     args: &[OsString],
+    stdout: Stdio,
     options: &MeasureOptions,
 ) -> Result<Measured> {
     let build = session.build(|builder| builder.tests())?;
     let mut command = session.builder().nextest();
-    command.args(args);
-    let (status, mut run) = run_and_count(session, &build, &mut command)?;
+    command.args(args).stdout(stdout);
+    let (status, mut run) = run_and_count(session, &build, &mut command, |command| {
+        process::run(command, session.host, |_, _| {})
+    })?;
     run.branches = options.branches;
     run.partial = filters_nextest(args);
     let verdict = Verdict::of_nextest(status.code())?;
@@ -69,7 +80,7 @@ pub(super) fn measure_command(
         instrumented,
         variables,
     } = Environment::prepare(session)?;
-    let status = process::run(command.envs(variables), session.host, |_, _| {})?;
+    let status = foreground::run(command.envs(variables), Starts::Anything, session.host)?;
     let packages = selected_packages(session.workspace);
     let mut run = gather(instrumented, session.workspace, packages, session.host)?;
     run.branches = options.branches;
@@ -82,12 +93,13 @@ fn run_and_count(
     session: &Session<'_>,
     build: &Build,
     command: &mut Command,
+    run_to_end: impl FnOnce(&mut Command) -> Result<ExitStatus>,
 ) -> Result<(ExitStatus, Run)> {
     let built = Built::new(session, build).ok_or(Error::Build)?;
     let folder = built.instrumented.loose_profiles();
     files::empty_folder(&folder)?;
     direct_profiles(command, &built.instrumented.pattern_in(&folder));
-    let status = process::run(command, session.host, |_, _| {})?;
+    let status = run_to_end(command)?;
 
     let mut code = built.read_code()?;
     let mut total = built.take_loose_sums()?;

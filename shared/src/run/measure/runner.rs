@@ -81,8 +81,19 @@ impl<'a> CoverageRunner<'a> {
         args: &[OsString],
         options: &MeasureOptions,
     ) -> Result<Measured> {
+        self.nextest_with_stdout(cargo, args, Stdio::inherit(), options)
+    }
+
+    /// Does what [`nextest`](Self::nextest) does, with nextest's standard output going to `stdout`.
+    pub fn nextest_with_stdout(
+        &self,
+        cargo: &'a CargoOptions,
+        args: &[OsString],
+        stdout: Stdio,
+        options: &MeasureOptions,
+    ) -> Result<Measured> {
         let mut session = self.begin(cargo, options, BuiltBy::Covsnap)?;
-        let measured = external::measure_nextest(&mut session, args, options)?;
+        let measured = external::measure_nextest(&mut session, args, stdout, options)?;
         self.end(measured, options)
     }
 

@@ -9,6 +9,7 @@
 )]
 mod call;
 mod exit;
+mod group;
 #[cfg(target_os = "linux")]
 mod linux;
 #[cfg(not(target_os = "linux"))]
@@ -34,6 +35,7 @@ mod windows;
 
 pub(crate) use call::{Address, Call, FileChange, Transport};
 pub(crate) use exit::Exit;
+pub(crate) use group::{Descendant, GroupWitness};
 #[cfg(target_os = "linux")]
 pub(crate) use linux::*;
 #[cfg(not(target_os = "linux"))]

@@ -1,12 +1,14 @@
 //! What other systems do in place of the functions that need Linux's `/proc`.
 
 use std::path::Path;
+use std::process::Command;
 
 #[cfg(unix)]
 use nix::sys::signal::{Signal, kill};
 #[cfg(unix)]
 use nix::unistd::Pid;
 
+use super::Descendant;
 #[cfg(unix)]
 use super::unix::kill_group;
 #[cfg(windows)]
@@ -25,6 +27,19 @@ pub(crate) fn kill_tree(root: u32) {
     kill_group(root);
     #[cfg(unix)]
     let _ = kill(Pid::from_raw(root as i32), Signal::SIGKILL);
+}
+
+/// Lists `root` alone, since its descendants cannot be found here.
+pub(crate) fn descendants(root: u32, _variable: &str, _command: &Command) -> Vec<Descendant> {
+    vec![Descendant {
+        pid: root,
+        is_in_our_group: true,
+    }]
+}
+
+/// Returns false, since only our own children can be waited for here.
+pub(crate) fn is_running(_pid: u32) -> bool {
+    false
 }
 
 /// Returns zero, since memory is not measured here.

@@ -8,7 +8,7 @@ use std::process::{Child, Command, ExitStatus};
 
 use nix::errno::Errno;
 use nix::sys::resource::{UsageWho, getrusage};
-use nix::sys::signal::{Signal, killpg};
+use nix::sys::signal::{Signal, kill, killpg};
 use nix::unistd::Pid;
 
 use super::exit::Exit;
@@ -45,6 +45,13 @@ pub(crate) fn lead_own_group(command: &mut Command) {
 /// Kills every process in the group that `leader` leads.
 pub(crate) fn kill_group(leader: u32) {
     _ = killpg(Pid::from_raw(leader as i32), Signal::SIGKILL);
+}
+
+/// Sends the signal with this number to one process.
+pub(crate) fn send_signal(pid: u32, signal: i32) {
+    if let Ok(signal) = Signal::try_from(signal) {
+        _ = kill(Pid::from_raw(pid as i32), signal);
+    }
 }
 
 /// Waits until the child has ended.

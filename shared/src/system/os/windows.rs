@@ -42,6 +42,9 @@ pub(crate) fn kill_group(leader: u32) {
         .status();
 }
 
+/// Does nothing, since Ctrl-C reaches every process of a console.
+pub(crate) fn send_signal(_pid: u32, _signal: i32) {}
+
 /// Waits until the child has ended.
 pub(crate) fn wait(mut child: Child) -> io::Result<Exit> {
     Ok(Exit {

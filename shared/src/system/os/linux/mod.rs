@@ -1,5 +1,6 @@
 //! What only Linux offers: process trees through `/proc`, their stacks, and files in memory.
 
+mod descendants;
 mod frame;
 mod memory_folder;
 mod orphans;
@@ -7,6 +8,7 @@ mod stacks;
 mod tree;
 mod unwind;
 
+pub(crate) use descendants::{descendants, is_running};
 pub(crate) use memory_folder::memory_folder;
 pub(crate) use orphans::Orphans;
 pub(crate) use stacks::stacks;
