@@ -21,6 +21,7 @@ mod guards;
 mod harness;
 mod help;
 mod inline;
+mod layers;
 mod limits;
 mod merging;
 mod nextest;
