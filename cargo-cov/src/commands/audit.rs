@@ -7,7 +7,7 @@ use std::ops::RangeInclusive;
 use anyhow::Result;
 use covsnap::emit::line_ranges;
 use covsnap::text::{counted, one_line};
-use covsnap::{Audit as Findings, Event, Meter, Reporter};
+use covsnap::{Audit as Findings, CoverageRunner, Event, Reporter};
 use covsnap_cli::{Console, Exit, TestArgs, Tool, progress_bar};
 use serde_json::{Value, json};
 
@@ -41,7 +41,8 @@ impl Audit {
             started: 0,
             repeats,
         }));
-        let findings = Meter::open(&workspace, console)?.audit(&tests, repeats, &mut reporters)?;
+        let findings =
+            CoverageRunner::open(&workspace, console)?.audit(&tests, repeats, &mut reporters)?;
 
         let sections = sections(&findings, repeats);
         if self.json {

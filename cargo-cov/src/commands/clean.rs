@@ -1,6 +1,6 @@
 //! `cargo cov clean` removes the files that `cargo cov` made.
 
-use covsnap::{Meter, Workspace};
+use covsnap::{CoverageRunner, Workspace};
 use covsnap_cli::{CommonArgs, Console, Exit};
 
 /// The arguments of `cargo cov clean`.
@@ -16,7 +16,7 @@ pub(super) struct Clean {
 impl Clean {
     pub(super) fn run(&self, console: &Console) -> anyhow::Result<Exit> {
         let workspace = Workspace::load(&self.common.options())?;
-        Meter::open(&workspace, console)?.clean()?;
+        CoverageRunner::open(&workspace, console)?.clean()?;
         Ok(Exit::Success)
     }
 }

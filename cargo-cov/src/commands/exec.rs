@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 use std::process::Command;
 
-use covsnap::{Meter, Workspace};
+use covsnap::{CoverageRunner, Workspace};
 use covsnap_cli::{Console, Exit, PackageArgs};
 
 use crate::args::MeasureArgs;
@@ -33,7 +33,7 @@ impl Exec {
         command.args(&self.command[1..]);
         command.stdout(reporting.program_stdout());
 
-        let runner = Meter::open(&workspace, console)?;
+        let runner = CoverageRunner::open(&workspace, console)?;
         let measured = runner.exec(&cargo, &mut command, &options)?;
         Ok(reporting.finish(&measured, &options))
     }

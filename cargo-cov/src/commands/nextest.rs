@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 
 use clap::{Arg, Args, Command};
-use covsnap::{Meter, Workspace};
+use covsnap::{CoverageRunner, Workspace};
 use covsnap_cli::{CargoArgs, Console, Exit};
 
 use crate::args::MeasureArgs;
@@ -31,7 +31,7 @@ impl Nextest {
         let workspace = Workspace::load(&cargo)?;
         let reporting = Reporting::new(&self.measure.report, &workspace, console)?;
 
-        let runner = Meter::open(&workspace, console)?;
+        let runner = CoverageRunner::open(&workspace, console)?;
         let stdout = reporting.program_stdout();
         let measured = runner.nextest_with_stdout(&cargo, &self.args, stdout, &options)?;
         Ok(reporting.finish(&measured, &options))

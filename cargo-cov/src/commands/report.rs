@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use covsnap::coverage::Run;
-use covsnap::{Meter, Workspace};
+use covsnap::{CoverageRunner, Workspace};
 use covsnap_cli::{CommonArgs, Console, Exit};
 
 use crate::args::ReportArgs;
@@ -51,7 +51,7 @@ impl Report {
         let reporting = Reporting::new(&self.report, &workspace, console)?;
         if self.files.is_empty() {
             // The runner stays open until the report is written.
-            let runner = Meter::open(&workspace, console)?;
+            let runner = CoverageRunner::open(&workspace, console)?;
             let run = runner.last_run()?;
             return reporting.report(&run, Exit::Success);
         }

@@ -2,7 +2,7 @@
 
 use std::ffi::OsString;
 
-use covsnap::{Meter, Workspace};
+use covsnap::{CoverageRunner, Workspace};
 use covsnap_cli::{CargoArgs, Console, Exit};
 
 use crate::args::MeasureArgs;
@@ -27,7 +27,7 @@ impl Run {
         let workspace = Workspace::load(&cargo)?;
         let reporting = Reporting::new(&self.measure.report, &workspace, console)?;
 
-        let runner = Meter::open(&workspace, console)?;
+        let runner = CoverageRunner::open(&workspace, console)?;
         let measured = runner.run(&cargo, &self.args, reporting.program_stdout(), &options)?;
         Ok(reporting.finish(&measured, &options))
     }

@@ -1,6 +1,6 @@
 //! `cargo cov show-env` prints the environment variables under which a shell is measured.
 
-use covsnap::{Meter, Workspace};
+use covsnap::{CoverageRunner, Workspace};
 use covsnap_cli::{Console, Exit, PackageArgs};
 
 use crate::args::InstrumentArgs;
@@ -21,7 +21,7 @@ impl ShowEnv {
     pub(super) fn run(&self, console: &Console) -> anyhow::Result<Exit> {
         let cargo = self.packages.options();
         let workspace = Workspace::load(&cargo)?;
-        let runner = Meter::open(&workspace, console)?;
+        let runner = CoverageRunner::open(&workspace, console)?;
         for (name, value) in runner.shell_environment(&cargo, &self.instrument.options())? {
             let quoted = shlex::bytes::try_quote(value.as_encoded_bytes())?;
             let line = [b"export ", name.as_bytes(), b"=", &quoted, b"\n"].concat();

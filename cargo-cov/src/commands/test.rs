@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::{Result, bail};
-use covsnap::{Meter, TestOptions, Workspace};
+use covsnap::{CoverageRunner, TestOptions, Workspace};
 use covsnap_cli::{
     Console, Exit, Stream, TestArgs, Tool, open_reporters, reporter_paths, result_stream,
 };
@@ -49,7 +49,7 @@ impl Test {
         options.affected = self.affected;
         options.outputs = written_paths(&reporting, &tests);
 
-        let runner = Meter::open(&workspace, console)?;
+        let runner = CoverageRunner::open(&workspace, console)?;
         let measured = runner.test(
             &tests,
             &options,

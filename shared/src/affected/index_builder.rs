@@ -11,7 +11,7 @@ use super::state::Project;
 use crate::build::Protocol;
 use crate::coverage::Run;
 use crate::harness::{Listing, Status, Summary, TestId};
-use crate::profiles::{Bodies, BodyId, Code, CounterSums, CountsByBody};
+use crate::profiles::{Bodies, BodyId, CounterSums, CountsByBody, MeasuredCode};
 use crate::system::{Result, Stored};
 use crate::workspace::Workspace;
 
@@ -76,7 +76,7 @@ impl<'a> IndexBuilder<'a> {
     /// Adds the listed tests that ran, with the counters that `each` has for them.
     pub(crate) fn add_finished_tests(
         &mut self,
-        code: &Code<'_>,
+        code: &MeasuredCode<'_>,
         listings: &[Listing<'_>],
         summary: &Summary,
         each: &HashMap<TestId, CounterSums>,
@@ -113,7 +113,7 @@ impl<'a> IndexBuilder<'a> {
     }
 
     /// Works out which binaries a test ran, and whether all that it ran is known.
-    fn describe(&self, test: &FinishedTest<'_>, code: &Code<'_>) -> IndexedTest {
+    fn describe(&self, test: &FinishedTest<'_>, code: &MeasuredCode<'_>) -> IndexedTest {
         let mut binaries = BTreeSet::new();
         if let Some(own) = &test.listing.suite.executable {
             binaries.insert(self.workspace.relative(own));

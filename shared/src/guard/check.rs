@@ -88,12 +88,12 @@ impl Check for Guard<'_> {
             return Ok(Box::new(()));
         }
         // Without this variable, insta would start cargo to find the workspace.
-        launch.suggest("INSTA_WORKSPACE_ROOT", &self.workspace_root);
+        launch.set_default_env("INSTA_WORKSPACE_ROOT", &self.workspace_root);
         let tmpdir = self.ensure_tmpdir(launch)?;
         let executable = subject.suite.executable.as_deref();
         let test_paths = TestPaths {
             tmpdir: real_path(&tmpdir, None),
-            written_for_us: real_paths(&launch.ours),
+            written_for_us: real_paths(&launch.our_paths),
             binary: executable.map(|path| real_path(path, None)),
         };
 

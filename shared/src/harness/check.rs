@@ -4,9 +4,9 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command};
 
-use super::limit::{Limit, Overrun};
+use super::limit::Overrun;
 use super::listing::Test;
-use super::outcome::{Outcome, Violation};
+use super::outcome::Outcome;
 use crate::build::Suite;
 use crate::system::Result;
 
@@ -24,14 +24,6 @@ pub(crate) trait Check: Sync {
 pub(crate) trait Probe {
     /// Called now and then while a test runs alone. An overrun ends the test.
     fn check_limit(&mut self) -> Option<Overrun> {
-        self.poll().map(|violation| Overrun {
-            limit: Limit::Steps,
-            reason: violation.reason,
-        })
-    }
-
-    /// Reports that the test went past [`Limit::Steps`]. Prefer [`Self::check_limit`].
-    fn poll(&mut self) -> Option<Violation> {
         None
     }
 
@@ -66,14 +58,14 @@ pub(crate) struct Launch {
     /// The test's own temporary folder.
     pub(crate) tmpdir: Option<PathBuf>,
     /// The files and folders that the process writes because we ask it to.
-    pub(crate) ours: Vec<PathBuf>,
+    pub(crate) our_paths: Vec<PathBuf>,
     /// Starts the command. A check may replace it to start the process in its own way.
     pub(crate) spawn: Spawn,
 }
 
 impl Launch {
     /// Sets an environment variable, unless the user or cargo has already set it.
-    pub(crate) fn suggest(&mut self, variable: &str, value: &Path) {
+    pub(crate) fn set_default_env(&mut self, variable: &str, value: &Path) {
         let set_by_user = std::env::var_os(variable).is_some();
         let set_by_cargo = self.command.get_envs().any(|(name, _)| name == variable);
         if !set_by_user && !set_by_cargo {
@@ -82,8 +74,8 @@ impl Launch {
     }
 
     /// Sets an environment variable that makes the process write for us under `written_below`.
-    pub(crate) fn direct(&mut self, variable: &str, value: &Path, written_below: &Path) {
+    pub(crate) fn set_output_env(&mut self, variable: &str, value: &Path, written_below: &Path) {
         self.command.env(variable, value);
-        self.ours.push(written_below.to_owned());
+        self.our_paths.push(written_below.to_owned());
     }
 }

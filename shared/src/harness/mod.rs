@@ -42,7 +42,6 @@ pub(crate) use args::TestArgs;
 pub(crate) use check::{Check, Launch, Probe, Subject};
 pub(crate) use context::{Harness, Settings};
 pub use event::Event;
-#[allow(unused_imports, reason = "they are for checks that set a limit")]
 pub(crate) use limit::{Limit, Overrun};
 pub(crate) use listing::{Listing, Test, TestId};
 pub use outcome::Outcome;

@@ -106,7 +106,7 @@ pub(crate) struct Violation {
 
 impl Violation {
     /// The violation of a limit. [`Outcome::record_limit`] also records which limit it was.
-    pub(crate) fn aborted(reason: String) -> Self {
+    fn aborted(reason: String) -> Self {
         Self {
             status: Status::Aborted,
             reason,

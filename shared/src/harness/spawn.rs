@@ -49,14 +49,14 @@ pub(super) fn spawn<'a>(
         command: base_command(subject.suite),
         number,
         tmpdir: None,
-        ours: Vec::new(),
+        our_paths: Vec::new(),
         spawn: Box::new(|mut command: Command| command.spawn()),
     };
 
     let mut log = None;
     if request.write_log {
         let path = harness.scratch.quick("logs")?.join(number.to_string());
-        launch.ours.push(path.clone());
+        launch.our_paths.push(path.clone());
         log = Some(path);
     }
     for arg in arguments(&request, log.as_deref()) {

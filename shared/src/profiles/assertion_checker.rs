@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use rayon::prelude::*;
 
 use super::bodies::{BodyId, FileBodies};
-use super::code::Code;
+use super::code::MeasuredCode;
 use super::counter_sums::CounterSums;
 use super::sources::Sources;
 use crate::coverage::Body;
@@ -19,7 +19,7 @@ const ENTRY_REGION: usize = 0;
 
 /// Knows which regions of the code hold assertions.
 pub(crate) struct AssertionChecker<'a> {
-    code: &'a Code<'a>,
+    code: &'a MeasuredCode<'a>,
     /// The folder that the tests' places are relative to.
     root: PathBuf,
     /// One entry for each file of the code's bodies, in the same order.
@@ -39,7 +39,7 @@ impl<'a> AssertionChecker<'a> {
     /// Finds the assertions in every file.
     ///
     /// `extra_names` are the user's own macros and functions that assert.
-    pub(crate) fn new(code: &'a Code<'a>, root: PathBuf, extra_names: &[String]) -> Self {
+    pub(crate) fn new(code: &'a MeasuredCode<'a>, root: PathBuf, extra_names: &[String]) -> Self {
         let files = &code.bodies.files;
         Self {
             code,

@@ -2,12 +2,12 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use super::code::Code;
+use super::code::MeasuredCode;
 use super::counter_sums::CounterSums;
 use crate::coverage::lines_run;
 use crate::harness::TestId;
 use crate::system::Result;
-use crate::workspace::{Workspace, git};
+use crate::workspace::{Changes, Workspace};
 
 /// A measured file, and what has changed in it.
 struct FileChanges<'a> {
@@ -20,12 +20,12 @@ struct FileChanges<'a> {
 
 /// For each test, the lines that it ran and that changed since `base`, as `path:line: text`.
 pub(crate) fn changed_lines_run(
-    code: &Code<'_>,
+    code: &MeasuredCode<'_>,
     each: &HashMap<TestId, CounterSums>,
     base: &str,
     workspace: &Workspace,
 ) -> Result<HashMap<TestId, Vec<String>>> {
-    let changes = git::Changes::since(&workspace.repository, base)?;
+    let changes = Changes::since(&workspace.repository, base)?;
     let mut files = Vec::new();
     for file in &code.bodies.files {
         let key = workspace.relative(&file.path);
@@ -46,7 +46,7 @@ pub(crate) fn changed_lines_run(
 
 /// The changed lines that one test ran. `files` are in the order of the code's bodies.
 fn lines_of_test(
-    code: &Code<'_>,
+    code: &MeasuredCode<'_>,
     sums: &CounterSums,
     files: &[FileChanges<'_>],
 ) -> Result<Vec<String>> {

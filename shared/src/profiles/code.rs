@@ -15,7 +15,7 @@ use crate::workspace::Workspace;
 /// The code that is measured, and the counts that have been added to it so far.
 ///
 /// Reading it depends on no test, so that can be done while the tests run.
-pub(crate) struct Code<'a> {
+pub(crate) struct MeasuredCode<'a> {
     /// The binaries. After loading more of them, call [`Self::reset_bodies`].
     pub(crate) catalog: Catalog,
     /// The functions of those binaries, which hold the counts.
@@ -23,7 +23,7 @@ pub(crate) struct Code<'a> {
     pub(super) sources: Sources<'a>,
 }
 
-impl<'a> Code<'a> {
+impl<'a> MeasuredCode<'a> {
     /// Reads the binaries and the source files in parallel.
     pub(crate) fn read(workspace: &'a Workspace, binaries: &[PathBuf]) -> Result<Self> {
         let (loaded, sources) = rayon::join(|| load(binaries), || Sources::read(workspace));

@@ -1,7 +1,7 @@
 //! Turns binaries, raw profiles and source files into counts.
 //!
 //! A test process leaves raw profiles, which add up to [`CounterSums`]. The binaries and the source
-//! files are read into a [`Code`], which knows what each counter counts. This layer builds and runs
+//! files are read into a [`MeasuredCode`], which knows what each counter counts. This layer builds and runs
 //! nothing, and knows no session or options.
 
 mod assertion_checker;
@@ -19,7 +19,7 @@ mod sources;
 pub(crate) use assertion_checker::AssertionChecker;
 pub(crate) use bodies::{Bodies, BodyId, CountsByBody};
 pub(crate) use changed_lines::changed_lines_run;
-pub(crate) use code::Code;
+pub(crate) use code::MeasuredCode;
 pub(crate) use counter_sums::CounterSums;
 pub(crate) use find_binaries::{binaries_below, is_up_to_date};
 pub(crate) use sources::{Sources, was_saved_since};

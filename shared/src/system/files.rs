@@ -11,7 +11,6 @@ use serde::{Deserialize, Serialize};
 use super::digest::Digest;
 use super::error::{IoContext, Result};
 use super::limits::{SIZE_LIMIT, SOURCE_LIMIT};
-pub(crate) use super::lock::Lock;
 use super::text::without_bom;
 
 pub(crate) fn read(path: &Path) -> Result<Vec<u8>> {

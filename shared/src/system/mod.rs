@@ -24,5 +24,6 @@ pub use error::{Error, Result};
 pub(crate) use error::{InputError, IoContext};
 pub use host::{Host, Message};
 
+pub(crate) use lock::Lock;
 pub(crate) use scratch::{Scratch, temporary_root};
 pub(crate) use store::Stored;

@@ -5,7 +5,6 @@ use std::io::{self, Seek, Write};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-pub(crate) use super::Changes;
 use crate::system::{Error, InputError, IoContext, Result, process, text};
 
 #[derive(Debug, thiserror::Error)]

@@ -50,9 +50,14 @@ struct Section<T> {
 }
 
 impl<T> Tables<T> {
-    /// `[workspace.metadata]` and `[package.metadata]`.
-    pub(crate) fn into_parts(self) -> [Option<T>; 2] {
-        [self.workspace, self.package].map(|section| section?.metadata)
+    /// Takes `[workspace.metadata]`.
+    pub(crate) fn of_workspace(&mut self) -> Option<T> {
+        self.workspace.take()?.metadata
+    }
+
+    /// Takes `[package.metadata]`.
+    pub(crate) fn of_package(&mut self) -> Option<T> {
+        self.package.take()?.metadata
     }
 }
 

@@ -1,12 +1,12 @@
 //! Runs the tests several times, for `cargo cov audit`.
 
 use super::audit_findings::{Audit, CoveredLine, CoveredLines, Observations, StatusesByTest};
-use super::built::Built;
-use super::collector::Collector;
+use super::collector::ProfileCollector;
+use super::instrumented_build::InstrumentedBuild;
 use crate::build::Protocol;
 use crate::coverage::{Report, ReportOptions, Settings};
 use crate::harness::{Reporter, Status};
-use crate::profiles::{AssertionChecker, Code, CounterSums};
+use crate::profiles::{AssertionChecker, CounterSums, MeasuredCode};
 use crate::run::options::TestOptions;
 use crate::run::session::{Session, Verdict};
 use crate::system::{Error, Result};
@@ -34,7 +34,7 @@ pub(super) fn audit_tests(
     build
         .suites
         .retain(|suite| suite.protocol != Protocol::Rustdoc);
-    let built = Built::new(session, &build).ok_or(Error::Build)?;
+    let built = InstrumentedBuild::new(session, &build).ok_or(Error::Build)?;
     let mut code = built.read_code()?;
     let repeated = run_repeatedly(&built, &code, tests, repeats, reporter)?;
 
@@ -52,8 +52,8 @@ pub(super) fn audit_tests(
 }
 
 fn run_repeatedly(
-    built: &Built<'_>,
-    code: &Code<'_>,
+    built: &InstrumentedBuild<'_>,
+    code: &MeasuredCode<'_>,
     tests: &TestOptions,
     repeats: usize,
     reporter: &mut dyn Reporter,
@@ -61,7 +61,7 @@ fn run_repeatedly(
     let harness = built.session.tests(tests);
     let chosen = harness.choose(
         built.build,
-        &[&Collector::new(built, &tests.harness, None)?],
+        &[&ProfileCollector::new(built, &tests.harness, None)?],
     )?;
     let mut repeated = Repeats {
         statuses: StatusesByTest::new(),
@@ -73,12 +73,13 @@ fn run_repeatedly(
     let assertions = AssertionChecker::new(code, root, &tests.harness.assertion);
 
     for _ in 0..repeats {
-        let collector = Collector::new(built, &tests.harness, Some(&assertions))?.keeping_each();
+        let collector =
+            ProfileCollector::new(built, &tests.harness, Some(&assertions))?.keeping_each_test();
         let summary = harness.run(&chosen.listings, &[&collector], reporter)?;
         let mut gathered = collector.finish()?;
         let loose = built.take_loose_sums()?;
 
-        for (id, sums) in gathered.each {
+        for (id, sums) in gathered.by_test {
             if summary.statuses.get(&id) != Some(&Status::Invalid) {
                 repeated.checked.add(sums);
             }
@@ -99,8 +100,8 @@ fn run_repeatedly(
 
 /// The lines that a report of these counters alone would show as covered.
 fn covered_lines(
-    built: &Built<'_>,
-    code: &mut Code<'_>,
+    built: &InstrumentedBuild<'_>,
+    code: &mut MeasuredCode<'_>,
     sums: &CounterSums,
     settings: &Settings,
 ) -> Result<CoveredLines> {

@@ -6,16 +6,18 @@ use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use super::built::Built;
+use super::instrumented_build::InstrumentedBuild;
 use crate::build::{KEEP_DOCTESTS, Protocol, Suite, direct_profiles};
-use crate::harness::{Check, Launch, Outcome, Probe, Status, Subject, TestId, Violation};
+use crate::harness::{
+    Check, Launch, Limit, Outcome, Overrun, Probe, Status, Subject, TestId, Violation,
+};
 use crate::profiles::{AssertionChecker, CounterSums};
 use crate::run::options::HarnessOptions;
 use crate::system::{Error, Result, files};
 
 /// The check that collects the counters of every test process.
-pub(crate) struct Collector<'a> {
-    built: &'a Built<'a>,
+pub(crate) struct ProfileCollector<'a> {
+    built: &'a InstrumentedBuild<'a>,
     doctest_folder: PathBuf,
     max_steps: Option<u64>,
     assertions: Option<&'a AssertionChecker<'a>>,
@@ -28,19 +30,19 @@ pub(crate) struct Collector<'a> {
 pub(crate) struct Gathered {
     /// The sum of all of them.
     pub(crate) total: CounterSums,
-    /// The counters of each test, if [`Collector::keeping_each`] asked for them. Doctests share
+    /// The counters of each test, if [`ProfileCollector::keeping_each_test`] asked for them. Doctests share
     /// their folder, so they are all under the name of their listing.
-    pub(crate) each: HashMap<TestId, CounterSums>,
-    /// The last error in reading profiles, which [`Collector::finish`] returns.
+    pub(crate) by_test: HashMap<TestId, CounterSums>,
+    /// The last error in reading profiles, which [`ProfileCollector::finish`] returns.
     error: Option<Error>,
 }
 
-impl<'a> Collector<'a> {
+impl<'a> ProfileCollector<'a> {
     /// Starts collecting, and removes the loose profiles of earlier runs.
     ///
     /// With `assertions`, a test that executes no assertion is invalid.
     pub(crate) fn new(
-        built: &'a Built<'a>,
+        built: &'a InstrumentedBuild<'a>,
         options: &HarnessOptions,
         assertions: Option<&'a AssertionChecker<'a>>,
     ) -> Result<Self> {
@@ -56,7 +58,7 @@ impl<'a> Collector<'a> {
     }
 
     /// Keeps what each test ran, besides the sum.
-    pub(crate) fn keeping_each(self) -> Self {
+    pub(crate) fn keeping_each_test(self) -> Self {
         Self {
             keeps_each: true,
             ..self
@@ -94,7 +96,7 @@ impl<'a> Collector<'a> {
                     name: suite.name_as_one_test().to_owned(),
                 },
             };
-            gathered.each.entry(id).or_default().add(sums.clone());
+            gathered.by_test.entry(id).or_default().add(sums.clone());
         }
         gathered.total.add(sums);
     }
@@ -104,18 +106,20 @@ impl<'a> Collector<'a> {
         packages.any(|package| package.name == suite.package && package.depends_on("trybuild"))
     }
 
-    /// The violation of a test that has taken this many steps, if they are too many.
-    fn too_many_steps(&self, steps: u64) -> Option<Violation> {
+    /// The overrun of a test that has taken this many steps, if they are too many.
+    fn too_many_steps(&self, steps: u64) -> Option<Overrun> {
         let limit = self.max_steps?;
         if steps <= limit {
             return None;
         }
-        let reason = format!("steps: reached {steps}, and the limit is {limit}");
-        Some(Violation::aborted(reason))
+        Some(Overrun {
+            limit: Limit::Steps,
+            reason: format!("steps: reached {steps}, and the limit is {limit}"),
+        })
     }
 }
 
-impl Check for Collector<'_> {
+impl Check for ProfileCollector<'_> {
     fn prepare<'a>(
         &'a self,
         subject: Subject<'a>,
@@ -130,10 +134,10 @@ impl Check for Collector<'_> {
         };
         let folder = parent.join(launch.number.to_string());
         direct_profiles(&mut launch.command, &instrumented.pattern_in(&folder));
-        launch.ours.push(folder.clone());
-        launch.ours.push(instrumented.loose_profiles());
+        launch.our_paths.push(folder.clone());
+        launch.our_paths.push(instrumented.loose_profiles());
         if subject.suite.protocol == Protocol::Rustdoc {
-            launch.direct(KEEP_DOCTESTS, &self.doctest_folder, &self.doctest_folder);
+            launch.set_output_env(KEEP_DOCTESTS, &self.doctest_folder, &self.doctest_folder);
         }
         // Trybuild compiles this workspace's code. Any other test that starts cargo builds a
         // project of its own, and so gets the user's environment.
@@ -152,7 +156,7 @@ impl Check for Collector<'_> {
 
 /// The profiles of one test process and its children. Dropping this removes them.
 struct ProcessProfiles<'a> {
-    collector: &'a Collector<'a>,
+    collector: &'a ProfileCollector<'a>,
     subject: Subject<'a>,
     folder: PathBuf,
     /// The counters, once they have been read after the test's end.
@@ -160,7 +164,7 @@ struct ProcessProfiles<'a> {
 }
 
 impl Probe for ProcessProfiles<'_> {
-    fn poll(&mut self) -> Option<Violation> {
+    fn check_limit(&mut self) -> Option<Overrun> {
         // Without a limit, there is no reason to read anything.
         self.collector.max_steps?;
         // The counters are mapped into the files, so they can be read while the test runs.
@@ -179,13 +183,8 @@ impl Probe for ProcessProfiles<'_> {
         let steps = sums.steps();
         outcome.steps = Some(steps);
         // The final sum is checked too, so that the verdict does not depend on when we polled.
-        if let Some(violation) = self.collector.too_many_steps(steps)
-            && !outcome
-                .violations
-                .iter()
-                .any(|seen| seen.starts_with("steps"))
-        {
-            outcome.violate(violation);
+        if let Some(overrun) = self.collector.too_many_steps(steps) {
+            outcome.record_limit(overrun.limit, overrun.reason);
         }
         if outcome.status == Status::Passed
             && let Some(assertions) = self.collector.assertions

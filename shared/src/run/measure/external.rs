@@ -7,13 +7,13 @@ use std::time::SystemTime;
 
 use ignore::{DirEntry, WalkBuilder};
 
-use super::built::{Built, selected_packages};
 use super::error::MeasureError;
+use super::instrumented_build::{InstrumentedBuild, selected_packages};
 use super::measured::Measured;
 use super::options::MeasureOptions;
 use crate::build::{Build, Instrumented, direct_profiles};
 use crate::coverage::Run;
-use crate::profiles::{Code, CounterSums, binaries_below, is_up_to_date};
+use crate::profiles::{CounterSums, MeasuredCode, binaries_below, is_up_to_date};
 use crate::run::session::{Session, Verdict};
 use crate::system::foreground::{self, Starts};
 use crate::system::{Error, Host, Result, files, process};
@@ -95,7 +95,7 @@ fn run_and_count(
     command: &mut Command,
     run_to_end: impl FnOnce(&mut Command) -> Result<ExitStatus>,
 ) -> Result<(ExitStatus, Run)> {
-    let built = Built::new(session, build).ok_or(Error::Build)?;
+    let built = InstrumentedBuild::new(session, build).ok_or(Error::Build)?;
     let folder = built.instrumented.loose_profiles();
     files::empty_folder(&folder)?;
     direct_profiles(command, &built.instrumented.pattern_in(&folder));
@@ -156,7 +156,7 @@ pub(super) fn gather(
         .map(|binary| binary.path)
         .filter(|path| is_up_to_date(path, workspace))
         .collect();
-    let mut code = Code::read(workspace, &binaries)?;
+    let mut code = MeasuredCode::read(workspace, &binaries)?;
 
     let mut total = CounterSums::read(&instrumented.loose_profiles())?;
     if let Some(&profile) = code.unknown_profiles(&total).first() {

@@ -5,10 +5,10 @@
 
 mod audit;
 mod audit_findings;
-mod built;
 mod collector;
 mod error;
 mod external;
+mod instrumented_build;
 mod measured;
 mod options;
 mod per_test;
@@ -18,10 +18,8 @@ mod saved_runs;
 mod test_run;
 
 pub use audit_findings::Audit;
-pub(crate) use built::Built;
-pub(crate) use collector::Collector;
+pub(crate) use collector::ProfileCollector;
+pub(crate) use instrumented_build::InstrumentedBuild;
 pub use measured::Measured;
 pub use options::MeasureOptions;
 pub use runner::CoverageRunner;
-
-pub(crate) use crate::profiles::changed_lines_run;

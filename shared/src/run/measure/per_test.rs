@@ -1,7 +1,7 @@
 //! A run that records what each test ran, and that can skip the tests that no change affects.
 
-use super::built::Built;
-use super::collector::{Collector, Gathered};
+use super::collector::{Gathered, ProfileCollector};
+use super::instrumented_build::InstrumentedBuild;
 use super::options::MeasureOptions;
 use super::project_state::ProjectReader;
 use crate::affected::{
@@ -9,16 +9,16 @@ use crate::affected::{
 };
 use crate::coverage::Run;
 use crate::harness::{Listing, Reporter, Summary};
-use crate::profiles::{Code, Sources, was_saved_since};
+use crate::profiles::{MeasuredCode, Sources, was_saved_since};
 use crate::run::options::TestOptions;
-use crate::run::session::Tests;
+use crate::run::session::TestRunner;
 use crate::system::text::counted;
 use crate::system::{Digest, Result, Stored, paths};
 
 /// A run with `--per-test` or `--affected`.
 pub(super) struct PerTestRun<'a> {
-    pub(super) built: &'a Built<'a>,
-    pub(super) harness: &'a Tests<'a>,
+    pub(super) built: &'a InstrumentedBuild<'a>,
+    pub(super) harness: &'a TestRunner<'a>,
     pub(super) tests: &'a TestOptions,
     pub(super) options: &'a MeasureOptions,
 }
@@ -58,7 +58,7 @@ impl PerTestRun<'_> {
             impact = Some(assessed);
         }
 
-        let mut code = Code::with_sources(sources.clone(), &self.built.binaries())?;
+        let mut code = MeasuredCode::with_sources(sources.clone(), &self.built.binaries())?;
         let carried = impact
             .map(|impact| CarriedTests::take_from(listings, impact, &code.bodies, workspace, host));
         let mut results = self.run_tests(&code, listings, reporter)?;
@@ -108,13 +108,14 @@ impl PerTestRun<'_> {
 
     fn run_tests(
         &self,
-        code: &Code<'_>,
+        code: &MeasuredCode<'_>,
         listings: &[Listing<'_>],
         reporter: &mut dyn Reporter,
     ) -> Result<TestResults> {
-        let assertions = self.built.judge(code, self.tests);
+        let assertions = self.built.assertion_checker(code, self.tests);
         let collector =
-            Collector::new(self.built, &self.tests.harness, assertions.as_ref())?.keeping_each();
+            ProfileCollector::new(self.built, &self.tests.harness, assertions.as_ref())?
+                .keeping_each_test();
         let summary = self.harness.run(listings, &[&collector], reporter)?;
         let gathered = collector.finish()?;
         Ok(TestResults { summary, gathered })
@@ -125,13 +126,13 @@ impl PerTestRun<'_> {
     /// The carried counts are also added to `code`, and the counters of no test to the total.
     fn index_tests(
         &self,
-        code: &mut Code<'_>,
+        code: &mut MeasuredCode<'_>,
         carried: Option<CarriedTests<'_>>,
         listings: &[Listing<'_>],
         results: &mut TestResults,
     ) -> Result<IndexBuilder<'_>> {
         let session = self.built.session;
-        let Gathered { total, each, .. } = &mut results.gathered;
+        let Gathered { total, by_test, .. } = &mut results.gathered;
         let compile_time = self.built.compile_time_sums()?;
         let loose = self.built.take_loose_sums()?;
         let ran_outside_tests = !loose.binaries.is_empty();
@@ -143,7 +144,7 @@ impl PerTestRun<'_> {
         if let Some(carried) = carried {
             carried.add_to(&mut index, &mut code.bodies);
         }
-        index.add_finished_tests(code, listings, &results.summary, each)?;
+        index.add_finished_tests(code, listings, &results.summary, by_test)?;
         index.add_compile_time(code.evaluate(&compile_time)?);
         if ran_outside_tests {
             session.host.note(
@@ -157,7 +158,7 @@ impl PerTestRun<'_> {
     fn store_index(
         &self,
         index: IndexBuilder<'_>,
-        code: &Code<'_>,
+        code: &MeasuredCode<'_>,
         mut project: Project<'_>,
         run: &Run,
     ) -> Result<()> {

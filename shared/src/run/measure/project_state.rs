@@ -8,14 +8,14 @@ use cargo_metadata::PackageId;
 use ignore::WalkBuilder;
 use rayon::prelude::*;
 
-use super::built::{Built, selected_packages};
+use super::instrumented_build::{InstrumentedBuild, selected_packages};
 use crate::affected::{
     BUILD_SCRIPT_INSTRUCTIONS, DataFile, ENV_MACRO_VARIABLES, Project, Setting, SourceTexts, State,
 };
 use crate::build::Inputs;
 use crate::llvm::Binary;
 use crate::profiles::Sources;
-use crate::run::session::Tests;
+use crate::run::session::TestRunner;
 use crate::system::files::{self, FileStamp};
 use crate::system::{Digest, Result, limits};
 use crate::workspace::ProjectFiles;
@@ -41,8 +41,8 @@ const CLOCK_TICK: Duration = Duration::from_secs(2);
 
 /// Reads the project's state after a build.
 pub(super) struct ProjectReader<'a> {
-    pub(super) built: &'a Built<'a>,
-    pub(super) harness: &'a Tests<'a>,
+    pub(super) built: &'a InstrumentedBuild<'a>,
+    pub(super) harness: &'a TestRunner<'a>,
     /// The state in the last index, which saves reading unchanged files again.
     pub(super) earlier: Option<&'a State>,
 }

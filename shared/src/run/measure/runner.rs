@@ -4,8 +4,8 @@ use std::ffi::OsString;
 use std::process::{Command, Stdio};
 
 use super::audit_findings::Audit;
-use super::built::selected_packages;
 use super::error::MeasureError;
+use super::instrumented_build::selected_packages;
 use super::measured::Measured;
 use super::options::MeasureOptions;
 use super::saved_runs::{LastRun, SavedRuns};
@@ -15,8 +15,8 @@ use crate::coverage::{Run, Settings};
 use crate::harness::Reporter;
 use crate::run::options::TestOptions;
 use crate::run::session::{self, LOCK_FILE, Session};
-use crate::system::files::{self, Lock};
 use crate::system::{Host, Result, Scratch, paths};
+use crate::system::{Lock, files};
 use crate::workspace::{CargoOptions, Tool, Workspace};
 
 /// Measures coverage in a workspace. Only one process has a runner for a workspace at a time.

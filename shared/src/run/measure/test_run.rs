@@ -1,8 +1,8 @@
 //! Measures the workspace's tests, for `cargo cov test`.
 
-use super::built::Built;
-use super::collector::Collector;
+use super::collector::ProfileCollector;
 use super::error::MeasureError;
+use super::instrumented_build::InstrumentedBuild;
 use super::measured::Measured;
 use super::options::MeasureOptions;
 use super::per_test::PerTestRun;
@@ -11,7 +11,7 @@ use crate::coverage::Run;
 use crate::harness::{Listing, Reporter, Summary};
 use crate::profiles::{AssertionChecker, CounterSums};
 use crate::run::options::TestOptions;
-use crate::run::session::{Session, Tests};
+use crate::run::session::{Session, TestRunner};
 use crate::system::{Error, Result};
 use crate::workspace::{CargoOptions, Package};
 
@@ -32,10 +32,13 @@ pub(super) fn measure_tests(
     } else {
         build_without_doctests(session)?
     };
-    let built = Built::new(session, &build).ok_or(Error::Build)?;
+    let built = InstrumentedBuild::new(session, &build).ok_or(Error::Build)?;
     let harness = session.tests(tests);
     // Listing runs the binaries, whose profiles must go somewhere and are then dropped.
-    let mut chosen = harness.choose(&build, &[&Collector::new(&built, &tests.harness, None)?])?;
+    let mut chosen = harness.choose(
+        &build,
+        &[&ProfileCollector::new(&built, &tests.harness, None)?],
+    )?;
 
     let (mut run, summary) = if options.per_test || options.affected {
         let per_test = PerTestRun {
@@ -93,15 +96,15 @@ fn build_without_doctests(session: &mut Session<'_>) -> Result<Build> {
 
 /// Runs the tests, and keeps only the sum of what they ran.
 fn run_and_sum(
-    built: &Built<'_>,
-    harness: &Tests<'_>,
+    built: &InstrumentedBuild<'_>,
+    harness: &TestRunner<'_>,
     tests: &TestOptions,
     listings: &[Listing<'_>],
     reporter: &mut dyn Reporter,
 ) -> Result<(Run, Summary)> {
     let mut total = CounterSums::default();
     let mut run_tests = |assertions: Option<&AssertionChecker<'_>>| -> Result<Summary> {
-        let collector = Collector::new(built, &tests.harness, assertions)?;
+        let collector = ProfileCollector::new(built, &tests.harness, assertions)?;
         let summary = harness.run(listings, &[&collector], reporter)?;
         total = collector.finish()?.total;
         Ok(summary)
@@ -109,7 +112,7 @@ fn run_and_sum(
     let (summary, mut code) = if tests.harness.requires_assertions() {
         // Each test is checked as it ends, so the code must be read first.
         let code = built.read_code()?;
-        let summary = run_tests(built.judge(&code, tests).as_ref())?;
+        let summary = run_tests(built.assertion_checker(&code, tests).as_ref())?;
         (summary, code)
     } else {
         with_background(|| run_tests(None), || built.read_code())?

@@ -93,8 +93,11 @@ fn configured(workspace: &Workspace) -> Result<Profiles> {
         if manifest.parent() != Some(&workspace.root) {
             return Err(OptionsError::ProfileOutsideRoot { manifest }.into());
         }
-        let tables = manifest::read::<Tables<Metadata>>(&manifest)?;
-        for metadata in tables.into_parts().into_iter().flatten() {
+        let mut tables = manifest::read::<Tables<Metadata>>(&manifest)?;
+        for metadata in [tables.of_workspace(), tables.of_package()]
+            .into_iter()
+            .flatten()
+        {
             for (name, options) in metadata.harness {
                 profiles.insert(name, json!(options));
             }

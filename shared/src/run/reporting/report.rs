@@ -4,7 +4,7 @@ use rayon::prelude::*;
 
 use crate::coverage::{Report, ReportOptions, Run, Settings};
 use crate::system::{Host, Result};
-use crate::workspace::{Workspace, git};
+use crate::workspace::{Changes, Workspace, git};
 
 impl ReportOptions {
     /// Finds what would make [`Report::new`] fail, so that it can be said before a long build.
@@ -28,7 +28,7 @@ impl<'a> Report<'a> {
     ) -> Result<Self> {
         let mut report = Self::without_diff(run, &workspace.repository, settings, options, host)?;
         if let Some(base) = &options.diff {
-            let changes = git::Changes::since(&workspace.repository, base)?;
+            let changes = Changes::since(&workspace.repository, base)?;
             report.files.par_iter_mut().for_each(|file| {
                 file.changed = changes.lines(file.key, file.source.unwrap_or_default());
             });

@@ -10,8 +10,9 @@ impl Settings {
     pub fn load(workspace: &Workspace) -> Result<Self> {
         let mut scopes = Vec::new();
         for (path, package) in workspace.manifests_with("cov") {
-            let tables: Tables<Metadata> = manifest::read(&path)?;
-            let [of_workspace, of_package] = tables.into_parts();
+            let mut tables: Tables<Metadata> = manifest::read(&path)?;
+            let of_workspace = tables.of_workspace();
+            let of_package = tables.of_package();
             if let Some(Metadata { cov: Some(table) }) = of_workspace {
                 scopes.push(Scope {
                     manifest: path.clone(),

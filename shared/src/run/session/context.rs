@@ -4,14 +4,14 @@ use std::path::Path;
 use std::time::SystemTime;
 
 use super::state_files::{lock, scratch_memo, test_times};
-use super::test_runner::Tests;
+use super::test_runner::TestRunner;
 use crate::build::{Build, Builder, Instrumentation, Instrumented, Toolchain};
 use crate::guard::{Guard, GuardConfig};
 use crate::harness::TestArgs;
 use crate::llvm::Binary;
 use crate::run::options::{HarnessOptions, TestOptions};
-use crate::system::files::{self, Lock};
 use crate::system::{Host, Result, Scratch};
+use crate::system::{Lock, files};
 use crate::workspace::{CargoOptions, Tool, Workspace};
 
 /// One run of `cargo cov` or `cargo snap`.
@@ -101,9 +101,9 @@ impl<'a> Session<'a> {
     }
 
     /// Sets up the harness as the user's options say.
-    pub(crate) fn tests(&self, options: &TestOptions) -> Tests<'_> {
+    pub(crate) fn tests(&self, options: &TestOptions) -> TestRunner<'_> {
         let partition = options.harness.partition.as_ref();
-        Tests {
+        TestRunner {
             settings: options.settings(&format!("cargo {}", self.tool.name())),
             args: TestArgs::parse(&options.args),
             partition: partition.map(|written| written.value),

@@ -7,5 +7,5 @@ mod verdict;
 
 pub(crate) use context::Session;
 pub(crate) use state_files::{LOCK_FILE, lock, scratch_memo};
-pub(crate) use test_runner::{Chosen, Tests};
+pub(crate) use test_runner::{ChosenTests, TestRunner};
 pub use verdict::Verdict;

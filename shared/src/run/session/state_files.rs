@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use crate::system::files::Lock;
+use crate::system::Lock;
 use crate::system::{Host, Result};
 use crate::workspace::{Tool, Workspace};
 

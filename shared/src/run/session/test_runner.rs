@@ -10,7 +10,7 @@ use crate::run::options::Partition;
 use crate::system::{Host, Result, Scratch};
 
 /// The harness, as the user's options set it up.
-pub(crate) struct Tests<'a> {
+pub(crate) struct TestRunner<'a> {
     /// How the tests are run.
     pub(crate) settings: Settings,
     /// The filters and flags for the test binaries.
@@ -23,7 +23,7 @@ pub(crate) struct Tests<'a> {
 }
 
 /// The tests that the user chose.
-pub(crate) struct Chosen<'a> {
+pub(crate) struct ChosenTests<'a> {
     /// The tests of each suite.
     pub(crate) listings: Vec<Listing<'a>>,
     /// Whether the filters matched a test, before the partition was applied. Doctests are left
@@ -31,7 +31,7 @@ pub(crate) struct Chosen<'a> {
     any_matched: bool,
 }
 
-impl Tests<'_> {
+impl TestRunner<'_> {
     fn harness<'a>(&'a self, checks: &'a [&'a dyn Check]) -> Harness<'a> {
         Harness {
             settings: &self.settings,
@@ -43,7 +43,11 @@ impl Tests<'_> {
     }
 
     /// Lists the tests of a build that match the filters and are in the partition.
-    pub(crate) fn choose<'b>(&self, build: &'b Build, checks: &[&dyn Check]) -> Result<Chosen<'b>> {
+    pub(crate) fn choose<'b>(
+        &self,
+        build: &'b Build,
+        checks: &[&dyn Check],
+    ) -> Result<ChosenTests<'b>> {
         let mut listings = self.harness(checks).list(&build.suites)?;
         let guard_refuses = self.guard.as_ref().is_some_and(Guard::refuses_anything);
         if guard_refuses && listings.iter().any(is_doctests) {
@@ -60,7 +64,7 @@ impl Tests<'_> {
                 listing.retain(|test| partition.has(&TestId::new(suite, test)));
             }
         }
-        Ok(Chosen {
+        Ok(ChosenTests {
             listings,
             any_matched,
         })
@@ -84,7 +88,7 @@ impl Tests<'_> {
     /// The verdict on a run, in which `failures` tests count as not passed.
     pub(crate) fn verdict(
         &self,
-        chosen: &Chosen<'_>,
+        chosen: &ChosenTests<'_>,
         summary: &Summary,
         failures: usize,
     ) -> Verdict {

@@ -13,7 +13,7 @@ use crate::snapshot::{
     Decided, Decision, EntryId, Finder, Journal, Pending, Snapshot, Undone, decide, prune,
     read_pending,
 };
-use crate::system::files::Lock;
+use crate::system::Lock;
 use crate::system::{Host, Result, paths};
 use crate::workspace::{Tool, Workspace};
 

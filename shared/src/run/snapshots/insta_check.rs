@@ -142,11 +142,11 @@ impl Check for InstaCheck<'_> {
         };
         let references_file = self.references_folder.join(launch.number.to_string());
         self.set_variables(&mut launch.command, on_mismatch, &references_file);
-        launch.ours.push(references_file.clone());
+        launch.our_paths.push(references_file.clone());
 
         // This saves a `cargo metadata` in each process. If the build had the variable too, cargo
         // would compile the tests again.
-        launch.suggest("INSTA_WORKSPACE_ROOT", &session.workspace.root);
+        launch.set_default_env("INSTA_WORKSPACE_ROOT", &session.workspace.root);
 
         // Each process has its own run id, which shows who wrote an inline record. The ids are
         // replaced by a single one when the run is over.

@@ -6,7 +6,7 @@ use super::context::RunContext;
 use super::insta_check::InstaCheck;
 use crate::build::Protocol;
 use crate::harness::{Check, Listing, Reporter, Status, Summary, TestId};
-use crate::run::session::{Tests, Verdict};
+use crate::run::session::{TestRunner, Verdict};
 use crate::system::{InputError, Result, files, process};
 use crate::workspace::Workspace;
 
@@ -43,7 +43,7 @@ impl TestResults {
 pub(super) fn run(
     context: &RunContext<'_>,
     args: &[String],
-    harness: &Tests<'_>,
+    harness: &TestRunner<'_>,
     listings: &[Listing<'_>],
     checks: &[&dyn Check],
     insta: &InstaCheck<'_>,

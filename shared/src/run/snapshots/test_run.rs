@@ -19,9 +19,10 @@ use super::options::RunOptions;
 use super::reruns::Reruns;
 use crate::build::{Instrumentation, Protocol};
 use crate::harness::{Check, Reporter};
-use crate::run::measure::{Built, Collector, changed_lines_run};
+use crate::profiles::changed_lines_run;
+use crate::run::measure::{InstrumentedBuild, ProfileCollector};
 use crate::run::options::TestOptions;
-use crate::run::session::{Chosen, Session, Tests, Verdict};
+use crate::run::session::{ChosenTests, Session, TestRunner, Verdict};
 use crate::snapshot::{
     CauseStore, Decided, Decision, Finder, Journal, Pending, Snapshot, Step, Unused, decide,
     find_unused,
@@ -93,14 +94,17 @@ fn run(context: &RunContext<'_>, reporter: &mut dyn Reporter) -> Result<Collecte
     let mut backup = Backup::take(context)?;
 
     // An instrumented build gets one more check, which reads the counters of each process.
-    let built = Built::new(context.session, context.build);
-    let code = built.as_ref().map(Built::read_code).transpose()?;
+    let built = InstrumentedBuild::new(context.session, context.build);
+    let code = built
+        .as_ref()
+        .map(InstrumentedBuild::read_code)
+        .transpose()?;
     let assertion_checker = match (&built, &code) {
-        (Some(built), Some(code)) => built.judge(code, context.tests),
+        (Some(built), Some(code)) => built.assertion_checker(code, context.tests),
         _ => None,
     };
     let mut collector = match &built {
-        Some(built) => Some(Collector::new(
+        Some(built) => Some(ProfileCollector::new(
             built,
             &context.tests.harness,
             assertion_checker.as_ref(),
@@ -108,7 +112,7 @@ fn run(context: &RunContext<'_>, reporter: &mut dyn Reporter) -> Result<Collecte
         None => None,
     };
     if options.why.is_some() {
-        collector = collector.map(Collector::keeping_each);
+        collector = collector.map(ProfileCollector::keeping_each_test);
     }
     let mut other_checks: Vec<&dyn Check> = Vec::new();
     if let Some(collector) = &collector {
@@ -121,7 +125,7 @@ fn run(context: &RunContext<'_>, reporter: &mut dyn Reporter) -> Result<Collecte
 
     let changed_lines = match (&options.why, &code, &collector) {
         (Some(base), Some(code), Some(collector)) => {
-            changed_lines_run(code, &collector.finish()?.each, base, workspace)?
+            changed_lines_run(code, &collector.finish()?.by_test, base, workspace)?
         }
         _ => HashMap::new(),
     };
@@ -153,7 +157,7 @@ fn run(context: &RunContext<'_>, reporter: &mut dyn Reporter) -> Result<Collecte
 
 /// The tests that were run, and what came of it.
 struct Executed<'a> {
-    chosen: Chosen<'a>,
+    chosen: ChosenTests<'a>,
     results: TestResults,
     observed: Observed,
 }
@@ -161,7 +165,7 @@ struct Executed<'a> {
 /// Runs the tests, and then again those that need it, until every mismatch is in a pending file.
 fn execute<'a>(
     context: &RunContext<'a>,
-    harness: &Tests<'_>,
+    harness: &TestRunner<'_>,
     other_checks: &[&dyn Check],
     backup: &mut Backup<'_>,
     reporter: &mut dyn Reporter,
@@ -235,7 +239,7 @@ impl Executed<'_> {
     }
 
     /// Joins the verdict of our harness and that of nextest. A mismatch is no failure here.
-    fn verdict(&self, context: &RunContext<'_>, harness: &Tests<'_>) -> Verdict {
+    fn verdict(&self, context: &RunContext<'_>, harness: &TestRunner<'_>) -> Verdict {
         let summary = &self.results.summary;
         let failed_by_mismatch = self.observed.mismatches.len();
         let failures = summary.totals.failures().saturating_sub(failed_by_mismatch);

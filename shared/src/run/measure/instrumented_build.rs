@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use super::error::MeasureError;
 use crate::build::{Build, Instrumented};
 use crate::coverage::Run;
-use crate::profiles::{AssertionChecker, Code, CounterSums, binaries_below};
+use crate::profiles::{AssertionChecker, CounterSums, MeasuredCode, binaries_below};
 use crate::run::options::TestOptions;
 use crate::run::session::Session;
 use crate::system::Result;
@@ -14,7 +14,7 @@ use crate::system::files::{self, FileStamp};
 use crate::workspace::Workspace;
 
 /// A finished build whose binaries have counters.
-pub(crate) struct Built<'a> {
+pub(crate) struct InstrumentedBuild<'a> {
     pub(super) session: &'a Session<'a>,
     pub(super) instrumented: &'a Instrumented,
     pub(super) build: &'a Build,
@@ -27,7 +27,7 @@ struct StampedBinary {
     stamp: Option<FileStamp>,
 }
 
-impl<'a> Built<'a> {
+impl<'a> InstrumentedBuild<'a> {
     /// Takes note of a build's binaries. It returns `None` if the session does not instrument.
     pub(crate) fn new(session: &'a Session<'a>, build: &'a Build) -> Option<Self> {
         let instrumented = session.instrumented.as_ref()?;
@@ -51,14 +51,14 @@ impl<'a> Built<'a> {
     }
 
     /// Reads the binaries and the source files.
-    pub(crate) fn read_code(&self) -> Result<Code<'a>> {
-        Code::read(self.session.workspace, &self.binaries())
+    pub(crate) fn read_code(&self) -> Result<MeasuredCode<'a>> {
+        MeasuredCode::read(self.session.workspace, &self.binaries())
     }
 
     /// Makes a checker of assertions, if the options require each test to execute one.
-    pub(crate) fn judge<'c>(
+    pub(crate) fn assertion_checker<'c>(
         &self,
-        code: &'c Code<'c>,
+        code: &'c MeasuredCode<'c>,
         tests: &TestOptions,
     ) -> Option<AssertionChecker<'c>> {
         if !tests.harness.requires_assertions() {
@@ -94,7 +94,11 @@ impl<'a> Built<'a> {
     ///
     /// Those are the doctests, and the programs that tests built. It is an error if a binary of
     /// the build has changed meanwhile.
-    pub(super) fn load_other_binaries(&self, code: &mut Code<'_>, ran: &CounterSums) -> Result<()> {
+    pub(super) fn load_other_binaries(
+        &self,
+        code: &mut MeasuredCode<'_>,
+        ran: &CounterSums,
+    ) -> Result<()> {
         self.check_binaries_unchanged()?;
         let doctests = files::entries(&self.doctest_folder()?);
         code.catalog.load(&doctests)?;
@@ -122,7 +126,7 @@ impl<'a> Built<'a> {
     }
 
     /// Searches the build folder for the binaries that ran and that `code` does not know.
-    fn find_unknown_binaries(&self, code: &Code<'_>, ran: &CounterSums) -> Vec<PathBuf> {
+    fn find_unknown_binaries(&self, code: &MeasuredCode<'_>, ran: &CounterSums) -> Vec<PathBuf> {
         let mut found = Vec::new();
         if code.unknown_profiles(ran).is_empty() {
             return found;
@@ -139,7 +143,7 @@ impl<'a> Built<'a> {
     }
 
     /// Adds `total` to the code's counts, and makes a run of the selected packages.
-    pub(super) fn count(&self, code: &mut Code<'_>, total: &CounterSums) -> Result<Run> {
+    pub(super) fn count(&self, code: &mut MeasuredCode<'_>, total: &CounterSums) -> Result<Run> {
         let session = self.session;
         code.add(total, session.host)?;
         let packages = selected_packages(session.workspace);
