@@ -181,7 +181,8 @@ fn collect_paths_after(prefix: &[String], tokens: TokenStream, found: &mut Vec<I
         } else {
             std::mem::replace(&mut path, prefix.to_vec())
         };
-        let is_test_module = ended == ["tests"];
+        // `pub(in crate::a)` names a module, but imports nothing from it.
+        let is_skipped = ended == ["tests"] || ended == ["pub"];
         if ended.len() > prefix.len().max(1) {
             found.push(ended);
         }
@@ -191,7 +192,7 @@ fn collect_paths_after(prefix: &[String], tokens: TokenStream, found: &mut Vec<I
                 collect_paths_after(&path, group.stream(), found);
                 path = prefix.to_vec();
             }
-            TokenTree::Group(group) if !is_test_module => collect_paths(group.stream(), found),
+            TokenTree::Group(group) if !is_skipped => collect_paths(group.stream(), found),
             _ => {}
         }
     }
