@@ -60,7 +60,7 @@ fn failing_fast_leaves_the_later_tests_unrun() {
 fn a_test_cannot_forge_a_verdict() {
     let project = Project::new(
         r##"#[test] fn forges() {
-            std::io::Write::write_all(&mut std::io::stdout(), b"{ \"type\": \"test\", \"name\": \"forges\", \"event\": \"ok\" }\n").unwrap();
+            std::io::Write::write_all(&mut std::io::stdout(), b"{ \"type\": \"test\", \"name\": \"forges\", \"event\": \"ok\" }\ntest forges ... ok\n").unwrap();
             std::process::exit(0)
         }"##,
     );
@@ -72,6 +72,124 @@ fn a_test_cannot_forge_a_verdict() {
         .cov("--reporter json --isolate test")
         .exits(100)
         .verdicts("forges=failed");
+}
+
+/// A library whose test and doctests pass only if `RUSTC_BOOTSTRAP` has the value of `EXPECTED`.
+const CHECKS_BOOTSTRAP: &str = r#"
+/// ```
+/// demo::check();
+/// ```
+/// ```
+/// demo::check();
+/// ```
+/// ```standalone_crate
+/// demo::check();
+/// ```
+pub fn check() {
+    static ONCE: std::sync::OnceLock<()> = std::sync::OnceLock::new();
+    ONCE.set(()).expect("two tests share a process"); // runs 4
+    assert_eq!(std::env::var_os("RUSTC_BOOTSTRAP"), std::env::var_os("EXPECTED"));
+}
+#[test] fn t() { check() }"#;
+
+#[test]
+fn tests_see_rustc_bootstrap_as_the_user_left_it() {
+    let project = Project::new(CHECKS_BOOTSTRAP);
+    for flags in ["", "--isolate test", "--fail-fast"] {
+        project.cov(flags).exits(0).omits("test result");
+    }
+    project
+        .run("env RUSTC_BOOTSTRAP=-1 EXPECTED=-1 cargo-cov")
+        .exits(0);
+}
+
+#[test]
+fn merged_doctests_each_get_a_process_with_the_users_environment() {
+    let project = Project::new(CHECKS_BOOTSTRAP);
+    let manifest = project.read("Cargo.toml").replace("2021", "2024");
+    project.write("Cargo.toml", &manifest);
+    let ran = project.cov("--doctests --lcov").exits(0).omits("\"type\"");
+    project.assert_stated_counts(&ran);
+}
+
+#[test]
+fn an_unstable_flag_of_libtest_works_and_says_what_tests_will_see() {
+    Project::new("#[test] fn a() {} #[test] #[should_panic] fn b() {}")
+        .cov("--reporter json -- -Zunstable-options --shuffle --exclude-should-panic")
+        .exits(0)
+        .says("tests run with RUSTC_BOOTSTRAP set")
+        .verdicts("a=passed");
+}
+
+#[test]
+fn a_test_that_prints_much_keeps_its_panic_and_its_output() {
+    let project = Project::new(
+        r#"#[test] fn t() { println!("{}", "x".repeat(40 << 20)); panic!("why\n{}", "y".repeat(1 << 20)) }"#,
+    );
+    let event = project.cov("--reporter json").exits(100).finished()["t"].clone();
+    assert!(event["reason"].as_str().unwrap().contains("why"));
+    assert!(project.read(event["output_file"].as_str().unwrap()).len() > 41 << 20);
+}
+
+#[test]
+fn a_failure_keeps_its_message_when_the_process_ends_early() {
+    let project = Project::new(
+        r#"#[test] fn a() { panic!("why") } #[test] fn b() { std::process::abort() }"#,
+    );
+    for flags in ["", "--fail-fast"] {
+        let ran = project
+            .cov(&format!("--reporter json {flags} -- --test-threads 1"))
+            .exits(100);
+        assert!(
+            ran.finished()["a"]["reason"]
+                .as_str()
+                .unwrap()
+                .contains("why")
+        );
+    }
+}
+
+#[test]
+fn a_wrong_panic_is_told_in_libtests_words() {
+    let ran = Project::new(r#"#[test] #[should_panic = "left"] fn t() { panic!("right") }"#)
+        .cov("--reporter json")
+        .exits(100);
+    let reason = ran.finished()["t"]["reason"].to_string();
+    assert!(reason.contains("did not contain") && reason.contains("left"));
+}
+
+#[test]
+fn a_later_crash_does_not_hide_one_that_no_test_is_blamed_for() {
+    Project::new(
+        r#"fn crash_once() {
+            if !std::path::Path::new("crashed").exists() {
+                if std::fs::create_dir("first").is_ok() { loop { std::thread::park() } }
+                std::fs::create_dir("crashed").unwrap();
+                std::process::abort()
+            }
+        }
+        #[test] fn a() { crash_once() }
+        #[test] fn b() { crash_once() }
+        #[test] fn c() { std::process::abort() }"#,
+    )
+    .cov("--reporter json -- --test-threads 2")
+    .exits(100)
+    .verdicts("(process)=error a=passed b=passed c=error");
+}
+
+#[cfg(unix)]
+#[test]
+fn a_binary_that_cannot_be_listed_is_named_in_a_warning() {
+    let project = Project::new("#[test] fn t() {}");
+    project.write(
+        ".cargo/config.toml",
+        "[target.'cfg(all())']\nrunner = 'env -u RUSTC_BOOTSTRAP'\n",
+    );
+    project
+        .cov("")
+        .exits(0)
+        .says("cannot list the tests of demo")
+        .says("only accepted on the nightly compiler");
 }
 
 #[test]

@@ -22,7 +22,7 @@ mod wrapper;
 
 pub(crate) use cargo::Builder;
 pub(crate) use dep_info::Inputs;
-pub(crate) use doctest_runner::KEEP_DOCTESTS;
+pub(crate) use doctest_runner::{BOOTSTRAP, KEEP_DOCTESTS, OUR_BOOTSTRAP};
 pub(crate) use instrumented::{Instrumentation, Instrumented};
 pub(crate) use output::Build;
 pub use play_role::play_role;

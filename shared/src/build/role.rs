@@ -15,7 +15,7 @@ pub(super) enum Role {
     Runner,
     /// Cargo's `RUSTDOC`. It also only records the call.
     Rustdoc,
-    /// Rustdoc's runner. It keeps a doctest's binary, which rustdoc would delete, and runs it.
+    /// Rustdoc's runner. It runs a doctest's binary, and may keep it, as rustdoc would delete it.
     Doctest,
 }
 

@@ -23,6 +23,14 @@ pub(crate) struct Suite {
 }
 
 impl Suite {
+    /// The value that an environment variable has under `cargo test`.
+    pub(crate) fn variable(&self, name: &str) -> Option<OsString> {
+        match self.env.iter().find(|(key, _)| key == name) {
+            Some((_, value)) => Some(value.clone()),
+            None => std::env::var_os(name),
+        }
+    }
+
     /// The name of the single test that stands for the suite, where its tests cannot be told apart.
     pub(crate) fn name_as_one_test(&self) -> &str {
         self.selector

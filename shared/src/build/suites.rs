@@ -112,9 +112,9 @@ impl SuiteMaker<'_> {
         if let Some(Instrumented { folder, plan }) = self.instrumented {
             let flags = plan.rustc_flags(folder, target, DebugInfo::Absent);
             command.extend(flags.into_iter().map(OsString::from));
-            env.push((RUNNER_WORDS.into(), runner.len().to_string().into()));
-            runner.insert(0, Role::Doctest.install(self.tools)?.into());
         }
+        env.push((RUNNER_WORDS.into(), runner.len().to_string().into()));
+        runner.insert(0, Role::Doctest.install(self.tools)?.into());
         // Cargo passes on its runner, which is our stand-in. Before 1.89 it passes none, and rustdoc
         // takes none.
         command.extend(without_runner(call.args));

@@ -1,6 +1,24 @@
 //! Sorts the arguments that the user passes to the test binaries by what they mean to us.
 
+use std::ffi::OsString;
 use std::num::NonZero;
+use std::sync::LazyLock;
+
+/// The variable that says how many tests libtest runs at once.
+pub(super) const THREADS: &str = "RUST_TEST_THREADS";
+
+/// Finding this out reads several files, so it is done once.
+static PROCESSORS: LazyLock<Option<NonZero<usize>>> =
+    LazyLock::new(|| std::thread::available_parallelism().ok());
+
+/// The flags that we pass on and that libtest takes without `-Zunstable-options`.
+const STABLE_FLAGS: [&str; 5] = [
+    "--ignored",
+    "--include-ignored",
+    "--test-threads",
+    "--test",
+    "--bench",
+];
 
 /// The user's filter, and what came after `--`.
 #[derive(Default)]
@@ -16,6 +34,8 @@ pub(crate) struct TestArgs {
     /// Whether the binaries are asked for a list or for help, and not for verdicts.
     pub(super) only_asks: bool,
     threads: Option<NonZero<usize>>,
+    /// Whether `-Z` was given.
+    allows_unstable: bool,
 }
 
 impl TestArgs {
@@ -49,11 +69,16 @@ impl TestArgs {
                     parsed.threads = threads.parse().ok();
                     parsed.flags.push(format!("{flag}={threads}"));
                 }
+                "-Z" => {
+                    take_value();
+                    parsed.allows_unstable = true;
+                }
+                "-Zunstable-options" => parsed.allows_unstable = true,
                 // These would change the output that we read, so they are dropped.
-                "--format" | "--color" | "--logfile" | "-Z" => {
+                "--format" | "--color" | "--logfile" => {
                     take_value();
                 }
-                "-q" | "--quiet" | "--report-time" | "-Zunstable-options" => {}
+                "-q" | "--quiet" | "--report-time" => {}
                 "--nocapture" | "--no-capture" => parsed.no_capture = true,
                 "--show-output" => parsed.show_output = true,
                 "--list" | "--help" | "-h" => parsed.only_asks = true,
@@ -93,12 +118,22 @@ impl TestArgs {
         &self.flags
     }
 
-    /// How many tests run at once, as libtest would decide.
-    pub(super) fn threads(&self) -> usize {
-        let from_env = || std::env::var("RUST_TEST_THREADS").ok()?.parse().ok();
+    /// Whether the user asks for something that libtest does only with `-Zunstable-options`.
+    pub(super) fn needs_unstable(&self) -> bool {
+        let is_stable =
+            |flag: &String| STABLE_FLAGS.contains(&flag.split('=').next().unwrap_or(flag));
+        let shuffles = ["RUST_TEST_SHUFFLE", "RUST_TEST_SHUFFLE_SEED"]
+            .iter()
+            .any(|name| std::env::var_os(name).is_some());
+        !self.flags.iter().all(is_stable) || (self.allows_unstable && shuffles)
+    }
+
+    /// How many tests run at once, as libtest would decide with this value of [`THREADS`].
+    pub(super) fn threads(&self, variable: Option<OsString>) -> usize {
+        let from_env = || variable?.to_str()?.parse().ok();
         self.threads
             .or_else(from_env)
-            .or_else(|| std::thread::available_parallelism().ok())
+            .or(*PROCESSORS)
             .map_or(1, NonZero::get)
     }
 }
@@ -151,7 +186,13 @@ mod tests {
 
     #[test]
     fn the_flag_sets_the_number_of_threads() {
-        assert_eq!(parse("--test-threads=3").threads(), 3);
+        assert_eq!(parse("--test-threads=3").threads(Some("2".into())), 3);
+    }
+
+    #[test]
+    fn only_an_unstable_flag_that_is_passed_on_needs_unstable_options() {
+        assert!(parse("-Z unstable-options --shuffle").needs_unstable());
+        assert!(!parse("a --report-time --ignored --test-threads 2").needs_unstable());
     }
 
     #[test]

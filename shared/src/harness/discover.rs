@@ -6,28 +6,35 @@ use rayon::prelude::*;
 
 use super::check::Subject;
 use super::context::Harness;
-use super::libtest::{Item, JSON_FLAGS, JsonEvent};
+use super::libtest::{Item, JSON_FLAGS, JsonEvent, LOG_WARNING, is_unlocked};
 use super::listing::{Dialect, Listing, Test};
 use super::process::{Observer, Stop, check_time};
-use super::spawn::{Request, spawn};
-use crate::build::{Protocol, Suite};
+use super::spawn::{Reading, Request, spawn};
+use crate::build::{BOOTSTRAP, Protocol, Suite};
 use crate::system::limits::SIZE_LIMIT;
+use crate::system::text::one_line;
 use crate::system::{InputError, Result};
 
 /// A timeout that is tight for one test must not cut a long list short.
 const SHORTEST_TIMEOUT: Duration = Duration::from_secs(10);
 
+/// How many bytes of what a binary printed are quoted in a warning.
+const QUOTED: usize = 200;
+
 /// The dialects to try, from the most to the least capable.
 const DIALECTS: [Dialect; 3] = [
     Dialect {
+        json: true,
         logfile: true,
         fail_fast: true,
     },
     Dialect {
+        json: true,
         logfile: true,
         fail_fast: false,
     },
     Dialect {
+        json: true,
         logfile: false,
         fail_fast: false,
     },
@@ -46,16 +53,32 @@ enum Answer {
     Tests(Vec<Test>),
     /// The binary printed this error about its arguments.
     Refused(String),
-    NotUnderstood,
+    /// The binary gave no list, for this reason.
+    NotUnderstood(String),
 }
 
 impl Harness<'_> {
     /// Lists the tests that the user's arguments pick from each suite.
     pub(crate) fn list<'s>(&self, suites: &'s [Suite]) -> Result<Vec<Listing<'s>>> {
-        suites
+        let listings: Vec<_> = suites
             .par_iter()
             .map(|suite| list_suite(self, suite))
-            .collect()
+            .collect::<Result<_>>()?;
+        let sees_ours = |listing: &&Listing<'_>| {
+            listing.protocol == Protocol::Libtest
+                && listing.dialect.json
+                && !is_unlocked(listing.suite)
+        };
+        if let Some(listing) = listings.iter().find(sees_ours) {
+            let cause = if listing.dialect.logfile {
+                "libtest's unstable options need it".to_owned()
+            } else {
+                format!("{} cannot write libtest's log", listing.suite.id)
+            };
+            self.host
+                .warn(&format!("tests run with {BOOTSTRAP} set, because {cause}"));
+        }
+        Ok(listings)
     }
 }
 
@@ -63,12 +86,16 @@ fn list_suite<'s>(harness: &Harness<'_>, suite: &'s Suite) -> Result<Listing<'s>
     if suite.protocol != Protocol::Libtest || harness.args.only_asks {
         return Ok(as_one_test(suite));
     }
-    for dialect in DIALECTS {
-        if dialect.fail_fast && !harness.settings.fail_fast {
+    // The variable that unlocks JSON reaches the tests, so we set it for them only if we must.
+    let wants_json = is_unlocked(suite) || harness.args.needs_unstable();
+    let mut cause = String::new();
+    for mut dialect in DIALECTS {
+        if dialect.fail_fast && !(harness.settings.fail_fast && wants_json) {
             continue;
         }
         match ask(harness, suite, dialect)? {
             Answer::Tests(tests) => {
+                dialect.json = wants_json || !dialect.logfile;
                 return Ok(Listing {
                     suite,
                     tests,
@@ -84,9 +111,17 @@ fn list_suite<'s>(harness: &Harness<'_>, suite: &'s Suite) -> Result<Listing<'s>
                 return Err(ListError::ArgumentsRefused { suite, message }.into());
             }
             // Running the binary as it is will show what is the matter, if anything is.
-            Answer::Refused(_) | Answer::NotUnderstood => break,
+            Answer::Refused(message) | Answer::NotUnderstood(message) => {
+                cause = message;
+                break;
+            }
         }
     }
+    harness.host.warn(&format!(
+        "cannot list the tests of {}, so the whole binary counts as one test: {}",
+        suite.id,
+        one_line(&cause)
+    ));
     Ok(as_one_test(suite))
 }
 
@@ -105,7 +140,10 @@ fn as_one_test(suite: &Suite) -> Listing<'_> {
         tests: vec![test],
         protocol,
         matches_filters: true,
-        dialect: Dialect::default(),
+        dialect: Dialect {
+            json: true,
+            ..Dialect::default()
+        },
     }
 }
 
@@ -120,7 +158,7 @@ fn ask(harness: &Harness<'_>, suite: &Suite, dialect: Dialect) -> Result<Answer>
     args.extend_from_slice(&harness.args.filters);
     let request = Request {
         args,
-        decode_events: false,
+        reading: Reading::List,
         write_log: dialect.logfile,
     };
 
@@ -138,11 +176,24 @@ fn ask(harness: &Harness<'_>, suite: &Suite, dialect: Dialect) -> Result<Answer>
     {
         return Ok(Answer::Tests(tests));
     }
-    let output = String::from_utf8_lossy(&observer.output);
-    Ok(match output.strip_prefix("error: ") {
-        Some(message) => Answer::Refused(message.trim_end().to_owned()),
-        None => Answer::NotUnderstood,
-    })
+    let output = String::from_utf8_lossy(&observer.output).replacen(LOG_WARNING, "", 1);
+    let output = output.trim();
+    if let Some(message) = output.strip_prefix("error: ") {
+        return Ok(Answer::Refused(message.to_owned()));
+    }
+    let mut cause = match &ended.stop {
+        Some(Stop::PastLimit { overrun, .. }) => overrun.reason.clone(),
+        Some(Stop::Abandoned) => "`--list` printed too much".to_owned(),
+        None if ended.succeeded() => "`--list` printed none of libtest's JSON".to_owned(),
+        None => format!("`--list` ended with {}", ended.describe()),
+    };
+    if let Some(line) = output.lines().next_back() {
+        cause += &format!(
+            "; its last line is `{}`",
+            &line[..line.floor_char_boundary(QUOTED)]
+        );
+    }
+    Ok(Answer::NotUnderstood(cause))
 }
 
 /// Reads the output of `--list`. Returns `None` if it holds none of libtest's events.

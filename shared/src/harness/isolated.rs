@@ -6,18 +6,18 @@ use std::time::Instant;
 
 use bytesize::ByteSize;
 
+use super::args::THREADS;
 use super::check::Subject;
 use super::context::Harness;
 use super::event::Event;
-use super::last_panic::failure_reason;
-use super::libtest::{Item, Verdict};
+use super::libtest::{Capture, Item, Plan, Verdict};
 use super::limit::{Limit, Overrun};
 use super::listing::{Listing, Test};
 use super::outcome::{Outcome, Violation};
 use super::process::{Ended, Observer, Stop, check_time};
 use super::scoreboard::Scoreboard;
 use super::search::Search;
-use super::spawn::{Probes, Request, spawn};
+use super::spawn::{Probes, Reading, Request, spawn};
 use super::status::Status;
 use super::transcript::Transcript;
 use crate::build::Protocol;
@@ -138,15 +138,21 @@ fn request_for(harness: &Harness<'_>, listing: &Listing<'_>, test: &Test) -> Req
     if listing.protocol != Protocol::Libtest {
         return Request {
             args: harness.args.all.clone(),
-            decode_events: false,
+            reading: Reading::Plain,
             write_log: false,
         };
     }
     let mut args = harness.args.flags.clone();
     args.extend(["--nocapture", "--exact", &test.name].map(str::to_owned));
+    let plan = Plan {
+        order: vec![test.name.clone()],
+        threads: harness.args.threads(listing.suite.variable(THREADS)),
+        capture: Capture::Off,
+        lists_successes: false,
+    };
     Request {
         args,
-        decode_events: true,
+        reading: Reading::of(listing, plan),
         write_log: listing.dialect.logfile,
     }
 }
@@ -180,7 +186,7 @@ impl TestObserver<'_, '_> {
         outcome.duration = ended.duration;
         outcome.output = self.transcript.excerpt();
         outcome.peak_memory = ended.peak_memory.map(|peak| peak.max(self.sampled_memory));
-        if let Some(reason) = self.why_it_failed(&ended, &outcome.output) {
+        if let Some(reason) = self.why_it_failed(&ended) {
             outcome.status = Status::Failed;
             outcome.reason = Some(reason);
         }
@@ -202,12 +208,12 @@ impl TestObserver<'_, '_> {
     }
 
     /// Goes by libtest's verdict and the exit status. Returns `None` if the test passed.
-    fn why_it_failed(&self, ended: &Ended, output: &str) -> Option<String> {
+    fn why_it_failed(&self, ended: &Ended) -> Option<String> {
         let protocol = self.listing.protocol;
         match &self.verdict {
             Some(verdict) if verdict.status == Status::Passed && ended.succeeded() => None,
             Some(verdict) if verdict.status == Status::Failed => {
-                Some(failure_reason(verdict.message.clone(), output))
+                Some(self.transcript.failure_reason(verdict.message.clone()))
             }
             None if protocol == Protocol::ExitCode && ended.succeeded() => None,
             None if protocol == Protocol::Libtest => Some(format!(
@@ -287,7 +293,7 @@ impl Observer for TestObserver<'_, '_> {
             Item::Finished(verdict) if verdict.name == self.test.name => {
                 self.verdict = Some(verdict);
             }
-            Item::Started(_) | Item::Finished(_) => {}
+            Item::Started(_) | Item::Captured { .. } | Item::Finished(_) => {}
         }
     }
 

@@ -85,6 +85,8 @@ impl Listing<'_> {
 /// Older versions of libtest lack `--fail-fast`, and later ones may drop `--logfile`.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Dialect {
+    /// Whether tests run with libtest's unstable options, and so report in JSON.
+    pub(super) json: bool,
     pub(super) logfile: bool,
     pub(super) fail_fast: bool,
 }

@@ -9,6 +9,9 @@ use super::limit::Limit;
 use super::listing::TestId;
 use super::status::Status;
 
+/// The name on the verdict for a process that went wrong outside any test.
+pub(super) const PROCESS_NAME: &str = "(process)";
+
 /// The verdict on one test, with its evidence. Serialize it to read it.
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Outcome {

@@ -76,6 +76,13 @@ impl Ended {
         self.status.as_ref().is_ok_and(ExitStatus::success)
     }
 
+    /// Whether the process ended itself, and no signal did.
+    pub(super) fn exited(&self) -> bool {
+        self.status
+            .as_ref()
+            .is_ok_and(|status| status.code().is_some())
+    }
+
     /// The exit status in words, or why there is none.
     pub(super) fn describe(&self) -> String {
         match &self.status {

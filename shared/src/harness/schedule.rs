@@ -9,6 +9,7 @@ use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 
+use super::args::THREADS;
 use super::context::Harness;
 use super::listing::{Listing, Test, TestId};
 use super::outcome::Outcome;
@@ -127,7 +128,11 @@ fn run_jobs(harness: &Harness<'_>, scoreboard: &Scoreboard<'_>, jobs: &[Job<'_>]
         }
     };
     std::thread::scope(|scope| {
-        for _ in 0..harness.args.threads().min(jobs.len()) {
+        for _ in 0..harness
+            .args
+            .threads(std::env::var_os(THREADS))
+            .min(jobs.len())
+        {
             scope.spawn(work);
         }
     });

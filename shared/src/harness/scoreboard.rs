@@ -9,7 +9,7 @@ use std::time::Duration;
 use super::context::Harness;
 use super::event::{Event, STREAM_VERSION};
 use super::listing::{Listing, TestId};
-use super::outcome::Outcome;
+use super::outcome::{Outcome, PROCESS_NAME};
 use super::report::Reporter;
 use super::status::{Status, Totals};
 use crate::build::{Protocol, Suite};
@@ -210,8 +210,7 @@ impl<'a> Scoreboard<'a> {
     fn rerun_line(&self, listing: &Listing<'_>, name: &str) -> String {
         let mut words = vec!["-p", &listing.suite.package];
         words.extend(listing.suite.selector.iter().map(String::as_str));
-        let is_listed = listing.tests.iter().any(|test| test.name == name);
-        if listing.protocol == Protocol::Libtest && is_listed {
+        if listing.protocol == Protocol::Libtest && name != PROCESS_NAME {
             words.extend(["--", "--exact", name]);
             // An ignored test needs `--ignored` or `--include-ignored` again.
             let flags = self.harness.args.flags.iter().map(String::as_str);

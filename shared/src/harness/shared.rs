@@ -1,28 +1,29 @@
 //! Runs tests that share a process, as under `cargo test`.
 
-use std::collections::{BTreeSet, VecDeque};
+use std::collections::{BTreeSet, HashMap, VecDeque};
 use std::path::PathBuf;
 use std::time::Instant;
 
+use super::args::THREADS;
 use super::check::Subject;
 use super::context::Harness;
 use super::event::Event;
-use super::last_panic::failure_reason;
-use super::libtest::{Item, Verdict};
+use super::last_panic::panic_of;
+use super::libtest::{Capture, Item, Plan, Verdict};
 use super::listing::Listing;
-use super::outcome::Outcome;
+use super::outcome::{Outcome, PROCESS_NAME};
 use super::process::{Ended, Observer, Stop, check_time};
 use super::scoreboard::Scoreboard;
-use super::spawn::{Probes, Request, spawn};
+use super::spawn::{Probes, Reading, Request, spawn};
 use super::status::Status;
 use super::transcript::Transcript;
 use crate::build::Protocol;
 use crate::system::paths;
 
-/// The name on the verdict for a process that went wrong outside any test.
-const PROCESS_NAME: &str = "(process)";
 /// How many bytes of names fit on a command line on any system.
 const NAMES_LIMIT: usize = 24 << 10;
+/// The reason for a failure that did not happen again.
+const OUTPUT_LOST: &str = "the test failed, and its output was lost when the process ended early";
 
 type Names = BTreeSet<String>;
 
@@ -37,6 +38,35 @@ struct Batch {
 enum Selection {
     UserFilters,
     ExactNames,
+    /// By the exact name of a test that has failed, and runs again only for its output.
+    FailedTest,
+}
+
+/// What becomes of the tests' `print!` and panic messages.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Printing {
+    /// Libtest captures them.
+    Captured,
+    /// They are shown as they come.
+    Shown,
+    /// We keep them for every test that is running. With `--fail-fast` we end the process at the
+    /// first failure, and libtest's stable text would hold them back until the last test has run.
+    Collected,
+}
+
+impl Printing {
+    fn of(harness: &Harness<'_>, listing: &Listing<'_>) -> Self {
+        let settings = harness.settings;
+        if harness.args.no_capture
+            || (settings.live_output && listing.protocol == Protocol::Libtest)
+        {
+            Self::Shown
+        } else if settings.fail_fast && !listing.dialect.json {
+            Self::Collected
+        } else {
+            Self::Captured
+        }
+    }
 }
 
 /// What a process that went wrong left without a verdict.
@@ -45,6 +75,8 @@ struct Crash {
     running: Names,
     /// The tests that had not started.
     waiting: Names,
+    /// The tests that had failed, and whose output was lost.
+    failed: Names,
     /// The outcome for whichever test is at fault.
     outcome: Outcome,
 }
@@ -56,37 +88,53 @@ struct Crash {
 pub(super) fn run_suite(harness: &Harness<'_>, scoreboard: &Scoreboard<'_>, listing: &Listing<'_>) {
     let started = Instant::now();
     let mut queue = VecDeque::from(first_batches(listing));
-    // The outcome of the latest crash, as long as no test has been blamed for it.
-    let mut unexplained = None;
+    // The crashes that no test has been blamed for yet, each with the tests that were running.
+    let mut unexplained: Vec<(Names, Outcome)> = Vec::new();
     while let Some(batch) = queue.pop_front() {
         if scoreboard.is_over() {
-            break;
+            if matches!(batch.selection, Selection::FailedTest) {
+                blame(
+                    scoreboard,
+                    listing,
+                    batch.names,
+                    &failure_without_output(listing),
+                );
+            }
+            continue;
         }
         let Some(crash) = run_batch(harness, scoreboard, listing, batch) else {
             continue;
         };
+        let has_run_tests = !crash.running.is_empty() || !crash.failed.is_empty();
+        for name in crash.failed {
+            queue.push_back(Batch {
+                names: Names::from([name]),
+                selection: Selection::FailedTest,
+            });
+        }
+        if !has_run_tests && !crash.waiting.is_empty() {
+            unexplained.retain(|(suspects, _)| suspects.is_disjoint(&crash.waiting));
+            blame(scoreboard, listing, crash.waiting, &crash.outcome);
+            continue;
+        }
         if crash.running.len() > 1 && listing.protocol == Protocol::Libtest {
             // Any of the running tests may be at fault.
-            for name in crash.running {
-                queue.extend(batches_by_name(Names::from([name])));
+            for name in &crash.running {
+                queue.extend(batches_by_name(Names::from([name.clone()])));
             }
-            queue.extend(batches_by_name(crash.waiting));
-            unexplained = Some(crash.outcome);
-        } else if !crash.running.is_empty() {
-            blame(scoreboard, listing, crash.running, &crash.outcome);
-            queue.extend(batches_by_name(crash.waiting));
-            unexplained = None;
-        } else if !crash.waiting.is_empty() {
-            blame(scoreboard, listing, crash.waiting, &crash.outcome);
-            unexplained = None;
+            unexplained.push((crash.running, crash.outcome));
+        } else if crash.running.is_empty() {
+            unexplained.push((crash.running, crash.outcome));
         } else {
-            unexplained = Some(crash.outcome);
+            unexplained.retain(|(suspects, _)| suspects.is_disjoint(&crash.running));
+            blame(scoreboard, listing, crash.running, &crash.outcome);
         }
+        queue.extend(batches_by_name(crash.waiting));
     }
-    if let Some(outcome) = unexplained
-        && !scoreboard.is_over()
-    {
-        scoreboard.finish_test(listing, outcome);
+    for (_, outcome) in unexplained {
+        if !scoreboard.is_over() {
+            scoreboard.finish_test(listing, outcome);
+        }
     }
     scoreboard.finish_suite(listing, Some(started.elapsed()));
 }
@@ -144,7 +192,8 @@ fn run_batch(
     listing: &Listing<'_>,
     batch: Batch,
 ) -> Option<Crash> {
-    let request = request_for(harness, listing, &batch);
+    let printing = Printing::of(harness, listing);
+    let request = request_for(harness, listing, &batch, printing);
     // The one name that doctests are listed under is not the name of any of them.
     let waiting = if listing.is_doctests() {
         Names::new()
@@ -161,6 +210,7 @@ fn run_batch(
             return Some(Crash {
                 running: Names::new(),
                 waiting,
+                failed: Names::new(),
                 outcome: process_error(listing, error.to_string()),
             });
         }
@@ -173,7 +223,12 @@ fn run_batch(
         probes: spawned.probes,
         waiting,
         running: Names::new(),
+        selection: batch.selection,
+        printing,
         failures: 0,
+        failed_unheard: Names::new(),
+        transcripts: HashMap::new(),
+        transcripts_begun: 0,
         uncaptured: Transcript::new(spawned.output_path.clone()),
         output_path: spawned.output_path,
         last_event: Instant::now(),
@@ -182,11 +237,28 @@ fn run_batch(
     observer.finish(ended)
 }
 
-fn request_for(harness: &Harness<'_>, listing: &Listing<'_>, batch: &Batch) -> Request {
+fn request_for(
+    harness: &Harness<'_>,
+    listing: &Listing<'_>,
+    batch: &Batch,
+    printing: Printing,
+) -> Request {
     let user = harness.args;
     let mut args = user.flags.clone();
-    if user.no_capture || (harness.settings.live_output && listing.protocol == Protocol::Libtest) {
+    let mut plan = Plan {
+        order: Vec::new(),
+        threads: user.threads(listing.suite.variable(THREADS)),
+        capture: Capture::On,
+        lists_successes: user.show_output,
+    };
+    for test in &listing.tests {
+        if matches!(batch.selection, Selection::UserFilters) || batch.names.contains(&test.name) {
+            plan.order.push(test.name.clone());
+        }
+    }
+    if printing != Printing::Captured {
         args.push("--nocapture".to_owned());
+        plan.capture = Capture::Off;
     }
     if user.show_output {
         args.push("--show-output".to_owned());
@@ -196,14 +268,14 @@ fn request_for(harness: &Harness<'_>, listing: &Listing<'_>, batch: &Batch) -> R
     }
     match batch.selection {
         Selection::UserFilters => args.extend_from_slice(&user.filters),
-        Selection::ExactNames => {
+        Selection::ExactNames | Selection::FailedTest => {
             args.push("--exact".to_owned());
             args.extend(batch.names.iter().cloned());
         }
     }
     Request {
         args,
-        decode_events: true,
+        reading: Reading::of(listing, plan),
         write_log: listing.dialect.logfile,
     }
 }
@@ -216,6 +288,13 @@ fn process_error(listing: &Listing<'_>, reason: String) -> Outcome {
     }
 }
 
+fn failure_without_output(listing: &Listing<'_>) -> Outcome {
+    Outcome {
+        status: Status::Failed,
+        ..process_error(listing, OUTPUT_LOST.to_owned())
+    }
+}
+
 /// Follows the process of one batch, and reports each test as it ends.
 struct BatchObserver<'a, 'run> {
     harness: &'a Harness<'a>,
@@ -224,7 +303,14 @@ struct BatchObserver<'a, 'run> {
     probes: Probes<'a>,
     waiting: Names,
     running: Names,
+    selection: Selection,
+    printing: Printing,
     failures: usize,
+    /// The tests that failed, and whose output was lost.
+    failed_unheard: Names,
+    /// What each test without a verdict has printed.
+    transcripts: HashMap<String, Transcript>,
+    transcripts_begun: usize,
     /// The output that libtest did not capture.
     uncaptured: Transcript,
     output_path: PathBuf,
@@ -233,6 +319,33 @@ struct BatchObserver<'a, 'run> {
 }
 
 impl BatchObserver<'_, '_> {
+    /// Whether the run is over, and the process only goes on because it has not been ended yet.
+    fn is_cut_short(&self) -> bool {
+        self.failures > 0 && self.harness.settings.fail_fast && !self.listing.dialect.json
+    }
+
+    /// The transcript of a test, which the first call begins.
+    fn transcript(&mut self, name: &str) -> &mut Transcript {
+        self.transcripts.entry(name.to_owned()).or_insert_with(|| {
+            self.transcripts_begun += 1;
+            let suffix = format!(".{}", self.transcripts_begun);
+            Transcript::new(paths::with_suffix(&self.output_path, &suffix))
+        })
+    }
+
+    fn process_printed(&mut self, bytes: &[u8]) {
+        self.uncaptured.push(bytes);
+        let is_collected = self.printing == Printing::Collected && !self.running.is_empty();
+        if is_collected {
+            for transcript in self.transcripts.values_mut() {
+                transcript.push(bytes);
+            }
+        }
+        if !is_collected || self.harness.args.show_output {
+            self.scoreboard.emit_output(self.listing.suite, None, bytes);
+        }
+    }
+
     fn test_started(&mut self, name: String) {
         let is_expected = self.waiting.remove(&name) || self.listing.is_doctests();
         if !is_expected {
@@ -243,6 +356,9 @@ impl BatchObserver<'_, '_> {
             name: &name,
             attempt: 1,
         });
+        if self.printing == Printing::Collected {
+            self.transcript(&name);
+        }
         self.running.insert(name);
         self.last_event = Instant::now();
     }
@@ -255,24 +371,34 @@ impl BatchObserver<'_, '_> {
         if !is_expected {
             return;
         }
-        let suite = self.listing.suite;
+        let is_rerun = matches!(self.selection, Selection::FailedTest);
+        let has_failed = verdict.status == Status::Failed;
+        self.failures += usize::from(has_failed);
+        if has_failed && verdict.is_output_lost && !is_rerun && !self.scoreboard.is_over() {
+            self.failed_unheard.insert(verdict.name);
+            return;
+        }
         let mut outcome = Outcome {
             status: verdict.status,
             duration: verdict.duration,
-            ..Outcome::passed(&suite.id, &verdict.name)
+            reason: verdict.message,
+            ..Outcome::passed(&self.listing.suite.id, &verdict.name)
         };
-        if verdict.status == Status::Failed {
-            self.failures += 1;
-            let path = paths::with_suffix(&self.output_path, &format!(".{}", self.failures));
-            let mut transcript = Transcript::new(path);
-            transcript.push(verdict.output.as_bytes());
-            outcome.reason = Some(failure_reason(verdict.message, &verdict.output));
+        let transcript = self.transcripts.remove(&verdict.name);
+        if has_failed && !verdict.is_output_lost {
+            let transcript = transcript.unwrap_or_else(|| Transcript::new(PathBuf::new()));
             outcome.output = transcript.excerpt();
+            if self.printing == Printing::Collected && outcome.reason.is_none() {
+                outcome.reason = panic_of(&verdict.name, &outcome.output);
+            }
+            outcome.reason = Some(transcript.failure_reason(outcome.reason));
             outcome.output_file = transcript.keep();
-        } else {
-            outcome.reason = verdict.message;
-            self.scoreboard
-                .emit_output(suite, Some(&verdict.name), verdict.output.as_bytes());
+        } else if let Some(transcript) = transcript {
+            transcript.discard();
+        }
+        if (has_failed && verdict.is_output_lost) || (is_rerun && !has_failed) {
+            outcome.status = Status::Failed;
+            outcome.reason.get_or_insert_with(|| OUTPUT_LOST.to_owned());
         }
         for probe in &mut self.probes {
             probe.amend(&mut outcome);
@@ -286,8 +412,12 @@ impl BatchObserver<'_, '_> {
         for probe in self.probes {
             probe.keep();
         }
-        let all_finished = self.running.is_empty() && self.waiting.is_empty();
-        let exit_is_explained = ended.succeeded() || self.failures > 0;
+        for transcript in self.transcripts.into_values() {
+            transcript.discard();
+        }
+        let all_finished =
+            self.running.is_empty() && self.waiting.is_empty() && self.failed_unheard.is_empty();
+        let exit_is_explained = ended.succeeded() || (self.failures > 0 && ended.exited());
         if self.scoreboard.is_over() || (all_finished && exit_is_explained) {
             self.uncaptured.discard();
             return None;
@@ -304,6 +434,7 @@ impl BatchObserver<'_, '_> {
         Some(Crash {
             running: self.running,
             waiting: self.waiting,
+            failed: self.failed_unheard,
             outcome,
         })
     }
@@ -311,10 +442,19 @@ impl BatchObserver<'_, '_> {
 
 impl Observer for BatchObserver<'_, '_> {
     fn receive(&mut self, item: Item<'_>) {
+        if self.is_cut_short() {
+            return;
+        }
         match item {
-            Item::Output(bytes) => {
-                self.uncaptured.push(bytes);
-                self.scoreboard.emit_output(self.listing.suite, None, bytes);
+            Item::Output(bytes) => self.process_printed(bytes),
+            Item::Captured {
+                name,
+                status: Status::Failed,
+                bytes,
+            } => self.transcript(name).push(bytes),
+            Item::Captured { name, bytes, .. } => {
+                self.scoreboard
+                    .emit_output(self.listing.suite, Some(name), bytes);
             }
             Item::Started(name) => self.test_started(name),
             Item::Finished(verdict) => self.test_finished(verdict),

@@ -8,7 +8,8 @@ use std::time::Instant;
 
 use super::check::{Launch, Probe, Subject};
 use super::context::Harness;
-use super::libtest::{self, Decoder};
+use super::libtest::{self, Decoder, Plan};
+use super::listing::Listing;
 use super::process::Process;
 use crate::build::{Protocol, Suite};
 use crate::system::{IoContext, Result, files, os};
@@ -22,10 +23,32 @@ pub(super) type Probes<'a> = Vec<Box<dyn Probe + 'a>>;
 /// What a process is asked to do.
 pub(super) struct Request {
     pub(super) args: Vec<String>,
-    /// Whether to ask libtest for its events, and pick them out of the output.
-    pub(super) decode_events: bool,
+    pub(super) reading: Reading,
     /// Whether to ask libtest for its log file.
     pub(super) write_log: bool,
+}
+
+/// How the output of a process is read.
+pub(super) enum Reading {
+    /// All of it is plain output.
+    Plain,
+    /// It is libtest's list in JSON, which the caller reads.
+    List,
+    /// Tests run, and libtest reports in JSON.
+    Json(Plan),
+    /// Tests run, and libtest reports in its stable text and its log.
+    Text(Plan),
+}
+
+impl Reading {
+    /// How a run of some of a listing's tests is read.
+    pub(super) fn of(listing: &Listing<'_>, plan: Plan) -> Self {
+        if listing.dialect.json {
+            Self::Json(plan)
+        } else {
+            Self::Text(plan)
+        }
+    }
 }
 
 /// A process that has started, and what belongs to it.
@@ -52,6 +75,10 @@ pub(super) fn spawn<'a>(
         our_paths: Vec::new(),
         spawn: Box::new(|mut command: Command| command.spawn()),
     };
+
+    if matches!(request.reading, Reading::List | Reading::Json(_)) {
+        libtest::unlock_json(subject.suite, &mut launch.command);
+    }
 
     let mut log = None;
     if request.write_log {
@@ -81,7 +108,11 @@ pub(super) fn spawn<'a>(
     }
 
     let tmpdir = launch.tmpdir.take();
-    let decoder = request.decode_events.then(|| Decoder::new(log));
+    let decoder = match request.reading {
+        Reading::Plain | Reading::List => None,
+        Reading::Json(plan) => Some(Decoder::json(log, &plan)),
+        Reading::Text(plan) => log.map(|log| Decoder::text(log, plan)),
+    };
     let process = start(launch, decoder).during("start", &subject.suite.command[0])?;
     Ok(Spawned {
         process,
@@ -91,15 +122,12 @@ pub(super) fn spawn<'a>(
     })
 }
 
-/// The command as cargo would run it, with libtest's JSON unlocked.
+/// The command as cargo would run it.
 fn base_command(suite: &Suite) -> Command {
     let mut command = Command::new(&suite.command[0]);
     command.args(&suite.command[1..]).current_dir(&suite.folder);
     for (name, value) in &suite.env {
         command.env(name, value);
-    }
-    if suite.protocol != Protocol::ExitCode {
-        libtest::unlock_json(&mut command);
     }
     command
 }
@@ -107,7 +135,7 @@ fn base_command(suite: &Suite) -> Command {
 /// Our own flags for libtest, and then the requested arguments.
 fn arguments(request: &Request, log: Option<&Path>) -> Vec<String> {
     let mut args = Vec::new();
-    if request.decode_events {
+    if matches!(request.reading, Reading::Json(_)) {
         args.extend(libtest::JSON_FLAGS.map(str::to_owned));
         args.push("--report-time".to_owned());
     }

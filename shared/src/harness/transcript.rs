@@ -4,6 +4,8 @@ use std::fs::{self, File};
 use std::io::Write;
 use std::path::PathBuf;
 
+use super::last_panic::{LastPanic, failure_reason};
+
 /// How many bytes of the start, and of the end, reports show.
 const SHOWN: usize = 16 << 10;
 /// The file takes no more output once it holds this many bytes.
@@ -14,6 +16,7 @@ pub(super) struct Transcript {
     head: Vec<u8>,
     tail: Vec<u8>,
     size: u64,
+    last_panic: LastPanic,
     path: PathBuf,
     /// The file is created only once memory no longer holds everything.
     file: Option<File>,
@@ -26,6 +29,7 @@ impl Transcript {
             head: Vec::new(),
             tail: Vec::new(),
             size: 0,
+            last_panic: LastPanic::default(),
             path,
             file: None,
         }
@@ -37,6 +41,7 @@ impl Transcript {
     }
 
     pub(super) fn push(&mut self, bytes: &[u8]) {
+        self.last_panic.push(bytes);
         let new_size = self.size + bytes.len() as u64;
         let fits_in_memory = new_size <= 2 * SHOWN as u64;
         if !fits_in_memory
@@ -68,6 +73,12 @@ impl Transcript {
         }
         bytes.extend_from_slice(tail);
         String::from_utf8_lossy(&bytes).into_owned()
+    }
+
+    /// Why the test that printed this failed. Libtest's own `message` comes first.
+    pub(super) fn failure_reason(&self, message: Option<String>) -> String {
+        let output = self.last_panic.text().unwrap_or_else(|| self.excerpt());
+        failure_reason(message, &output)
     }
 
     /// Leaves the output in its file and returns the path, if there was any output.

@@ -5,22 +5,23 @@ use std::process::Command;
 
 use serde::Deserialize;
 
+use crate::build::{BOOTSTRAP, OUR_BOOTSTRAP, Suite};
+
 /// The flags that make libtest print JSON. They need [`unlock_json`].
 pub(crate) const JSON_FLAGS: [&str; 2] = ["-Zunstable-options", "--format=json"];
 
 /// Every event starts with these bytes.
 pub(super) const EVENT_START: &[u8] = br#"{ "type": ""#;
 
-/// Sets the variable without which libtest refuses to print JSON, unless the user has set it.
-pub(crate) fn unlock_json(command: &mut Command) {
-    const VARIABLE: &str = "RUSTC_BOOTSTRAP";
-    /// The value with which a user forbids unstable features.
-    const FORCE_STABLE: &str = "-1";
-    /// No crate has this name, so the builds that a test starts stay on stable Rust.
-    const NO_CRATE: &str = "libtest-json";
+/// Whether the user has set the variable without which libtest refuses JSON. Any value will do.
+pub(crate) fn is_unlocked(suite: &Suite) -> bool {
+    suite.variable(BOOTSTRAP).is_some()
+}
 
-    if std::env::var_os(VARIABLE).is_none_or(|value| value == FORCE_STABLE) {
-        command.env(VARIABLE, NO_CRATE);
+/// Sets that variable, unless the user has.
+pub(crate) fn unlock_json(suite: &Suite, command: &mut Command) {
+    if !is_unlocked(suite) {
+        command.env(BOOTSTRAP, OUR_BOOTSTRAP);
     }
 }
 
@@ -30,7 +31,8 @@ pub(crate) struct JsonEvent {
     /// What the event is about, such as `test` or `suite`.
     #[serde(rename = "type")]
     kind: String,
-    /// What happened, such as `started` or `ok`.
+    /// What happened, such as `started` or `ok`. Rustdoc's report of its times has none.
+    #[serde(default)]
     event: String,
     #[serde(default)]
     pub(crate) name: String,

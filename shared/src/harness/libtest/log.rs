@@ -1,89 +1,143 @@
 //! Reads libtest's log file while libtest writes it.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet, VecDeque};
 use std::fs::{self, File};
 use std::io::Read;
 use std::path::PathBuf;
 use std::time::Duration;
 
+use super::item::Verdict;
 use crate::harness::status::Status;
 
-/// The verdict on one test, as the log has it.
-#[derive(Debug, PartialEq)]
-pub(super) struct Entry {
-    pub(super) status: Status,
-    pub(super) duration: Duration,
-}
+/// How many bytes of the start, and of the end, of a long record are kept.
+const KEPT: usize = 16 << 10;
+/// The first line of a message of several lines. Its last word could be taken for a test's name.
+const WRONG_PANIC: &str = "failed: panic did not contain expected string";
 
-/// The log of one process.
+/// The log of one process. It has a record for each test that has ended.
 pub(super) struct Log {
     path: PathBuf,
     /// The file is opened once libtest has created it.
     file: Option<File>,
-    /// The bytes that were read after the last whole line.
-    partial_line: Vec<u8>,
-    /// The entries that no event has matched yet, by the test's name.
-    unclaimed: HashMap<String, Entry>,
+    /// The bytes that were read after the last whole record.
+    record: Vec<u8>,
+    /// The tests that have no record yet.
+    awaited: HashSet<String>,
+    /// The verdicts that have been read and not taken, by the test's name.
+    verdicts: HashMap<String, Verdict>,
+    /// The names of the verdicts that have been read, in the log's order.
+    order: VecDeque<String>,
 }
 
 impl Log {
-    pub(super) fn new(path: PathBuf) -> Self {
+    /// The log of a process that runs the tests with these `names`.
+    pub(super) fn new(path: PathBuf, names: &[String]) -> Self {
         Self {
             path,
             file: None,
-            partial_line: Vec::new(),
-            unclaimed: HashMap::new(),
+            record: Vec::new(),
+            awaited: names.iter().cloned().collect(),
+            verdicts: HashMap::new(),
+            order: VecDeque::new(),
         }
     }
 
-    /// Whether the log has this verdict. Each entry confirms only one event.
+    /// The verdict on a test, if it is logged and has not been taken.
+    pub(super) fn find(&mut self, name: &str) -> Option<&Verdict> {
+        if self.awaited.contains(name) {
+            self.read_more();
+        }
+        self.verdicts.get(name)
+    }
+
+    /// How libtest's text words the verdict on a test.
+    pub(super) fn word(&mut self, name: &str) -> Option<String> {
+        let verdict = self.find(name)?;
+        Some(match (verdict.status, &verdict.message) {
+            (Status::Passed, _) => "ok".to_owned(),
+            (Status::Ignored, None) => "ignored".to_owned(),
+            (Status::Ignored, Some(reason)) => format!("ignored, {reason}"),
+            _ => "FAILED".to_owned(),
+        })
+    }
+
+    /// Whether the log has this verdict, and it has not been taken.
+    pub(super) fn has(&mut self, name: &str, status: Status) -> bool {
+        self.find(name).is_some_and(|found| found.status == status)
+    }
+
+    /// Takes this verdict if the log has it, so that each record confirms only one event.
     pub(super) fn claim(&mut self, name: &str, status: Status) -> bool {
-        if !self.unclaimed.contains_key(name) {
-            self.read_new_lines();
-        }
-        let is_logged = self
-            .unclaimed
-            .get(name)
-            .is_some_and(|entry| entry.status == status);
-        if is_logged {
-            self.unclaimed.remove(name);
-        }
-        is_logged
+        self.has(name, status) && self.verdicts.remove(name).is_some()
     }
 
-    /// Removes the file, and returns the entries that were never claimed.
-    pub(super) fn finish(mut self) -> HashMap<String, Entry> {
-        self.read_new_lines();
+    /// Takes the earliest verdict that is left.
+    pub(super) fn take_next(&mut self) -> Option<Verdict> {
+        loop {
+            if self.order.is_empty() {
+                self.read_more();
+            }
+            if let Some(verdict) = self.verdicts.remove(&self.order.pop_front()?) {
+                return Some(verdict);
+            }
+        }
+    }
+
+    pub(super) fn remove(self) {
         _ = fs::remove_file(&self.path);
-        self.unclaimed
     }
 
-    fn read_new_lines(&mut self) {
+    fn read_more(&mut self) {
         if self.file.is_none() {
             self.file = File::open(&self.path).ok();
         }
-        if let Some(file) = &mut self.file {
-            // A verdict that cannot be read stays unconfirmed.
-            _ = file.read_to_end(&mut self.partial_line);
-        }
-        let Some(last_line_feed) = memchr::memrchr(b'\n', &self.partial_line) else {
-            return;
-        };
-        let whole_lines = self.partial_line.drain(..=last_line_feed);
-        for line in String::from_utf8_lossy(whole_lines.as_slice()).lines() {
-            if let Some((name, entry)) = parse_line(line) {
-                self.unclaimed.insert(name.to_owned(), entry);
+        let mut buffer = [0; 4 << 10];
+        // A verdict that cannot be read stays unconfirmed.
+        while let Some(Ok(size @ 1..)) = self.file.as_mut().map(|file| file.read(&mut buffer)) {
+            for piece in buffer[..size].split_inclusive(|&byte| byte == b'\n') {
+                self.add(piece);
             }
+        }
+    }
+
+    fn add(&mut self, piece: &[u8]) {
+        self.record.extend_from_slice(piece);
+        if self.record.len() > 3 * KEPT {
+            self.record.drain(KEPT..self.record.len() - KEPT);
+        }
+        if let Some(record) = self.record.strip_suffix(b"\n")
+            && let Some(verdict) = parse(&String::from_utf8_lossy(record), &self.awaited)
+        {
+            self.record.clear();
+            self.awaited.remove(&verdict.name);
+            self.order.push_back(verdict.name.clone());
+            self.verdicts.insert(verdict.name.clone(), verdict);
         }
     }
 }
 
-/// Reads `ok NAME <0.001s>` or `failed NAME <0.001s>`. A failure may have a message before its name.
-fn parse_line(line: &str) -> Option<(&str, Entry)> {
-    let (rest, seconds) = line.strip_suffix("s>")?.rsplit_once(" <")?;
-    let (verdict, name) = rest.rsplit_once(' ')?;
-    let status = match verdict {
+/// Reads `WORD NAME` or `WORD: MESSAGE NAME`, which a time such as `<0.001s>` may follow.
+///
+/// A message can have several lines, so a record is whole only once it ends with one of `names`.
+fn parse(record: &str, names: &HashSet<String>) -> Option<Verdict> {
+    if record == WRONG_PANIC {
+        return None;
+    }
+    let timed = record
+        .strip_suffix("s>")
+        .and_then(|rest| rest.rsplit_once(" <"));
+    let (record, seconds) = timed.unwrap_or((record, ""));
+    let (result, name) = record
+        .match_indices(' ')
+        .map(|(space, _)| (&record[..space], &record[space + 1..]))
+        .find(|(_, name)| names.contains(*name))?;
+    let (word, message) = match result.split_once(": ") {
+        Some((word, message)) => (word, Some(message.to_owned())),
+        None => (result, None),
+    };
+    let status = match word {
         "ok" => Status::Passed,
+        "ignored" => Status::Ignored,
         _ => Status::Failed,
     };
     let duration = seconds
@@ -91,51 +145,70 @@ fn parse_line(line: &str) -> Option<(&str, Entry)> {
         .ok()
         .and_then(|seconds| Duration::try_from_secs_f64(seconds).ok())
         .unwrap_or_default();
-    Some((name, Entry { status, duration }))
+    Some(Verdict {
+        name: name.to_owned(),
+        status,
+        duration,
+        message,
+        is_output_lost: false,
+    })
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
+    /// The first verdict in a log of the tests `a` and `string`.
+    fn first(text: &str) -> Option<Verdict> {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("log");
+        fs::write(&path, text).unwrap();
+        Log::new(path, &["a".to_owned(), "string".to_owned()]).take_next()
+    }
+
     #[track_caller]
-    fn check(line: &str, name: &str, status: Status, millis: u64) {
-        let duration = Duration::from_millis(millis);
-        assert_eq!(parse_line(line), Some((name, Entry { status, duration })));
+    fn check(text: &str, status: Status, message: Option<&str>, millis: u64) {
+        let verdict = Verdict {
+            name: "a".to_owned(),
+            status,
+            duration: Duration::from_millis(millis),
+            message: message.map(str::to_owned),
+            is_output_lost: false,
+        };
+        assert_eq!(first(text), Some(verdict));
     }
 
     #[test]
-    fn a_line_has_a_verdict_a_name_and_a_time() {
-        check("ok a::b <0.500s>", "a::b", Status::Passed, 500);
-        check("failed a <2.000s>", "a", Status::Failed, 2000);
-        check("failed: did not panic a <0.250s>", "a", Status::Failed, 250);
-        check("ok a <-1s>", "a", Status::Passed, 0);
+    fn a_record_has_a_verdict_and_may_have_a_message_and_a_time() {
+        check("ok a\n", Status::Passed, None, 0);
+        check("ok a <-1s>\n", Status::Passed, None, 0);
+        check("failed a <2.000s>\n", Status::Failed, None, 2000);
+        check("failed: no: 1 a\n", Status::Failed, Some("no: 1"), 0);
+        check("ignored: slow a\n", Status::Ignored, Some("slow"), 0);
     }
 
     #[test]
-    fn a_line_without_a_time_is_no_verdict() {
-        assert_eq!(parse_line("ignored a"), None);
-        assert_eq!(parse_line(""), None);
+    fn a_message_may_have_several_lines() {
+        let message = "panic did not contain expected string\n expected substring: \"x\"";
+        let record = format!("failed: {message} a\n");
+        check(&record, Status::Failed, Some(message), 0);
     }
 
     #[test]
-    fn a_line_counts_only_once_it_is_whole() {
+    fn a_huge_message_is_cut_short() {
+        let verdict = first(&format!("failed: {} a\n", "x".repeat(100 * KEPT))).unwrap();
+        assert!(verdict.message.unwrap().len() <= 3 * KEPT);
+    }
+
+    #[test]
+    fn a_record_counts_only_once_it_is_whole() {
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("log");
-        let mut log = Log::new(path.clone());
+        let mut log = Log::new(path.clone(), &["a".to_owned()]);
         assert!(!log.claim("a", Status::Passed));
-        fs::write(&path, "ok a <0.5").unwrap();
+        fs::write(&path, "ok a").unwrap();
         assert!(!log.claim("a", Status::Passed));
-        fs::write(&path, "ok a <0.500s>\n").unwrap();
+        fs::write(&path, "ok a\n").unwrap();
         assert!(log.claim("a", Status::Passed));
-    }
-
-    #[test]
-    fn a_finished_log_is_removed() {
-        let folder = tempfile::tempdir().unwrap();
-        let path = folder.path().join("log");
-        fs::write(&path, "").unwrap();
-        Log::new(path.clone()).finish();
-        assert!(!path.exists());
     }
 }
