@@ -44,6 +44,48 @@ fn a_saved_run_of_version_1_gives_its_sources() {
     report_released_run("--text").says("     6|       0|        return home + 900;");
 }
 
+/// The shop, with what the first release left in its state folder after `--per-test --no-report`.
+fn shop_with_released_state() -> Project {
+    let project = Project::fixture("shop");
+    for name in ["last-run", "unreported", "index"] {
+        let bytes = fs::read(fixture("released/1/state").join(name)).unwrap();
+        project.write(&format!("target/cov/{name}"), bytes);
+    }
+    project
+}
+
+#[test]
+fn the_last_run_of_version_1_can_be_reported() {
+    let ran = shop_with_released_state().cov("report --lcov").exits(0);
+    assert_eq!(ran.count("src/shipping.rs", 6), Some(0));
+}
+
+#[test]
+fn an_unreported_run_of_version_1_is_added_to() {
+    let alone = shop_with_released_state().cov("report --lcov").exits(0);
+    let project = shop_with_released_state();
+    project.cov("--no-report").exits(0);
+    let sum = project.cov("report --lcov").exits(0);
+    let once = alone.count("src/shipping.rs", 4).unwrap();
+    assert!(once > 0);
+    assert_eq!(sum.count("src/shipping.rs", 4), Some(2 * once));
+}
+
+#[test]
+fn an_index_of_version_1_says_who_ran_a_line() {
+    shop_with_released_state()
+        .cov("who src/shipping.rs:4")
+        .exits(0)
+        .says("a_small_order_pays_for_shipping");
+}
+
+#[test]
+fn a_saved_run_of_version_2_gives_its_counts() {
+    let saved = fixture("released/2/shop.cov");
+    let ran = Project::new("").cov(&format!("report '{}' --lcov", saved.display()));
+    assert_eq!(ran.exits(0).count("src/shipping.rs", 6), Some(0));
+}
+
 #[test]
 fn a_journal_of_version_1_can_be_undone() {
     let project = Project::fixture("released/1/accepted");

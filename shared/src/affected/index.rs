@@ -111,7 +111,8 @@ impl Index {
 
     /// Whether this index was made by exactly that run.
     pub fn is_of(&self, run: &Run) -> bool {
-        self.run == run.encode()
+        // The bytes may be of an earlier version, so it is the runs that are compared.
+        Run::decode(&self.run).is_ok_and(|own| own == *run)
     }
 }
 

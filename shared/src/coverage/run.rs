@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::body::Body;
 use super::counts::Imported;
+use super::provenance::{self, Provenance};
 use crate::source::LINE_LIMIT;
 use crate::system::{Stored, limits};
 
@@ -21,11 +22,41 @@ pub struct Run {
     pub(crate) branches: bool,
     /// Whether a filter or a partition left tests out.
     pub(crate) partial: bool,
+    /// Anything new that a run must keep goes in here, since the other fields cannot change.
+    #[serde(with = "provenance::as_json")]
+    pub(crate) provenance: Provenance,
 }
 
 impl Stored for Run {
     const KIND: &str = "run";
-    const VERSION: u32 = 1;
+    const VERSION: u32 = 2;
+    const OLDEST_VERSION: u32 = 1;
+
+    fn migrate(_version: u32, value: &[u8]) -> Option<Self> {
+        let old: RunVersion1 = postcard::from_bytes(value).ok()?;
+        Some(old.into())
+    }
+}
+
+/// A run as version 1 stored it, with no provenance.
+#[derive(Deserialize)]
+pub(crate) struct RunVersion1 {
+    files: BTreeMap<String, FileRun>,
+    packages: BTreeSet<String>,
+    branches: bool,
+    partial: bool,
+}
+
+impl From<RunVersion1> for Run {
+    fn from(old: RunVersion1) -> Self {
+        Self {
+            files: old.files,
+            packages: old.packages,
+            branches: old.branches,
+            partial: old.partial,
+            provenance: Provenance::unknown(),
+        }
+    }
 }
 
 /// The counts of one source file.
@@ -71,6 +102,7 @@ impl Run {
         self.packages.extend(other.packages);
         self.branches |= other.branches;
         self.partial &= other.partial;
+        self.provenance.add(other.provenance);
         for (path, file) in other.files {
             self.add_file(path, file);
         }
@@ -82,6 +114,7 @@ impl Run {
         if let Some(package) = &package {
             self.packages.insert(package.clone());
         }
+        self.provenance.has_gaps = true;
         self.branches |= !counts.branches.is_empty();
         let file = FileRun {
             package,
@@ -158,7 +191,9 @@ impl FileRun {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::coverage::FileRule;
     use crate::coverage::testing::{body, run_with_lines, span};
+    use crate::system::testing::fixture;
 
     const PATH: &str = "a.rs";
 
@@ -259,5 +294,33 @@ mod tests {
             Run::from_bytes(&run.to_bytes()).err().unwrap(),
             "it holds a region that no source can have"
         );
+    }
+
+    fn stored_run(name: &str) -> Run {
+        Run::from_bytes(&std::fs::read(fixture("released").join(name)).unwrap()).unwrap()
+    }
+
+    #[test]
+    fn a_run_of_version_1_loses_nothing_and_has_no_provenance() {
+        let run = stored_run("1/shop.cov");
+        let old_fields = (&run.files, &run.packages, run.branches, run.partial);
+        let stored = std::fs::read(fixture("released/1/shop.cov")).unwrap();
+        assert!(stored.ends_with(&postcard::to_stdvec(&old_fields).unwrap()));
+        assert_eq!(run.provenance, Provenance::unknown());
+    }
+
+    #[test]
+    fn a_run_of_version_2_has_its_provenance() {
+        let provenance = stored_run("2/shop.cov").provenance;
+        assert!(!provenance.has_gaps);
+        assert_eq!(provenance.left_out["tests/till.rs"], FileRule::TestsFolder);
+        assert_eq!(provenance.holders.of("src/basket.rs").len(), 2);
+    }
+
+    #[test]
+    fn a_sum_has_the_provenance_of_both_runs() {
+        let mut sum = Run::default();
+        sum.add(stored_run("2/shop.cov")).unwrap();
+        assert_eq!(sum.provenance, stored_run("2/shop.cov").provenance);
     }
 }

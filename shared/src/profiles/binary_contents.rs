@@ -26,6 +26,8 @@ pub(super) struct BinaryContents {
     pub(super) slots: Vec<Slots>,
     /// The functions that no other binary has given yet.
     pub(super) functions: Vec<Function>,
+    /// The source files of all its functions, some more than once.
+    pub(super) sources: Vec<PathBuf>,
 }
 
 impl BinaryContents {
@@ -78,6 +80,7 @@ impl BinaryContents {
             build_id: binary.build_id(),
             slots: table.slots,
             functions,
+            sources: found.paths().cloned().collect(),
         })
     }
 }

@@ -1,6 +1,7 @@
 //! What the binaries say about their functions, and so what each counter counts.
 
 use std::collections::{HashMap, HashSet};
+use std::ffi::OsString;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
@@ -13,7 +14,7 @@ use super::counter_sums::{CounterSums, Counters, Owner};
 use super::error::CountError;
 use crate::coverage::function_name;
 use crate::llvm::{BuildId, FunctionKey, Malformed, Slots};
-use crate::system::Result;
+use crate::system::{Result, paths};
 
 /// Binaries above this many bytes are read one at a time, to bound memory. Each of them has enough
 /// DWARF units to keep the cores busy.
@@ -26,6 +27,10 @@ pub(crate) struct Catalog {
     functions: HashMap<FunctionKey, Function>,
     /// Every function seen in any binary, including those that were not kept.
     seen: Mutex<HashSet<FunctionKey>>,
+    /// The file name of each binary, in the order of loading.
+    pub(super) names: Vec<String>,
+    /// The binaries that hold each source file, as indices into `names`.
+    pub(super) holders: HashMap<OsString, Vec<usize>>,
 }
 
 struct LoadedBinary {
@@ -64,6 +69,14 @@ impl Catalog {
     }
 
     fn insert(&mut self, contents: BinaryContents) {
+        let index = self.names.len();
+        self.names.push(paths::file_name(&contents.path).to_owned());
+        for source in contents.sources {
+            let holders = self.holders.entry(source.into_os_string()).or_default();
+            if holders.last() != Some(&index) {
+                holders.push(index);
+            }
+        }
         if let Some(id) = contents.build_id {
             let binary = LoadedBinary {
                 path: contents.path,

@@ -1,6 +1,6 @@
 //! The binaries and the source files together, which is all that counting needs.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 use std::time::SystemTime;
 
@@ -8,7 +8,7 @@ use super::bodies::{Bodies, CountsByBody};
 use super::catalog::Catalog;
 use super::counter_sums::CounterSums;
 use super::sources::Sources;
-use crate::coverage::Run;
+use crate::coverage::{Holders, Run};
 use crate::system::{Host, Result};
 use crate::workspace::Workspace;
 
@@ -82,7 +82,20 @@ impl<'a> MeasuredCode<'a> {
         began: SystemTime,
         host: &dyn Host,
     ) -> Result<Run> {
-        self.sources.run_of(&self.bodies, packages, began, host)
+        let mut run = self.sources.run_of(&self.bodies, packages, began, host)?;
+        run.provenance.holders = self.holders();
+        Ok(run)
+    }
+
+    /// The binaries of each file that has a body.
+    fn holders(&self) -> Holders {
+        let mut files = BTreeMap::new();
+        for file in &self.bodies.files {
+            if let Some(indices) = self.catalog.holders.get(file.path.as_os_str()) {
+                files.insert(self.sources.workspace.relative(&file.path), indices.clone());
+            }
+        }
+        Holders::new(&self.catalog.names, files)
     }
 }
 

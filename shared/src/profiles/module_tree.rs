@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use rayon::prelude::*;
 
+use crate::coverage::FileRule;
 use crate::source::{Source, declared_files};
 use crate::system::{files, paths};
 use crate::workspace::{Workspace, is_product};
@@ -27,6 +28,19 @@ pub(super) struct ModuleFlags {
     pub(super) excluded: bool,
     /// The file is compiled only for tests.
     pub(super) test_code: bool,
+}
+
+impl ModuleFlags {
+    /// The rule by which reports leave the file out, if they do.
+    pub(super) fn rule(self) -> Option<FileRule> {
+        if self.outside_product {
+            Some(FileRule::OutsideProduct)
+        } else if self.test_code {
+            Some(FileRule::TestModule)
+        } else {
+            self.excluded.then_some(FileRule::MarkedModule)
+        }
+    }
 }
 
 /// One route from a target's root to a file. Better routes sort first.

@@ -8,18 +8,22 @@ use cargo_metadata::DependencyKind;
 
 use super::bodies::{Bodies, FileBodies};
 use super::module_tree::{Module, read_modules};
-use crate::coverage::{Body, FileRun, Run};
+use crate::coverage::{Body, FileRule, FileRun, Run};
 use crate::system::files::{self, FileStamp};
 use crate::system::{Host, Result};
 use crate::workspace::{Package, Workspace};
 
 /// The folders of a package whose files never count.
-const UNCOUNTED_FOLDERS: [&str; 3] = ["tests", "examples", "benches"];
+const UNCOUNTED_FOLDERS: [(&str, FileRule); 3] = [
+    ("tests", FileRule::TestsFolder),
+    ("examples", FileRule::ExamplesFolder),
+    ("benches", FileRule::BenchesFolder),
+];
 
 /// The source files that the workspace's targets include.
 #[derive(Clone)]
 pub(crate) struct Sources<'a> {
-    workspace: &'a Workspace,
+    pub(super) workspace: &'a Workspace,
     modules: HashMap<PathBuf, Module>,
 }
 
@@ -58,22 +62,54 @@ impl<'a> Sources<'a> {
             && uses.all(|dependency| dependency.kind == DependencyKind::Development)
     }
 
-    /// The package that a file counts for, if it counts.
-    fn owner(&self, path: &Path) -> Option<&'a Package> {
+    /// The one of `packages` that a file counts for, or the rule by which it counts for none.
+    fn selected_owner(
+        &self,
+        path: &Path,
+        packages: &BTreeSet<String>,
+    ) -> Result<&'a Package, FileRule> {
+        let package = self.owner(path)?;
+        if !packages.contains(&package.name) {
+            return Err(FileRule::PackageNotSelected);
+        }
+        if !self.modules.contains_key(path) && !path.exists() {
+            return Err(FileRule::SourceMissing);
+        }
+        Ok(package)
+    }
+
+    /// The package that a file counts for, or the rule by which it counts for none.
+    fn owner(&self, path: &Path) -> Result<&'a Package, FileRule> {
         if self.workspace.is_build_output(path) {
-            return None;
+            return Err(FileRule::BuildOutput);
         }
         if let Some(package) = self.workspace.package_at(path)
             && !is_in_nested_package(path, package)
         {
-            return counts_for(path, package).then_some(package);
+            return match rule_within_package(path, package) {
+                Some(rule) => Err(rule),
+                None => Ok(package),
+            };
+        }
+        if !path.starts_with(&self.workspace.repository) {
+            return Err(FileRule::OutsideRepository);
         }
         // A member may include a file from elsewhere in the repository, through `#[path]`.
-        let module = self.modules.get(path)?;
-        if module.flags.outside_product || !path.starts_with(&self.workspace.repository) {
-            return None;
+        match self.modules.get(path) {
+            Some(module) if module.flags.outside_product => Err(FileRule::OutsideProduct),
+            Some(module) => Ok(&self.workspace.packages[module.package]),
+            None if self.is_in_other_package(path) => Err(FileRule::OtherPackage),
+            None => Err(FileRule::Unexplained),
         }
-        self.workspace.packages.get(module.package)
+    }
+
+    /// Whether the nearest manifest above a file is in the repository, and is not the workspace's.
+    fn is_in_other_package(&self, path: &Path) -> bool {
+        path.ancestors()
+            .skip(1)
+            .take_while(|folder| folder.starts_with(&self.workspace.repository))
+            .find(|folder| folder.join("Cargo.toml").exists())
+            .is_some_and(|folder| folder != self.workspace.root)
     }
 
     /// Makes a run of the files of `packages`. `began` is when the compiler started to read them.
@@ -89,13 +125,18 @@ impl<'a> Sources<'a> {
             ..Run::default()
         };
         for file in &bodies.files {
-            let Some(package) = self.owner(&file.path) else {
-                continue;
-            };
-            if !run.packages.contains(&package.name) {
-                continue;
-            }
             let key = self.workspace.relative(&file.path);
+            let package = match self.selected_owner(&file.path, &run.packages) {
+                Ok(package) => package,
+                Err(rule) => {
+                    run.provenance.left_out.insert(key, rule);
+                    continue;
+                }
+            };
+            let module = self.modules.get(&file.path);
+            if let Some(rule) = module.and_then(|module| module.flags.rule()) {
+                run.provenance.left_out.insert(key.clone(), rule);
+            }
             let file_run = self.file_run(file, package)?;
             if was_saved_since(&file.path, began) {
                 host.warn(&format!(
@@ -134,16 +175,18 @@ pub(crate) fn was_saved_since(path: &Path, time: SystemTime) -> bool {
         .is_some_and(|stamp| stamp.modified > time && stamp.modified <= SystemTime::now())
 }
 
-/// Whether a file in a package's folder is neither a test, an example, a bench nor a build script.
-fn counts_for(path: &Path, package: &Package) -> bool {
-    let is_in_uncounted_folder = UNCOUNTED_FOLDERS
-        .iter()
-        .any(|folder| path.starts_with(package.folder.join(folder)));
+/// The rule for a file in a package's folder that is a test, an example, a bench or a build script.
+fn rule_within_package(path: &Path, package: &Package) -> Option<FileRule> {
+    for (folder, rule) in UNCOUNTED_FOLDERS {
+        if path.starts_with(package.folder.join(folder)) {
+            return Some(rule);
+        }
+    }
     let is_build_script = package
         .targets
         .iter()
         .any(|target| target.is_custom_build() && target.src_path == path);
-    !is_in_uncounted_folder && !is_build_script
+    is_build_script.then_some(FileRule::BuildScript)
 }
 
 /// Whether a file belongs to another package below this one's folder.

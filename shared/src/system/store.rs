@@ -28,8 +28,15 @@ impl InputError for UnreadableFile {}
 pub(crate) trait Stored: Serialize + DeserializeOwned {
     /// What the file is called in its first line and in errors.
     const KIND: &str;
-    /// The one version that this release writes and reads.
+    /// The version that this release writes.
     const VERSION: u32;
+    /// The earliest version that it reads. [`Self::migrate`] reads those before [`Self::VERSION`].
+    const OLDEST_VERSION: u32 = Self::VERSION;
+
+    /// Reads the value of an earlier version. It returns `None` if the value is damaged.
+    fn migrate(_version: u32, _value: &[u8]) -> Option<Self> {
+        None
+    }
 
     fn encode(&self) -> Vec<u8> {
         let value = postcard::to_stdvec(self).expect("stored types are plain data");
@@ -45,7 +52,7 @@ pub(crate) trait Stored: Serialize + DeserializeOwned {
             return Err(format!("it is not a covsnap {}", Self::KIND));
         };
         let (version, rest) = split_version(rest).ok_or_else(damaged)?;
-        if version != Self::VERSION {
+        if !(Self::OLDEST_VERSION..=Self::VERSION).contains(&version) {
             return Err(format!(
                 "it has format version {version}, and this release reads {}",
                 Self::VERSION
@@ -54,6 +61,9 @@ pub(crate) trait Stored: Serialize + DeserializeOwned {
         let (checksum, value) = rest.split_first_chunk().ok_or_else(damaged)?;
         if crc32fast::hash(value) != u32::from_le_bytes(*checksum) {
             return Err(damaged());
+        }
+        if version < Self::VERSION {
+            return Self::migrate(version, value).ok_or_else(damaged);
         }
         postcard::from_bytes(value).map_err(|_| damaged())
     }

@@ -5,15 +5,15 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 use super::error::MeasureError;
-use crate::coverage::Run;
+use crate::coverage::{Run, RunVersion1};
 use crate::system::{Result, Stored, files};
 use crate::workspace::{Tool, Workspace};
 
-/// What the last command left to be reported.
+/// What the last command left to be reported. `R` is the version of the run.
 #[derive(Serialize, Deserialize)]
-pub(super) enum LastRun {
+pub(super) enum LastRun<R = Run> {
     /// A run whose counts are complete.
-    Counted(Run),
+    Counted(R),
     /// A shell under `show-env`, whose counts are not gathered yet.
     Shell {
         /// The folder that the shell builds in.
@@ -25,8 +25,24 @@ pub(super) enum LastRun {
 
 impl Stored for LastRun {
     const KIND: &str = "last run";
-    /// Raise this whenever the version of [`Run`] is raised.
-    const VERSION: u32 = 1;
+    const VERSION: u32 = Run::VERSION;
+    const OLDEST_VERSION: u32 = 1;
+
+    fn migrate(_version: u32, value: &[u8]) -> Option<Self> {
+        let old: LastRun<RunVersion1> = postcard::from_bytes(value).ok()?;
+        Some(match old {
+            LastRun::Counted(run) => Self::Counted(run.into()),
+            LastRun::Shell {
+                folder,
+                packages,
+                branches,
+            } => Self::Shell {
+                folder,
+                packages,
+                branches,
+            },
+        })
+    }
 }
 
 /// The files in which a workspace's runs are kept.
