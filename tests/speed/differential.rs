@@ -18,8 +18,8 @@ struct Line {
     number: u32,
 }
 
-/// How often each counted line ran.
-type Counts = BTreeMap<Line, u64>;
+/// How often each counted line ran. A line has one count for each spelling of its file's path.
+type Counts = BTreeMap<Line, Vec<u64>>;
 
 /// Returns the seeds that an argument asks for: `differential`, `differential=7` or `differential=11-50`.
 pub(crate) fn seeds_of(argument: &str) -> Option<RangeInclusive<u64>> {
@@ -66,18 +66,18 @@ fn compare(bench: &Bench, seed: u64) -> Result<String, String> {
     let lines: BTreeSet<_> = ours.keys().chain(theirs.keys()).collect();
     let mut differences = Vec::new();
     for line in lines {
-        if ours.get(line) != theirs.get(line) {
+        let our_counts = ours.get(line).cloned().unwrap_or_default();
+        let their_counts = theirs.get(line).cloned().unwrap_or_default();
+        if !counts_agree(&our_counts, &their_counts) {
+            let file = line.file.display();
+            let number = line.number;
             differences.push(format!(
-                "\n  {}:{}: ours {:?}, theirs {:?}",
-                line.file.display(),
-                line.number,
-                ours.get(line),
-                theirs.get(line)
+                "\n  {file}:{number}: ours {our_counts:?}, theirs {their_counts:?}"
             ));
         }
     }
     if differences.is_empty() {
-        let missed = ours.values().filter(|&&count| count == 0).count();
+        let missed = ours.values().filter(|&counts| counts == &[0]).count();
         return Ok(format!("{} lines, {missed} of them missed", ours.len()));
     }
     let count = differences.len();
@@ -86,6 +86,17 @@ fn compare(bench: &Bench, seed: u64) -> Result<String, String> {
         "{count} lines differ with {flags}{}",
         differences.concat()
     ))
+}
+
+/// We list a file once, and llvm-cov once for each spelling of its path.
+///
+/// A line has the highest count of its regions, and in each spelling another region may have that. So our
+/// count lies between their highest and their sum, which with one spelling means that it is equal.
+fn counts_agree(ours: &[u64], theirs: &[u64]) -> bool {
+    match (ours, theirs.iter().max()) {
+        ([count], Some(&highest)) => (highest..=theirs.iter().sum()).contains(count),
+        _ => false,
+    }
 }
 
 /// Runs a command that prints lcov, and reads the counts.
@@ -101,7 +112,6 @@ fn measure(bench: &Bench, line: &str) -> Result<Counts, String> {
     Ok(counts)
 }
 
-/// Paths are resolved, so a file that llvm-cov lists under two spellings gets the sum of both.
 fn read_lcov(lcov: &str, folder: &Path) -> Counts {
     let mut counts = Counts::new();
     let mut file = PathBuf::new();
@@ -115,7 +125,7 @@ fn read_lcov(lcov: &str, folder: &Path) -> Counts {
                 file: file.clone(),
                 number: number.parse().unwrap(),
             };
-            *counts.entry(line).or_default() += count.parse::<u64>().unwrap();
+            counts.entry(line).or_default().push(count.parse().unwrap());
         }
     }
     counts
