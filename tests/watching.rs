@@ -96,3 +96,26 @@ fn snap_shows_the_diff_of_each_save() {
     project.edit("src/lib.rs", "Corner Shop", "Corner Store");
     watch.wait_for_times("+ Corner Store", 2);
 }
+
+#[test]
+fn a_folder_that_was_made_again_is_still_heard() {
+    let project = Project::new(UNCOVERED);
+    let watch = Watch::start(&project, "cargo-cov watch");
+    std::fs::remove_dir_all(project.root.join("src")).unwrap();
+    project.write("src/lib.rs", COVERED);
+    watch.wait_for("coverage: 100.00%");
+    watch.wait_for_times("Watching", 2);
+
+    project.append("src/lib.rs", "compile_error!(\"heard\");");
+    watch.wait_for("the build failed");
+}
+
+#[test]
+fn a_test_that_rewrites_a_source_file_does_not_start_runs_for_ever() {
+    let project = Project::new(
+        r#"pub fn f() {}
+        #[test] fn t() { std::fs::write("src/made.rs", format!("// {}", std::process::id())).unwrap() }"#,
+    );
+    let watch = Watch::start(&project, "cargo-snap watch --lib");
+    watch.wait_for("the tests seem to write src/made.rs");
+}

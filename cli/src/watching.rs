@@ -27,12 +27,13 @@ pub fn watch(
         }
         console.status("Watching", "for changes; Ctrl-C ends");
     };
-    covsnap::watch(
+    covsnap::watch_and_warn(
         workspace,
         outputs,
         &console.run_is_stale,
         &should_stop,
         &mut on_change,
+        Some(console),
     )?;
     Ok(Exit::Success)
 }

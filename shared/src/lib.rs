@@ -114,7 +114,7 @@ pub use harness::{Event, Outcome, Reporter, Totals};
 pub use run::measure::{Audit, CoverageRunner, MeasureOptions, Measured};
 pub use run::options::{HarnessOptions, ReporterChoice, TestOptions};
 pub use run::session::Verdict;
-pub use run::watch::watch;
+pub use run::watch::{watch, watch_and_warn};
 pub use system::files::write_file;
 pub use system::{Error, Host, Message, Result, text};
 pub use workspace::{CargoOptions, Workspace};

@@ -10,13 +10,15 @@ use super::cargo_stderr::CargoStderr;
 use super::error::BuildError;
 use super::instrumented::Instrumented;
 use super::output::Build;
+use super::receipt::BUILD_TOKEN;
 use super::recorded_call::RecordedCall;
 use super::role::Role;
 use super::suites::SuiteMaker;
 use super::toolchain::Toolchain;
+use super::verify::verify;
 use crate::system::process::{self, Stream};
-use crate::system::{Error, Host, Message, Result, Scratch};
-use crate::workspace::{self, CargoOptions, Workspace};
+use crate::system::{Digest, Error, Host, Message, Result, Scratch};
+use crate::workspace::{self, CargoOptions, Workspace, config_variable};
 
 /// Calls cargo for one workspace, with one set of options.
 pub(crate) struct Builder<'a> {
@@ -62,12 +64,13 @@ impl Builder<'_> {
         // Nextest has its own `--profile`, and takes cargo's as `--cargo-profile`.
         let without_profile = CargoOptions {
             profile: None,
-            ..self.options.clone()
+            ..self.workspace.without_links(self.options)
         };
         command.args(without_profile.args());
         if let Some(profile) = &self.options.profile {
             command.arg(format!("--cargo-profile={profile}"));
         }
+        self.keep_build_dir_private(&mut command);
         command
     }
 
@@ -91,12 +94,20 @@ impl Builder<'_> {
             subcommand.name(),
             "--message-format=json-render-diagnostics",
         ]);
-        command.args(self.options.args());
+        command.args(self.workspace.without_links(self.options).args());
+        self.keep_build_dir_private(&mut command);
         self.match_the_terminal(&mut command);
         self.record_calls(&mut command, subcommand, &tools)?;
         self.catch_build_script_profiles(&mut command)?;
 
+        // The scratch folder has another name in each run.
+        let token = Digest::of(tools.as_os_str().as_encoded_bytes()).to_string();
+        command.env(BUILD_TOKEN, &token);
+
         let mut build = self.run(&mut command)?;
+        if let Some(instrumented) = self.instrumented {
+            verify(&build.artifacts, self.workspace, instrumented, &token)?;
+        }
 
         let our_variables: Vec<OsString> = command
             .get_envs()
@@ -110,6 +121,20 @@ impl Builder<'_> {
         };
         build.suites = maker.suites(&build.artifacts, RecordedCall::take_all(&tools)?)?;
         Ok(build)
+    }
+
+    /// The user's `--config` beats our variable, and only a later `--config` beats that.
+    fn keep_build_dir_private(&self, command: &mut Command) {
+        let given = self
+            .toolchain
+            .config
+            .given_as_argument(&["build", "build-dir"]);
+        if let Some(instrumented) = self.instrumented
+            && given.is_some()
+        {
+            let folder = toml_string(&instrumented.folder);
+            command.arg(format!("--config=build.build-dir={folder}"));
+        }
     }
 
     /// Cargo writes to our pipe, so it must be told about the colours and the width.
@@ -134,9 +159,18 @@ impl Builder<'_> {
         tools: &Path,
     ) -> Result<()> {
         let runner = Role::Runner.install(tools)?;
+        RecordedCall::prepare(tools)?;
         for triple in self.toolchain.targets() {
-            // A variable replaces a configured runner, where `--config` would be merged with it.
-            command.env(runner_variable(triple), &runner);
+            let key = ["target", triple, "runner"];
+            command.env(config_variable(&key), &runner);
+            // The user's `--config` beats that variable. Ours must be a list if theirs is.
+            if let Some(theirs) = self.toolchain.config.given_as_argument(&key) {
+                let mut ours = toml_string(&runner);
+                if theirs.is_list() {
+                    ours = format!("[{ours}]");
+                }
+                command.arg(format!("--config={}={ours}", key.join(".")));
+            }
         }
         if subcommand == Subcommand::Test && self.options.includes_doctests() {
             command.env("RUSTDOC", Role::Rustdoc.install(tools)?);
@@ -211,21 +245,6 @@ impl Messages {
     }
 }
 
-/// The variable that sets cargo's runner for a target.
-fn runner_variable(triple: &str) -> String {
-    let target = triple.to_uppercase().replace(['-', '.'], "_");
-    format!("CARGO_TARGET_{target}_RUNNER")
-}
-
-#[cfg(test)]
-mod tests {
-    use super::runner_variable;
-
-    #[test]
-    fn a_runners_variable_has_underscores_for_dashes_and_dots() {
-        assert_eq!(
-            runner_variable("thumbv8m.main-none-eabi"),
-            "CARGO_TARGET_THUMBV8M_MAIN_NONE_EABI_RUNNER"
-        );
-    }
+fn toml_string(path: &Path) -> String {
+    toml_edit::Value::from(path.to_string_lossy().as_ref()).to_string()
 }

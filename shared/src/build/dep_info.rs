@@ -48,7 +48,7 @@ impl Inputs {
                 // No path holds a NUL, so one can stand in for an escaped space.
                 for word in inputs.replace("\\ ", "\0").split_whitespace() {
                     let path = root.join(word.replace('\0', " "));
-                    self.files.insert(paths::normalize(&path));
+                    self.files.insert(files::resolve_dots(&path));
                 }
             }
         }

@@ -14,6 +14,14 @@ pub(super) enum BuildError {
     RunnerBypassed,
     #[error("cargo would run {}, which it did not build", executable.display())]
     UnknownExecutable { executable: PathBuf },
+    #[error("{packages} was compiled without instrumentation, so nothing in it would be counted")]
+    NotInstrumented { packages: String },
+    #[error(
+        "{packages} cannot be counted: it holds code of {origin} that another tool instrumented"
+    )]
+    ForeignInstrumentation { packages: String, origin: String },
+    #[error("cargo's configuration has several `cfg` runners for {target}")]
+    SeveralRunners { target: String },
     #[error("measuring needs Rust 1.78 or later, not 1.{minor}")]
     RustTooOld { minor: u32 },
     #[error("cannot read the compiler's version: {description}")]
@@ -33,8 +41,17 @@ impl InputError for BuildError {
     fn help(&self) -> Option<String> {
         match self {
             Self::RunnerBypassed => Some(
-                "set the runner in .cargo/config.toml or in CARGO_TARGET_<TRIPLE>_RUNNER, \
-                 not with --config"
+                "set the runner in .cargo/config.toml or in CARGO_TARGET_<TRIPLE>_RUNNER"
+                    .to_owned(),
+            ),
+            Self::NotInstrumented { .. } => Some(
+                "a rustc wrapper may drop `-C instrument-coverage`, or a script in cargo's place \
+                 may replace RUSTC_WRAPPER; the next run compiles it again"
+                    .to_owned(),
+            ),
+            Self::ForeignInstrumentation { .. } => Some(
+                "take the coverage flags out of your rustc wrapper or CFLAGS, \
+                 or set COVSNAP_PROFILE_RECORDS=1"
                     .to_owned(),
             ),
             _ => None,

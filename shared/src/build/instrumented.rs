@@ -4,11 +4,11 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use super::error::BuildError;
-use super::plan::Plan;
+use super::plan::{Member, Plan};
 use super::role::Role;
 use super::toolchain::Toolchain;
 use super::wrapper::USER_WRAPPER;
-use super::{ledger, seed};
+use super::{layout, ledger, seed};
 use crate::llvm::startup_object;
 use crate::system::{Digest, IoContext, Result, Stored, files, os, temporary_root};
 use crate::workspace::{CargoOptions, Tool, Workspace};
@@ -24,6 +24,9 @@ const OLDEST_RUST: u32 = 78;
 
 /// The first Rust whose profiler runtime can put the build id in a profile's name.
 const NAMES_BY_BUILD_ID_SINCE: u32 = 91;
+
+/// The last Rust that is known to have the unstable flag `--env-set`.
+const ENV_SET_UNTIL: u32 = 97;
 
 /// What the user asked to have measured. Cargo cannot see these flags, so each set has its own
 /// folder.
@@ -81,18 +84,17 @@ impl Instrumented {
         let names_by_build_id = toolchain.minor >= NAMES_BY_BUILD_ID_SINCE;
         let wants_records = std::env::var_os(WANTS_RECORDS).is_some_and(|value| value == "1")
             || state.join(LINKER_STRIPS).exists();
-        let mut members: Vec<PathBuf> = workspace
-            .packages
-            .iter()
-            .map(|package| package.folder.clone())
-            .collect();
-        members.sort();
+        let members = workspace.packages.iter().map(|package| Member {
+            folder: package.folder.clone(),
+            name: package.name.clone(),
+        });
 
         let mut plan = Plan {
-            members,
+            members: members.collect(),
             host: toolchain.host.clone(),
             linux,
             nightly: toolchain.is_nightly(),
+            takes_env_set: toolchain.minor <= ENV_SET_UNTIL,
             names_by_build_id,
             counters_only: linux && names_by_build_id && !wants_records,
             branches: wanted.branches,
@@ -104,15 +106,18 @@ impl Instrumented {
         Self { folder, plan }
     }
 
-    /// What was built under another plan has other flags, so it is removed.
+    /// Whatever was built with other flags than this plan gives it must be built again.
     fn store_plan(&self) -> Result<()> {
         let path = Plan::path(&self.folder);
-        if let Ok(Some(stored)) = Plan::restore(&path)
-            && stored == self.plan
-        {
-            return Ok(());
+        match Plan::restore(&path) {
+            Ok(Some(stored)) if stored == self.plan => return Ok(()),
+            Ok(Some(stored)) if stored.has_same_flags(&self.plan) => {
+                let changed = stored.members.symmetric_difference(&self.plan.members);
+                let names: Vec<&str> = changed.map(|member| member.name.as_str()).collect();
+                layout::mark_stale(&self.folder, &names)?;
+            }
+            _ => files::remove(&self.folder)?,
         }
-        files::remove(&self.folder)?;
         self.plan.store(&path)
     }
 
@@ -169,7 +174,7 @@ impl Instrumented {
             (USER_WRAPPER, users_wrapper.into()),
             ("CARGO_TARGET_DIR", self.folder.clone().into()),
         ];
-        if workspace.build_dir != workspace.target_dir {
+        if toolchain.sets_build_dir || workspace.build_dir != workspace.target_dir {
             env.push(("CARGO_BUILD_BUILD_DIR", self.folder.clone().into()));
         }
         env

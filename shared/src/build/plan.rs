@@ -2,22 +2,31 @@
 //!
 //! The wrapper is another process, so the plan is a file in the build folder.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
 use crate::llvm::DEFAULT_PROFILE_SYMBOL;
-use crate::system::{Stored, paths};
+use crate::system::{Stored, os, paths};
 
-/// Everything that the wrapper's flags depend on. When it changes, the folder is started afresh.
-#[derive(PartialEq, Serialize, Deserialize)]
+/// A package that gets instrumented.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub(super) struct Member {
+    pub(super) folder: PathBuf,
+    pub(super) name: String,
+}
+
+/// Everything that the wrapper's flags depend on.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub(super) struct Plan {
-    /// The folders of the workspace's packages, sorted.
-    pub(super) members: Vec<PathBuf>,
+    pub(super) members: BTreeSet<Member>,
     pub(super) host: String,
     /// The host and every target are Linux.
     pub(super) linux: bool,
     pub(super) nightly: bool,
+    /// Rustc is known to have `--env-set`.
+    pub(super) takes_env_set: bool,
     /// The profiler runtime can put the build id in a profile's name.
     pub(super) names_by_build_id: bool,
     /// Profiles hold only counters, and DWARF says which function owns each.
@@ -31,7 +40,7 @@ pub(super) struct Plan {
 impl Stored for Plan {
     const KIND: &str = "build plan";
     /// Raise this when the wrapper's flags change, too.
-    const VERSION: u32 = 1;
+    const VERSION: u32 = 2;
 }
 
 /// Whether cargo already asks rustc for line tables.
@@ -50,6 +59,21 @@ impl Plan {
     /// Where a build folder keeps the object file that is linked into a target's programs.
     pub(super) fn startup_path(folder: &Path, triple: &str) -> PathBuf {
         folder.join(format!("startup-{}.o", paths::file_name(Path::new(triple))))
+    }
+
+    /// Whether the two plans differ in nothing but their members.
+    pub(super) fn has_same_flags(&self, other: &Self) -> bool {
+        let with_their_members = Self {
+            members: other.members.clone(),
+            ..self.clone()
+        };
+        with_their_members == *other
+    }
+
+    /// The member in a folder. The user's own cargo may have reached that through a link.
+    pub(super) fn member_in(&self, folder: &Path) -> Option<&Member> {
+        let find = |folder: &Path| self.members.iter().find(|member| member.folder == folder);
+        find(folder).or_else(|| find(&os::real_path(folder, None)))
     }
 
     /// The pattern for a profile's name.
@@ -109,10 +133,11 @@ mod tests {
 
     fn plan() -> Plan {
         Plan {
-            members: Vec::new(),
+            members: BTreeSet::new(),
             host: "x86_64-unknown-linux-gnu".to_owned(),
             linux: true,
             nightly: false,
+            takes_env_set: true,
             names_by_build_id: true,
             counters_only: true,
             branches: false,

@@ -8,7 +8,7 @@ use crate::system::{Result, files};
 
 /// The compilation of one unit, which is one target with one set of flags.
 pub(super) struct RustcCall {
-    crate_name: String,
+    pub(super) crate_name: String,
     /// The arguments, with those from an `@file` in its place.
     args: Vec<String>,
 }
@@ -82,8 +82,12 @@ impl RustcCall {
         }
     }
 
+    /// Any target may have such a name, but cargo gives every other program a `CARGO_BIN_NAME`, and
+    /// a test no crate type.
     pub(super) fn is_build_script(&self) -> bool {
         self.crate_name.starts_with("build_script_")
+            && self.value("--crate-type") == Some("bin")
+            && std::env::var_os("CARGO_BIN_NAME").is_none()
     }
 
     /// Trybuild numbers its cases, as in `trybuild007`.

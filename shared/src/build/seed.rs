@@ -1,7 +1,7 @@
 //! Copying the ordinary build's dependencies, so that they are not compiled twice.
 //!
-//! This is the only file that knows cargo's layout. Cargo's own freshness check judges what is
-//! copied, so a failure here costs a rebuild and nothing else, and is ignored.
+//! Cargo's own freshness check judges what is copied, so a failure here costs a rebuild and nothing
+//! else, and is ignored. It cannot see instrumentation, so a library that has any is left behind.
 
 use std::collections::{HashMap, HashSet};
 use std::fs::{self, File};
@@ -10,6 +10,8 @@ use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 
+use super::layout::HashedName;
+use super::library;
 use crate::system::paths::file_name;
 use crate::system::{files, os};
 use crate::workspace::Workspace;
@@ -71,6 +73,9 @@ impl Seeder<'_> {
     }
 
     fn copy_unit(&self, fingerprint: &Path, outputs: &[PathBuf]) -> io::Result<()> {
+        if outputs.iter().any(|path| library::is_instrumented(path)) {
+            return self.leave_behind(fingerprint);
+        }
         for output in outputs {
             copy_tree(output, &self.destination(output))?;
         }
@@ -85,10 +90,27 @@ impl Seeder<'_> {
         packages.par_iter().for_each(|package| {
             for unit in files::entries(package) {
                 if !self.destination(&unit).exists() && unit.join("fingerprint").is_dir() {
-                    _ = self.copy_atomically(&unit);
+                    _ = self.copy_package_unit(&unit);
                 }
             }
         });
+    }
+
+    fn copy_package_unit(&self, unit: &Path) -> io::Result<()> {
+        let outputs = ["out", "deps"].map(|folder| files::entries(&unit.join(folder)));
+        if outputs
+            .concat()
+            .iter()
+            .any(|path| library::is_instrumented(path))
+        {
+            return self.leave_behind(unit);
+        }
+        self.copy_atomically(unit)
+    }
+
+    /// An empty folder makes cargo compile the unit, and keeps later runs from looking at it again.
+    fn leave_behind(&self, folder: &Path) -> io::Result<()> {
+        fs::create_dir_all(self.destination(folder))
     }
 
     fn destination(&self, path: &Path) -> PathBuf {
@@ -101,21 +123,6 @@ impl Seeder<'_> {
         let staging = files::temporary_beside(&destination);
         copy_tree(folder, &staging)?;
         fs::rename(staging, destination)
-    }
-}
-
-/// The parts of a file name such as `serde-json-0123abcd.rlib`.
-#[derive(Debug, PartialEq, Eq)]
-struct HashedName<'a> {
-    name: &'a str,
-    hash: &'a str,
-}
-
-impl<'a> HashedName<'a> {
-    fn of(path: &'a Path) -> Self {
-        let (name, rest) = file_name(path).rsplit_once('-').unwrap_or_default();
-        let hash = rest.split('.').next().unwrap_or_default();
-        Self { name, hash }
     }
 }
 
@@ -155,20 +162,4 @@ fn copy_tree(from: &Path, to: &Path) -> io::Result<()> {
         .open(to)
         .or_else(|_| File::open(to))?;
     copy.set_modified(metadata.modified()?)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    fn check(path: &str, name: &str, hash: &str) {
-        assert_eq!(HashedName::of(Path::new(path)), HashedName { name, hash });
-    }
-
-    #[test]
-    fn the_hash_follows_the_last_dash() {
-        check(".fingerprint/async-trait-01ab", "async-trait", "01ab");
-        check("deps/libserde-01ab.rlib", "libserde", "01ab");
-        check("deps/notes.txt", "", "");
-    }
 }

@@ -10,11 +10,12 @@ use super::doctest_runner::RUNNER_WORDS;
 use super::error::BuildError;
 use super::instrumented::Instrumented;
 use super::plan::DebugInfo;
-use super::recorded_call::RecordedCall;
+use super::recorded_call::{PACKAGE_NAME, RecordedCall};
 use super::role::Role;
 use super::suite::{Protocol, Suite};
 use super::toolchain::Toolchain;
-use crate::system::{Result, paths};
+use super::user_flags::Unwanted;
+use crate::system::{Result, files};
 use crate::workspace::TargetKind;
 use crate::workspace::manifest::{self, Targets};
 
@@ -44,7 +45,7 @@ impl SuiteMaker<'_> {
         let mut by_executable = HashMap::new();
         for artifact in artifacts {
             if let Some(executable) = &artifact.executable {
-                by_executable.insert(paths::normalize(executable.as_ref()), artifact);
+                by_executable.insert(files::resolve_dots(executable.as_ref()), artifact);
             }
         }
 
@@ -65,7 +66,7 @@ impl SuiteMaker<'_> {
     ) -> Result<Suite> {
         let folder = PathBuf::from(call.folder);
         let program = call.args.first().cloned().unwrap_or_default();
-        let executable = paths::normalize(&folder.join(program));
+        let executable = files::resolve_dots(&folder.join(program));
         let Some(artifact) = by_executable.get(&executable) else {
             return Err(BuildError::UnknownExecutable { executable }.into());
         };
@@ -109,7 +110,9 @@ impl SuiteMaker<'_> {
             .runner(target.unwrap_or(&self.toolchain.host));
 
         let mut command = vec![OsString::from(&self.toolchain.rustdoc)];
+        let mut args = call.args.clone();
         if let Some(Instrumented { folder, plan }) = self.instrumented {
+            args = Unwanted::Instrumentation.remove(&args, Path::new(&call.folder), folder)?;
             let flags = plan.rustc_flags(folder, target, DebugInfo::Absent);
             command.extend(flags.into_iter().map(OsString::from));
         }
@@ -117,7 +120,7 @@ impl SuiteMaker<'_> {
         runner.insert(0, Role::Doctest.install(self.tools)?.into());
         // Cargo passes on its runner, which is our stand-in. Before 1.89 it passes none, and rustdoc
         // takes none.
-        command.extend(without_runner(call.args));
+        command.extend(without_runner(args));
         if self.toolchain.takes_doctest_runner() {
             command.extend(runner_flags(runner));
         }
@@ -173,7 +176,7 @@ fn suite_id(package: &str, kind: TargetKind, target: &str) -> String {
 }
 
 fn package_name(env: &Variables) -> String {
-    let found = env.iter().find(|(name, _)| name == "CARGO_PKG_NAME");
+    let found = env.iter().find(|(name, _)| name == PACKAGE_NAME);
     found.map_or_else(String::new, |(_, value)| {
         value.to_string_lossy().into_owned()
     })

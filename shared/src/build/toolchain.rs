@@ -4,14 +4,13 @@ use std::collections::HashMap;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use cargo_config2::Config;
+use cargo_metadata::cargo_platform::CfgExpr;
 
 use super::error::BuildError;
 use super::role::Role;
 use super::wrapper::USER_WRAPPER;
 use crate::system::{Result, paths};
-use crate::workspace::compiler::{self, UnreadableConfig};
-use crate::workspace::{CargoOptions, Workspace};
+use crate::workspace::{CargoConfig, CargoOptions, Workspace, compiler};
 
 /// The first Rust in which rustdoc starts doctests through a runner.
 const DOCTEST_RUNNER_SINCE: u32 = 89;
@@ -28,38 +27,42 @@ pub(crate) struct Toolchain {
     /// The user's own rustc wrapper.
     pub(super) wrapper: Option<PathBuf>,
     pub(super) rustdoc: PathBuf,
-    /// The user's runner for each target that has one.
+    /// The configuration names a folder for intermediate files.
+    pub(super) sets_build_dir: bool,
+    pub(super) config: CargoConfig,
+    /// The user's runner for each target. It has no words where there is none.
     runners: HashMap<String, Vec<OsString>>,
 }
 
 impl Toolchain {
     pub(crate) fn find(workspace: &Workspace, options: &CargoOptions) -> Result<Self> {
-        let config = compiler::config()?;
+        let config = CargoConfig::load(options)?;
         let description = match &workspace.compiler {
             Some(description) => description.clone(),
-            None => compiler::description()?,
+            None => compiler::description(&config)?,
         };
         let Some(Version { minor, host }) = Version::parse(&description) else {
             return Err(BuildError::UnreadableVersion { description }.into());
         };
 
         let mut triples = Vec::new();
-        for target in wanted_targets(&config, options) {
-            triples.push(target_name(target, &host).to_owned());
-        }
-
         let mut runners = HashMap::new();
-        for triple in triples.iter().chain([&host]) {
-            if let Some(runner) = config.runner(triple.as_str()).map_err(UnreadableConfig)? {
-                let mut words = vec![OsString::from(runner.path)];
-                words.extend(runner.args);
-                runners.insert(triple.clone(), words);
+        for target in wanted_targets(&config, options) {
+            let triple = target_name(&target, &host).to_owned();
+            if !triples.contains(&triple) {
+                runners.insert(triple.clone(), users_runner(&config, &target, &host)?);
+                triples.push(triple);
             }
+        }
+        if !triples.contains(&host) {
+            runners.insert(host.clone(), users_runner(&config, &host, &host)?);
         }
 
         Ok(Self {
             wrapper: users_wrapper(&config),
-            rustdoc: config.build.rustdoc.unwrap_or_else(|| "rustdoc".into()),
+            rustdoc: config.tool("rustdoc").unwrap_or_else(|| "rustdoc".into()),
+            sets_build_dir: config.get(&["build", "build-dir"]).is_some(),
+            config,
             description,
             minor,
             host,
@@ -115,12 +118,39 @@ impl Version {
 }
 
 /// The values of `--target`, or else those of `build.target`.
-fn wanted_targets<'a>(config: &'a Config, options: &'a CargoOptions) -> Vec<&'a str> {
+fn wanted_targets(config: &CargoConfig, options: &CargoOptions) -> Vec<String> {
     if !options.triples.is_empty() {
-        return options.triples.iter().map(String::as_str).collect();
+        return options.triples.clone();
     }
-    let configured = config.build.target.iter().flatten();
-    configured.map(|target| target.triple()).collect()
+    let settings = config.joined(&["build", "target"]);
+    settings
+        .iter()
+        .flat_map(|setting| setting.targets())
+        .collect()
+}
+
+/// The runner that is set for a target by its name, or else by a `cfg(..)` that it meets.
+fn users_runner(config: &CargoConfig, target: &str, host: &str) -> Result<Vec<OsString>> {
+    let name = target_name(target, host);
+    let runner_of = |table: &str| config.get(&["target", table, "runner"]);
+    if let Some(runner) = runner_of(name) {
+        return Ok(runner.command());
+    }
+
+    let mut conditions = config.target_conditions();
+    conditions.retain(|condition| runner_of(condition).is_some());
+    if conditions.is_empty() {
+        return Ok(Vec::new());
+    }
+    let is_specification = target.ends_with(".json");
+    let values = compiler::cfg_values(config, if is_specification { target } else { name })?;
+    conditions.retain(|condition| CfgExpr::matches_key(condition, &values));
+    if conditions.len() > 1 {
+        let target = name.to_owned();
+        return Err(BuildError::SeveralRunners { target }.into());
+    }
+    let runner = conditions.first().and_then(|table| runner_of(table));
+    Ok(runner.map(|runner| runner.command()).unwrap_or_default())
 }
 
 /// The name that cargo uses for a target in folders and variables.
@@ -134,8 +164,8 @@ fn target_name<'a>(target: &'a str, host: &'a str) -> &'a str {
     }
 }
 
-fn users_wrapper(config: &Config) -> Option<PathBuf> {
-    let mut wrapper = config.build.rustc_wrapper.clone()?;
+fn users_wrapper(config: &CargoConfig) -> Option<PathBuf> {
+    let mut wrapper = config.tool("rustc-wrapper")?;
     if Role::of(&wrapper) == Some(Role::Compiler) {
         // In a shell under `show-env`, `RUSTC_WRAPPER` names ours, and the user's has moved.
         wrapper = std::env::var_os(USER_WRAPPER)?.into();

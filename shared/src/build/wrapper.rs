@@ -5,10 +5,12 @@ use std::path::Path;
 use std::process::{Command, ExitStatus};
 
 use super::error::BuildError;
-use super::ledger;
-use super::plan::Plan;
+use super::plan::{Member, Plan};
 use super::profile_variable::direct_profiles;
+use super::receipt::Receipt;
 use super::rustc_call::RustcCall;
+use super::user_flags::Unwanted;
+use super::{bootstrap, ledger};
 use crate::system::{IoContext, Result, Stored, files};
 
 /// This variable names the user's own wrapper, such as sccache, which ours calls in turn.
@@ -24,38 +26,38 @@ pub(super) fn compile(folder: &Path, args: Vec<OsString>) -> Result<ExitStatus> 
         return run(&mut rustc_command(&args)?);
     };
 
-    let mut command = if is_measured(&call, &plan) {
-        instrumenting_command(args, &call, &plan, folder)?
-    } else {
-        rustc_command(&args)?
-    };
     if call.is_trybuild_case() {
-        compile_trybuild_case(&mut command, &call)
-    } else {
-        compile_keeping_profiles(&mut command, &call, &plan)
+        let mut command = instrumenting_command(&args, &call, &plan, folder)?;
+        return compile_trybuild_case(&mut command, &call);
     }
+    let Some(member) = measured_member(&call, &plan) else {
+        let args = Unwanted::Instrumentation.remove(&args, Path::new("."), folder)?;
+        return compile_keeping_profiles(&mut rustc_command(&args)?, &call, &plan);
+    };
+    let mut command = instrumenting_command(&args, &call, &plan, folder)?;
+    Receipt::of(folder, &member.name, &call.crate_name).write()?;
+    compile_keeping_profiles(&mut command, &call, &plan)
 }
 
-fn is_measured(call: &RustcCall, plan: &Plan) -> bool {
-    let in_member = std::env::var_os("CARGO_MANIFEST_DIR")
-        .is_some_and(|folder| plan.members.contains(&folder.into()));
-    (in_member && !call.is_build_script()) || call.is_trybuild_case()
+/// The member that a call compiles a part of, unless that part is its build script.
+fn measured_member<'a>(call: &RustcCall, plan: &'a Plan) -> Option<&'a Member> {
+    if call.is_build_script() {
+        return None;
+    }
+    plan.member_in(Path::new(&std::env::var_os("CARGO_MANIFEST_DIR")?))
 }
 
 fn instrumenting_command(
-    args: Vec<OsString>,
+    args: &[OsString],
     call: &RustcCall,
     plan: &Plan,
     folder: &Path,
 ) -> Result<Command> {
-    let mut command = rustc_command(&without_remapping(args))?;
+    let args = Unwanted::InstrumentationAndRemapping.remove(args, Path::new("."), folder)?;
+    let mut command = rustc_command(&args)?;
     command.args(plan.rustc_flags(folder, call.target(), call.debug_info()));
     if plan.branches {
-        let is_unlocked = plan.nightly || std::env::var("RUSTC_BOOTSTRAP").as_deref() == Ok("1");
-        if !is_unlocked {
-            // Branch regions are unstable. Allowing no feature keeps the user's code on stable Rust.
-            command.env("RUSTC_BOOTSTRAP", "1").arg("-Zallow-features=");
-        }
+        bootstrap::unlock_flags(&mut command, &call.crate_name, plan);
         command.arg("-Zcoverage-options=branch");
     }
     Ok(command)
@@ -105,36 +107,4 @@ fn run(command: &mut Command) -> Result<ExitStatus> {
         return Err(BuildError::CompilerKilled { program, status }.into());
     }
     Ok(status)
-}
-
-/// Remapped paths in the coverage mapping would name no file.
-fn without_remapping(args: Vec<OsString>) -> Vec<OsString> {
-    const FLAG: &str = "--remap-path-prefix";
-    let mut kept = Vec::new();
-    let mut args = args.into_iter();
-    while let Some(arg) = args.next() {
-        if arg == FLAG {
-            // The next argument is its value.
-            args.next();
-        } else if !arg.as_encoded_bytes().starts_with(FLAG.as_bytes()) {
-            kept.push(arg);
-        }
-    }
-    kept
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    fn check(line: &str, expected: &str) {
-        let words = |line: &str| line.split(' ').map(OsString::from).collect::<Vec<_>>();
-        assert_eq!(without_remapping(words(line)), words(expected));
-    }
-
-    #[test]
-    fn remapping_is_dropped_in_both_spellings() {
-        check("rustc --remap-path-prefix /a=b a.rs", "rustc a.rs");
-        check("rustc --remap-path-prefix=/a=b a.rs", "rustc a.rs");
-    }
 }

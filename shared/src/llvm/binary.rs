@@ -105,9 +105,14 @@ impl<'a> Binary<'a> {
         self.section(Section::Functions).is_some() || self.section(Section::Counters).is_some()
     }
 
+    /// Whether any of its code was compiled to put records in the profiles.
+    pub(crate) fn has_records(&self) -> bool {
+        self.has_data(Section::Records)
+    }
+
     /// Whether its profiles hold only counters, so that reading them needs its DWARF.
     fn needs_dwarf(&self) -> bool {
-        self.has_data(Section::Counters) && !self.has_data(Section::Records)
+        self.has_data(Section::Counters) && !self.has_records()
     }
 
     /// Whether something stripped the DWARF that its profiles need.

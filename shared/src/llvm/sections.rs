@@ -8,7 +8,7 @@ use std::path::PathBuf;
 use super::bytes::Cursor;
 use super::error::{Malformed, Result};
 use super::ids::FunctionKey;
-use crate::system::{Digest, paths};
+use crate::system::Digest;
 
 const MAPPING_VERSIONS: RangeInclusive<u64> = 6..=7;
 
@@ -40,6 +40,8 @@ pub(super) fn file_tables(section: &[u8]) -> Result<HashMap<u64, Vec<PathBuf>>> 
 }
 
 /// The first path is the compiler's working folder, and the others are joined to it.
+///
+/// A `..` stays, since only the file system knows where it leads after a link.
 fn file_table(encoded: &[u8]) -> Result<Vec<PathBuf>> {
     let mut cursor = Cursor::new(encoded);
     let count = cursor.leb128()?;
@@ -57,7 +59,7 @@ fn file_table(encoded: &[u8]) -> Result<Vec<PathBuf>> {
         if path.as_os_str().len() > PATH_LIMIT {
             return Err(Malformed::FileNameTooLong);
         }
-        table.push(paths::normalize(&path));
+        table.push(path);
     }
     Ok(table)
 }

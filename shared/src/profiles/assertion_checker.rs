@@ -12,7 +12,7 @@ use super::sources::Sources;
 use crate::coverage::Body;
 use crate::harness::Test;
 use crate::source::{Assertions, Source, Span};
-use crate::system::paths;
+use crate::system::files;
 
 /// The index of the region that runs whenever a body is entered.
 const ENTRY_REGION: usize = 0;
@@ -75,7 +75,7 @@ impl<'a> AssertionChecker<'a> {
     /// The file and the function of a test, if it can check something only by an assertion.
     fn plain_test_function(&self, test: &Test) -> Option<(u32, Span)> {
         let (path, line) = test.place.as_ref()?;
-        let path = paths::normalize(&self.root.join(path));
+        let path = files::resolve_dots(&self.root.join(path));
         let file = *self.file_numbers.get(path.as_path())?;
         let function = *self.files[file as usize].plain_tests.get(line)?;
         Some((file, function))

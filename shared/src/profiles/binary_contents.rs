@@ -69,7 +69,7 @@ impl BinaryContents {
             if !mapping.regions.is_empty() && !is_of_doctest(&symbol) {
                 functions.push(Function {
                     key: record.key,
-                    path: source_path.to_owned(),
+                    path: files::resolve_dots(source_path),
                     symbol,
                     mapping,
                 });

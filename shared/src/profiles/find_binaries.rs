@@ -6,9 +6,10 @@ use std::path::{Path, PathBuf};
 use ignore::{DirEntry, WalkBuilder};
 use rayon::prelude::*;
 
+use crate::build::is_build_script;
 use crate::llvm::{Binary, BuildId};
 use crate::system::files::{self, FileStamp};
-use crate::system::{os, paths};
+use crate::system::os;
 use crate::workspace::Workspace;
 
 /// An instrumented binary in a build folder.
@@ -27,7 +28,8 @@ pub(crate) fn binaries_below(folder: &Path) -> Vec<FoundBinary> {
         .build()
         .flatten()
         .map(DirEntry::into_path)
-        .filter(|path| !path.is_symlink() && os::is_executable(path) && !is_build_script(path))
+        .filter(|path| !path.is_symlink() && os::is_executable(path))
+        .filter(|path| !is_build_script(path, folder))
         .collect();
     let mut found: Vec<_> = programs
         .into_par_iter()
@@ -46,11 +48,6 @@ fn is_cargo_cache(entry: &DirEntry) -> bool {
         entry.file_name().to_str(),
         Some("incremental" | ".fingerprint")
     )
-}
-
-fn is_build_script(path: &Path) -> bool {
-    let name = paths::file_name(path);
-    name.starts_with("build-script-") || name.starts_with("build_script_")
 }
 
 fn if_instrumented(path: PathBuf) -> Option<FoundBinary> {
@@ -77,5 +74,10 @@ pub(crate) fn is_up_to_date(binary: &Path, workspace: &Workspace) -> bool {
 fn mapped_files(binary: &Path) -> Option<BTreeSet<PathBuf>> {
     let bytes = files::map(binary).ok()?;
     let functions = Binary::parse(&bytes).ok()?.functions().ok()?;
-    Some(functions.paths().cloned().collect())
+    Some(
+        functions
+            .paths()
+            .map(|path| files::resolve_dots(path))
+            .collect(),
+    )
 }

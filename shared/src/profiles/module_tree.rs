@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 use crate::coverage::FileRule;
 use crate::source::{Source, declared_files};
-use crate::system::{files, paths};
+use crate::system::files;
 use crate::workspace::{Workspace, is_product};
 
 /// A source file that some target includes. Of several routes to it, the best one describes it.
@@ -91,7 +91,7 @@ fn target_roots(workspace: &Workspace) -> Vec<ModuleRoute> {
                 },
                 package: index,
                 owns_folder: true,
-                path: paths::normalize(target.src_path.as_ref()),
+                path: files::resolve_dots(target.src_path.as_ref()),
             });
         }
     }
@@ -132,7 +132,7 @@ fn visit(route: ModuleRoute) -> Option<Visited> {
                 flags,
                 package: route.package,
                 owns_folder: declared.owns_folder,
-                path: paths::normalize(&folder.join(candidate)),
+                path: files::resolve_dots(&folder.join(candidate)),
             });
         }
     }

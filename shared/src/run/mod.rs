@@ -6,6 +6,7 @@ pub(crate) mod options;
 
 mod reporting;
 
+mod rewrites;
 pub(crate) mod session;
 
 pub(crate) mod snapshots;

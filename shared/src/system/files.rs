@@ -2,7 +2,7 @@
 
 use std::fs::{self, File, Permissions};
 use std::io::{self, Read, Write};
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 use std::time::SystemTime;
 
 use bytesize::ByteSize;
@@ -12,6 +12,7 @@ use super::digest::Digest;
 use super::error::{IoContext, Result};
 use super::limits::{SIZE_LIMIT, SOURCE_LIMIT};
 use super::text::without_bom;
+use super::{os, paths};
 
 pub(crate) fn read(path: &Path) -> Result<Vec<u8>> {
     read_within(path, SIZE_LIMIT).during("read", path)
@@ -138,6 +139,40 @@ pub(crate) fn empty_folder(path: &Path) -> Result<()> {
 
 pub(crate) fn create_folder(path: &Path) -> Result<()> {
     fs::create_dir_all(path).during("create", path)
+}
+
+/// Creates a folder that backups skip, as cargo creates `target`. One that exists is left as it is.
+pub(crate) fn create_cache_folder(path: &Path) -> Result<()> {
+    const TAG: &str = "Signature: 8a477f597d28d172789f06886806bc55\n\
+                       # This folder is a cache. See https://bford.info/cachedir/\n";
+    if path.exists() {
+        return Ok(());
+    }
+    if let Some(parent) = path.parent() {
+        create_folder(parent)?;
+    }
+    match fs::create_dir(path) {
+        Ok(()) => write_file(&path.join("CACHEDIR.TAG"), TAG.as_bytes()),
+        // Another run has just made it.
+        Err(_) if path.is_dir() => Ok(()),
+        Err(error) => Err(error).during("create", path),
+    }
+}
+
+/// Resolves `.` and `..` as the system does. Only a link that a `..` leaves is followed.
+pub(crate) fn resolve_dots(path: &Path) -> PathBuf {
+    let mut resolved = PathBuf::new();
+    for part in path.components() {
+        if part == Component::ParentDir {
+            if resolved.is_absolute() && resolved.is_symlink() {
+                resolved = os::real_path(&resolved, None);
+            }
+            resolved = paths::normalize(&resolved.join(part));
+        } else if part != Component::CurDir {
+            resolved.push(part);
+        }
+    }
+    resolved
 }
 
 /// The paths in a folder, sorted. A missing folder holds nothing.

@@ -10,7 +10,7 @@ use super::{files, os, paths};
 const PREFIX: &str = "covsnap-run-";
 
 /// A run's temporary folder. It is outside the checkout, because programs notice a repository above
-/// their `TMPDIR`.
+/// their `TMPDIR`. It holds what tests print and are given, so no other user may enter it.
 pub(crate) struct Scratch {
     path: PathBuf,
     /// A second folder of the same name, on a file system that is in memory.
@@ -25,7 +25,7 @@ impl Scratch {
     pub(crate) fn create(memo: &Path) -> Result<Self> {
         Self::remove_earlier(memo)?;
         let root = temporary_root();
-        let folder = tempfile::Builder::new()
+        let folder = os::private_folder()
             .prefix(PREFIX)
             .tempdir_in(&root)
             .during("create a folder in", &root)?;
@@ -91,7 +91,7 @@ fn create_in_memory(name: &str) -> Option<TempDir> {
     if std::env::var_os("TMPDIR").is_some() {
         return None;
     }
-    tempfile::Builder::new()
+    os::private_folder()
         .prefix(name)
         .rand_bytes(0)
         .tempdir_in(os::memory_folder()?)

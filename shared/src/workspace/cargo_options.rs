@@ -46,6 +46,20 @@ impl CargoOptions {
         }
     }
 
+    /// The values of `--config`, in order.
+    pub(super) fn config_values(&self) -> Vec<&str> {
+        let mut values = Vec::new();
+        let mut args = self.general.iter().map(String::as_str);
+        while let Some(arg) = args.next() {
+            if arg == "--config" {
+                values.extend(args.next());
+            } else {
+                values.extend(arg.strip_prefix("--config="));
+            }
+        }
+        values
+    }
+
     /// The arguments that cargo needs to find the workspace.
     pub(super) fn location_args(&self) -> Vec<OsString> {
         let mut args = Vec::new();
@@ -112,7 +126,7 @@ fn spec_matches(spec: &str, package: &str) -> bool {
 }
 
 /// A spec is a name or a glob, with or without a version, or a URL that ends in one.
-fn name_in_spec(spec: &str) -> &str {
+pub(crate) fn name_in_spec(spec: &str) -> &str {
     let without_fragment = match spec.rsplit_once('#') {
         Some((url, version)) if version.starts_with(|c: char| c.is_ascii_digit()) => url,
         Some((_, name)) => name,

@@ -1,39 +1,43 @@
-//! Cargo's configuration, and the version of the compiler that it names.
+//! Questions to the compiler that cargo's configuration names.
 
-use std::error::Error as _;
-use std::fmt;
-use std::path::Path;
 use std::process::Command;
 
-use cargo_config2::Config;
+use cargo_metadata::cargo_platform::Cfg;
 
-use crate::system::{InputError, Result, process};
-
-/// Cargo's configuration is not valid.
-pub(crate) struct UnreadableConfig(pub(crate) cargo_config2::Error);
-
-impl fmt::Display for UnreadableConfig {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self(error) = self;
-        write!(f, "cannot read cargo's configuration: {error}")?;
-        if let Some(cause) = error.source() {
-            write!(f, ": {cause}")?;
-        }
-        Ok(())
-    }
-}
-
-impl InputError for UnreadableConfig {}
-
-/// Cargo's configuration in the current folder.
-pub(crate) fn config() -> Result<Config> {
-    Ok(Config::load().map_err(UnreadableConfig)?)
-}
+use super::cargo_config::CargoConfig;
+use crate::system::{Result, process};
 
 /// Everything that `rustc -vV` prints.
-pub(crate) fn description() -> Result<String> {
-    let config = config()?;
-    let rustc = config.build.rustc.as_deref().unwrap_or(Path::new("rustc"));
-    let printed = process::output(Command::new(rustc).arg("-vV"))?;
+pub(crate) fn description(config: &CargoConfig) -> Result<String> {
+    ask(config, &["-vV".to_owned()])
+}
+
+/// What `cfg(..)` is judged by for a target, which is a name or the path of a specification.
+pub(crate) fn cfg_values(config: &CargoConfig, target: &str) -> Result<Vec<Cfg>> {
+    let mut args = vec!["--print=cfg".to_owned(), format!("--target={target}")];
+    args.extend(rustflags(config, target));
+    let printed = ask(config, &args)?;
+    Ok(printed.lines().flat_map(str::parse).collect())
+}
+
+/// The user's flags, which may add values. Cargo takes the first of these sources that is set.
+fn rustflags(config: &CargoConfig, target: &str) -> Vec<String> {
+    if let Ok(flags) = std::env::var("CARGO_ENCODED_RUSTFLAGS") {
+        return flags.split_terminator('\x1f').map(str::to_owned).collect();
+    }
+    if let Ok(flags) = std::env::var("RUSTFLAGS") {
+        return flags.split_whitespace().map(str::to_owned).collect();
+    }
+    let mut settings = config.joined(&["target", target, "rustflags"]);
+    if settings.is_empty() {
+        settings = config.joined(&["build", "rustflags"]);
+    }
+    let words = settings.iter().flat_map(|setting| setting.words());
+    words.map(str::to_owned).collect()
+}
+
+fn ask(config: &CargoConfig, args: &[String]) -> Result<String> {
+    let rustc = config.tool("rustc").unwrap_or_else(|| "rustc".into());
+    let printed = process::output(Command::new(rustc).args(args))?;
     Ok(String::from_utf8_lossy(&printed).into_owned())
 }

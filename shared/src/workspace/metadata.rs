@@ -5,11 +5,12 @@ use std::process::Command;
 
 use cargo_metadata::{Metadata, PackageId};
 
+use super::cargo_config::CargoConfig;
 use super::cargo_options::CargoOptions;
 use super::compiler;
 use super::package::Package;
 use super::tool::Tool;
-use crate::system::{Digest, InputError, IoContext, Result, paths, process};
+use crate::system::{Digest, InputError, IoContext, Result, files, os, paths, process};
 
 /// `show-env` moves cargo's target folder into ours, and sets this variable to say where it was.
 pub(crate) const ORDINARY_TARGET_DIR: &str = "COVSNAP_TARGET_DIR";
@@ -25,6 +26,8 @@ pub struct Workspace {
     pub(crate) packages: Vec<Package>,
     /// What `rustc -vV` printed, if it has been asked already.
     pub(crate) compiler: Option<String>,
+    /// The manifest to give cargo, where the user's path to it leads through a link.
+    real_manifest: Option<PathBuf>,
     /// The `[workspace.metadata]` table.
     metadata: serde_json::Value,
 }
@@ -38,17 +41,27 @@ impl InputError for UnreadableMetadata {}
 impl Workspace {
     /// Asks cargo about the workspace of the current folder, or of the manifest in `options`.
     pub fn load(options: &CargoOptions) -> Result<Self> {
-        let metadata = read_metadata(options)?;
+        let mut metadata = read_metadata(options)?;
+        let real_manifest = real_manifest(&metadata, options)?;
+        if real_manifest.is_some() {
+            metadata = read_metadata(&CargoOptions {
+                manifest_path: real_manifest.clone(),
+                ..options.clone()
+            })?;
+        }
         let root = PathBuf::from(&metadata.workspace_root);
         let target_dir = ordinary_target_dir(&metadata, options)?;
         let build_dir = match &metadata.build_directory {
-            Some(folder) if *folder != metadata.target_directory => PathBuf::from(folder),
+            Some(folder) if *folder != metadata.target_directory => {
+                files::resolve_dots(folder.as_ref())
+            }
             _ => target_dir.clone(),
         };
         Ok(Self {
             repository: repository_above(&root),
             packages: members(&metadata, options),
             compiler: None,
+            real_manifest,
             metadata: metadata.workspace_metadata,
             root,
             target_dir,
@@ -59,7 +72,8 @@ impl Workspace {
     /// Like [`load`](Self::load), but quicker for a command that goes on to build: it asks the
     /// compiler for its version while it waits for cargo.
     pub fn load_to_build(options: &CargoOptions) -> Result<Self> {
-        let asking = std::thread::spawn(compiler::description);
+        let config = CargoConfig::load(options);
+        let asking = std::thread::spawn(move || compiler::description(&config?));
         let mut workspace = Self::load(options)?;
         // After a failure the build asks again, and reports the error then.
         if let Ok(Ok(description)) = asking.join() {
@@ -84,6 +98,7 @@ impl Workspace {
             build_dir: root.join("target"),
             packages: Vec::new(),
             compiler: None,
+            real_manifest: None,
             metadata: serde_json::Value::Null,
             root,
         })
@@ -97,6 +112,15 @@ impl Workspace {
     /// Cargo's target folder.
     pub fn target_dir(&self) -> &Path {
         &self.target_dir
+    }
+
+    /// The options with which cargo sees the workspace at the same paths as we do.
+    pub(crate) fn without_links(&self, options: &CargoOptions) -> CargoOptions {
+        let mut options = options.clone();
+        if self.real_manifest.is_some() {
+            options.manifest_path.clone_from(&self.real_manifest);
+        }
+        options
     }
 
     /// Where a tool keeps its files. Workspaces that share a target folder each get their own.
@@ -165,13 +189,33 @@ fn read_metadata(options: &CargoOptions) -> Result<Metadata> {
     Ok(serde_json::from_slice(&json).map_err(UnreadableMetadata)?)
 }
 
+/// Where `--manifest-path` leads, if it reaches the workspace's root through a link.
+///
+/// Cargo keeps the link in its paths, but rustc and the tests see the real folder. Links below the
+/// root stay, since a member that is one belongs to the workspace only by that name.
+fn real_manifest(metadata: &Metadata, options: &CargoOptions) -> Result<Option<PathBuf>> {
+    let Some(given) = &options.manifest_path else {
+        return Ok(None);
+    };
+    let root = metadata.workspace_root.as_std_path();
+    let real_root = os::real_path(root, None);
+    if real_root == root {
+        return Ok(None);
+    }
+    let manifest = paths::normalize(&std::path::absolute(given).during("find", given)?);
+    Ok(Some(match manifest.strip_prefix(root) {
+        Ok(below) => real_root.join(below),
+        Err(_) => os::real_path(&manifest, None),
+    }))
+}
+
 /// The target folder of the user's own builds, even in a shell under `show-env`.
 fn ordinary_target_dir(metadata: &Metadata, options: &CargoOptions) -> Result<PathBuf> {
     if let Some(given) = &options.target_dir {
         let absolute = std::path::absolute(given).during("find", given)?;
-        return Ok(paths::normalize(&absolute));
+        return Ok(files::resolve_dots(&absolute));
     }
-    let reported = PathBuf::from(&metadata.target_directory);
+    let reported = files::resolve_dots(metadata.target_directory.as_ref());
     if let Some(before_show_env) = std::env::var_os(ORDINARY_TARGET_DIR).map(PathBuf::from)
         && reported.starts_with(before_show_env.join(Tool::Cov.name()))
     {

@@ -1,5 +1,6 @@
 //! The user's project: cargo's metadata and configuration, its files, and its history in git.
 
+mod cargo_config;
 mod cargo_options;
 mod change_detector;
 mod changes;
@@ -12,7 +13,9 @@ mod project_files;
 mod target_kind;
 mod tool;
 
+pub(crate) use cargo_config::{CargoConfig, config_variable};
 pub use cargo_options::CargoOptions;
+pub(crate) use cargo_options::name_in_spec;
 pub(crate) use change_detector::{ChangeDetector, QUIET_PERIOD};
 pub(crate) use changes::Changes;
 pub use metadata::Workspace;

@@ -2,8 +2,7 @@
 
 use std::path::PathBuf;
 
-use crate::system::Lock;
-use crate::system::{Host, Result};
+use crate::system::{Host, Lock, Result, files};
 use crate::workspace::{Tool, Workspace};
 
 /// The name of the file that [`lock`] locks.
@@ -11,6 +10,9 @@ pub(crate) const LOCK_FILE: &str = "lock";
 
 /// Keeps other runs of a command out of this workspace, after waiting for any that is under way.
 pub(crate) fn lock(workspace: &Workspace, tool: Tool, host: &dyn Host) -> Result<Lock> {
+    // Cargo tags the target folder only when it is the one to make it.
+    files::create_cache_folder(&workspace.target_dir)?;
+    files::create_cache_folder(&workspace.target_dir.join(tool.name()))?;
     Lock::take(&workspace.state_dir(tool).join(LOCK_FILE), host)
 }
 

@@ -26,6 +26,13 @@ pub(crate) fn plain_temporary_folder() -> PathBuf {
     "/tmp".into()
 }
 
+/// Makes temporary folders that no other user may enter.
+pub(crate) fn private_folder() -> tempfile::Builder<'static, 'static> {
+    let mut builder = tempfile::Builder::new();
+    builder.permissions(std::fs::Permissions::from_mode(0o700));
+    builder
+}
+
 /// Gives a program or a folder a second name.
 pub(crate) fn alias(original: &Path, name: &Path) -> io::Result<()> {
     symlink(original, name)

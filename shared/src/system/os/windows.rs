@@ -15,6 +15,11 @@ pub(crate) fn plain_temporary_folder() -> PathBuf {
     PathBuf::from(system_root).join("Temp")
 }
 
+/// Makes temporary folders that no other user may enter. Each user's temporary folder is so already.
+pub(crate) fn private_folder() -> tempfile::Builder<'static, 'static> {
+    tempfile::Builder::new()
+}
+
 /// Gives a program or a folder a second name. Programs are copied, since links need a privilege.
 pub(crate) fn alias(original: &Path, name: &Path) -> io::Result<()> {
     if original.is_dir() {
