@@ -194,3 +194,32 @@ fn a_large_body_arrives_whole_and_reads_the_same_whether_or_not_the_socket_waits
         finished["does_not_wait"]["effects"]
     );
 }
+
+#[test]
+fn bytes_count_whichever_call_puts_them_on_a_socket() {
+    let project = project_with(
+        r#"act() {
+            use std::{io::*, net::*, os::fd::AsRawFd};
+            extern "C" {
+                fn pwritev2(to: i32, buffers: *const IoSlice, count: i32, offset: i64, flags: i32) -> isize;
+                fn sendfile(to: i32, from: i32, offset: usize, size: usize) -> isize;
+                fn splice(from: i32, offset: usize, to: i32, to_offset: usize, size: usize, flags: u32) -> isize;
+            }
+            let server = TcpListener::bind("127.0.0.1:0").unwrap();
+            let sockets = [(); 3].map(|_| TcpStream::connect(server.local_addr().unwrap()).unwrap());
+            let file = std::fs::File::open("Cargo.toml").unwrap();
+            let (reader, mut writer) = pipe().unwrap();
+            writer.write_all(b"x").unwrap();
+            let request = IoSlice::new(b"GET /a HTTP/1.1\r\n\r\n");
+            unsafe {
+                assert_eq!(pwritev2(sockets[0].as_raw_fd(), &request, 1, -1, 0), 19);
+                assert_eq!(sendfile(sockets[1].as_raw_fd(), file.as_raw_fd(), 0, 1), 1);
+                assert_eq!(splice(reader.as_raw_fd(), 0, sockets[2].as_raw_fd(), 0, 1, 0), 1);
+            }
+        }"#,
+    );
+    project.snap("update --lib --effects").exits(0);
+    let stored = project.read(EFFECTS_FILE);
+    let expected = "http 127.0.0.1:PORT GET /a\nsend 127.0.0.1:PORT\nsend 127.0.0.1:PORT\n";
+    assert!(stored.ends_with(expected), "{stored}");
+}

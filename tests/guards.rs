@@ -214,3 +214,24 @@ fn a_guard_that_cannot_be_enforced_is_an_error() {
         .exits(0)
         .says("1 passed");
 }
+
+#[test]
+fn attributes_cannot_be_changed_through_a_file_that_is_open_for_reading() {
+    let project = Project::new(
+        r#"use std::{fs::File, os::fd::AsRawFd};
+        extern "C" { fn ioctl(file: i32, request: u64, ...) -> i32; fn syscall(number: i64, ...) -> i64; }
+        fn control(request: u64) {
+            let file = File::open("keep").unwrap();
+            unsafe { ioctl(file.as_raw_fd(), request, [0u64; 4].as_mut_ptr()) };
+        }
+        #[test] fn file_setattr() { unsafe { syscall(469, -100i64, b"keep\0".as_ptr(), [0u64; 3].as_ptr(), 24i64, 0i64) }; }
+        #[test] fn get_flags() { control(0x8008_6601) }
+        #[test] fn set_attributes() { control(0x401c_5820) }
+        #[test] fn set_flags() { control(0x4008_6602) }"#,
+    );
+    project.write("keep", "kept");
+    project
+        .snap("--lib --allow-write none --reporter json")
+        .exits(100)
+        .verdicts("file_setattr=blocked get_flags=passed set_attributes=blocked set_flags=blocked");
+}

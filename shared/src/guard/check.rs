@@ -94,6 +94,10 @@ impl Check for Guard<'_> {
         let test_paths = TestPaths {
             tmpdir: real_path(&tmpdir, None),
             written_for_us: real_paths(&launch.our_paths),
+            source_roots: vec![
+                real_path(&self.workspace_root, None),
+                real_path(&subject.suite.folder, None),
+            ],
             binary: executable.map(|path| real_path(path, None)),
         };
 

@@ -121,9 +121,25 @@ fn header(head: &httparse::Request<'_, '_>, name: &str) -> Option<String> {
 
 fn multipart_boundary(head: &httparse::Request<'_, '_>) -> Option<String> {
     let content_type = header(head, "content-type")?;
-    let (_, boundary) = content_type.split_once("boundary=")?;
-    let boundary = boundary.trim_matches('"');
+    let boundary = parameter(&content_type, "boundary")?;
     (!boundary.is_empty()).then(|| boundary.to_owned())
+}
+
+/// Finds a parameter in a header's value, such as `a` in `text/plain; a="1"; b=2`.
+fn parameter<'a>(header: &'a str, wanted: &str) -> Option<&'a str> {
+    let mut is_quoted = false;
+    let ends_parameter = |c: char| {
+        is_quoted ^= c == '"';
+        c == ';' && !is_quoted
+    };
+    for parameter in header.split(ends_parameter) {
+        if let Some((name, value)) = parameter.split_once('=')
+            && name.trim().eq_ignore_ascii_case(wanted)
+        {
+            return Some(value.trim().trim_matches('"'));
+        }
+    }
+    None
 }
 
 /// What comes next in the body of a request.
@@ -293,6 +309,18 @@ mod tests {
     fn the_boundary_of_a_multipart_body_does_not_show() {
         check_body(MULTIPART, "--x7f a --x7f--", "--BOUNDARY a --BOUNDARY--");
         check_body(MULTIPART, b"--x7f\xff", "(6 bytes, multipart)");
+    }
+
+    #[test]
+    fn the_boundary_is_found_among_other_parameters() {
+        for parameters in [
+            "boundary=x7f; charset=utf-8",
+            "charset=utf-8;Boundary=\"x7f\" ; a=b",
+            "type=\"a; boundary=b\"; other-boundary=c; boundary=x7f",
+        ] {
+            let content_type = format!("multipart/related; {parameters}");
+            check_body(&content_type, "--x7f a b c", "--BOUNDARY a b c");
+        }
     }
 
     #[test]

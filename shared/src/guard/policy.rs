@@ -31,6 +31,8 @@ pub(super) struct TestPaths {
     pub(super) tmpdir: PathBuf,
     /// The files and folders that the process writes for us, such as its coverage profile.
     pub(super) written_for_us: Vec<PathBuf>,
+    /// The folders of the workspace and of the test's package, which may lie outside it.
+    pub(super) source_roots: Vec<PathBuf>,
     /// The test binary, if we know it.
     pub(super) binary: Option<PathBuf>,
 }
@@ -119,8 +121,17 @@ impl CallPolicy {
         } = &self.paths;
         let leads_to_our_paths = tmpdir.starts_with(folder)
             || written_for_us.iter().any(|path| path.starts_with(folder));
-        // Insta creates a `snapshots` folder for the snapshots that it writes.
-        leads_to_our_paths || folder.ends_with("snapshots") || self.is_exempt_file(folder)
+        leads_to_our_paths
+            || self.is_snapshot_folder(folder)
+            || (self.is_exempt_file(folder) && !is_pending_snapshot(folder))
+    }
+
+    /// Whether insta may need this folder. It keeps snapshots beside the file of the assertion.
+    fn is_snapshot_folder(&self, folder: &Path) -> bool {
+        let roots = &self.paths.source_roots;
+        folder.ends_with("snapshots")
+            && roots.iter().any(|root| folder.starts_with(root))
+            && folder.parent().is_some_and(holds_rust_source)
     }
 
     fn is_exempt_file(&self, path: &Path) -> bool {
@@ -141,6 +152,14 @@ impl CallPolicy {
             violations.push(Violation { status, reason });
         }
     }
+}
+
+fn holds_rust_source(folder: &Path) -> bool {
+    let Ok(entries) = folder.read_dir() else {
+        return false;
+    };
+    let mut paths = entries.flatten().map(|entry| entry.path());
+    paths.any(|path| path.extension().is_some_and(|extension| extension == "rs"))
 }
 
 /// Whether the path is a part of a process: a pipe, the name of a thread, or a file in its memory.
@@ -204,6 +223,12 @@ impl Observer for CallPolicy {
         }
     }
 
+    fn sent_unseen(&mut self, socket: u64) {
+        if let Some(recorder) = &mut self.findings.recorder {
+            recorder.record_unseen(socket);
+        }
+    }
+
     fn lost_sight(&mut self, cause: &io::Error) {
         let reason = format!("a call was refused because it could not be read: {cause}");
         self.add_violation(Status::Error, &reason);
@@ -226,6 +251,7 @@ mod tests {
         let paths = TestPaths {
             tmpdir: "/scratch/7".into(),
             written_for_us: vec!["/build/profiles".into()],
+            source_roots: vec!["/app".into()],
             binary: None,
         };
         CallPolicy::new(Arc::new(rules), paths, Some(EffectRecorder::default()))
@@ -274,8 +300,28 @@ mod tests {
     fn writes_for_us_and_for_insta_are_exempt() {
         check_exempt(create("/build/profiles/1.profraw"));
         check_exempt(create("/app/snapshots/a.snap.new"));
-        for folder in ["/build", "/scratch", "/app/snapshots"] {
+        for folder in ["/build", "/scratch"] {
             check_exempt(Call::File(FileChange::CreateFolder, folder.into()));
+        }
+    }
+
+    #[test]
+    fn a_snapshots_folder_is_exempt_only_beside_the_projects_source() {
+        let top = tempfile::tempdir().unwrap();
+        for folder in ["app/src", "other/src"] {
+            std::fs::create_dir_all(top.path().join(folder)).unwrap();
+            std::fs::write(top.path().join(folder).join("lib.rs"), "").unwrap();
+        }
+        let mut policy = strict_policy();
+        policy.paths.source_roots = vec![top.path().join("app")];
+        for (folder, expected) in [
+            ("app/src/snapshots", true),
+            ("app/snapshots", false),
+            ("app/src/a.snap.new", false),
+            ("other/src/snapshots", false),
+        ] {
+            let call = Call::File(FileChange::CreateFolder, top.path().join(folder));
+            assert_eq!(policy.allows(call, PROCESS), expected, "{folder}");
         }
     }
 

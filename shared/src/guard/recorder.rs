@@ -82,6 +82,15 @@ impl EffectRecorder {
         }
     }
 
+    /// Records that bytes which could not be read were sent on a connected socket.
+    pub(super) fn record_unseen(&mut self, socket: u64) {
+        if let Some(connection) = self.connections.get_mut(&socket)
+            && let Some(effect) = connection.send_unseen()
+        {
+            self.count(effect);
+        }
+    }
+
     /// Returns the lines, sorted so that the order between threads does not show.
     pub(super) fn into_lines(
         mut self,
@@ -200,6 +209,7 @@ struct Connection {
     parser: Option<RequestParser>,
     has_sent_bytes: bool,
     has_sent_request: bool,
+    has_sent_unseen_bytes: bool,
 }
 
 impl Connection {
@@ -213,6 +223,7 @@ impl Connection {
             parser,
             has_sent_bytes: false,
             has_sent_request: false,
+            has_sent_unseen_bytes: false,
         }
     }
 
@@ -230,6 +241,17 @@ impl Connection {
             .collect()
     }
 
+    /// Returns the effect that unseen bytes end, which on a stream is the request that they belong to.
+    fn send_unseen(&mut self) -> Option<Effect> {
+        self.has_sent_bytes = true;
+        let Some(parser) = &mut self.parser else {
+            return Some(Effect::Call(Call::Datagram(self.to.clone())));
+        };
+        self.has_sent_unseen_bytes = true;
+        let request = std::mem::take(parser).into_unfinished()?;
+        Some(Effect::Request(self.to.clone(), request))
+    }
+
     /// Returns what is left to record when the connection ends.
     ///
     /// A connection that carried requests has no line of its own, because chance decides how many
@@ -240,7 +262,7 @@ impl Connection {
             Some(Effect::Request(self.to, request))
         } else if !self.has_sent_bytes {
             Some(Effect::SilentConnection(self.to))
-        } else if is_stream && !self.has_sent_request {
+        } else if self.has_sent_unseen_bytes || (is_stream && !self.has_sent_request) {
             Some(Effect::Traffic(self.to))
         } else {
             None
@@ -339,6 +361,20 @@ mod tests {
             lines(sending(Transport::Stream, &[request])),
             [r#"http 127.0.0.1:PORT PUT /me?token=[redacted]&v=1 {"password": "[redacted]"}"#]
         );
+    }
+
+    #[test]
+    fn the_request_after_an_unseen_body_is_not_taken_for_that_body() {
+        let head = "PUT /a HTTP/1.1\r\nContent-Length: 9\r\n\r\nab";
+        let mut recorder = sending(Transport::Stream, &[head]);
+        recorder.record_unseen(SOCKET);
+        recorder.record_sent(SOCKET, b"GET /b HTTP/1.1\r\n\r\n");
+        let expected = [
+            "http 127.0.0.1:PORT GET /b",
+            "http 127.0.0.1:PORT PUT /a ab (unfinished)",
+            "send 127.0.0.1:PORT",
+        ];
+        assert_eq!(lines(recorder), expected);
     }
 
     #[test]

@@ -15,6 +15,9 @@ pub(crate) trait Observer: Send {
     /// Receives bytes that are sent on a socket that the observer listens to.
     fn sent(&mut self, socket: u64, bytes: &[u8]);
 
+    /// Reports that the kernel itself copies bytes to a socket that the observer listens to.
+    fn sent_unseen(&mut self, socket: u64);
+
     /// Reports that a call was refused because its arguments could not be read.
     fn lost_sight(&mut self, cause: &io::Error);
 }

@@ -178,7 +178,12 @@ impl Caller {
     /// Returns the inode of the call's socket, which is the same in every process that has the
     /// socket. Returns `None` if the descriptor is some other kind of file.
     pub(super) fn socket_id(&self) -> io::Result<Option<u64>> {
-        let metadata = self.descriptor_link(self.socket_descriptor()).metadata()?;
+        self.socket_id_of(self.socket_descriptor())
+    }
+
+    /// Like [`Self::socket_id`], for any descriptor of the caller.
+    pub(super) fn socket_id_of(&self, descriptor: i32) -> io::Result<Option<u64>> {
+        let metadata = self.descriptor_link(descriptor).metadata()?;
         Ok(metadata.file_type().is_socket().then(|| metadata.ino()))
     }
 

@@ -16,6 +16,15 @@ pub(super) fn call(syscall: Syscall, caller: &Caller) -> io::Result<Option<Call>
             let [flags] = caller.read_words(open_how)?;
             open(caller, syscalls::at(0, Link::Follow), flags as i32)
         }
+        // A write that cannot be placed can be neither judged nor recorded.
+        Syscall::OpenByHandle => Err(io::Error::new(
+            io::ErrorKind::PermissionDenied,
+            "open_by_handle_at names the file to write by no path",
+        )),
+        Syscall::Ioctl => {
+            let path = caller.path(syscalls::DESCRIPTOR)?;
+            Ok(Some(Call::File(FileChange::Change, path)))
+        }
         Syscall::File(change, file) => Ok(Some(Call::File(change, caller.path(file)?))),
         Syscall::Rename { from, to } => Ok(Some(Call::Rename {
             from: caller.path(from)?,
@@ -32,7 +41,7 @@ pub(super) fn call(syscall: Syscall, caller: &Caller) -> io::Result<Option<Call>
         Syscall::Bind => bind(caller),
         Syscall::Connect => connect(caller),
         // One send can hold several calls, so `sending` describes those.
-        Syscall::Send(_) => Ok(None),
+        Syscall::Send(_) | Syscall::Transfer { .. } => Ok(None),
     }
 }
 

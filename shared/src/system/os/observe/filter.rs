@@ -7,7 +7,7 @@ use libc::{
     seccomp_data, sock_filter,
 };
 
-use super::syscalls::{self, SendKind, Syscall, WRITING_FLAGS};
+use super::syscalls::{self, CHANGING_IOCTLS, SendKind, Syscall, WRITING_FLAGS};
 use crate::system::os::observer::Interest;
 
 /// A sequence of BPF instructions in which every path returns.
@@ -27,6 +27,12 @@ const FIRST_X32_NUMBER: u32 = 0x4000_0000;
 const WRITE_DESCRIPTOR: usize = 0;
 /// The index of the address's size among the arguments of `sendto`.
 const SENDTO_ADDRESS_SIZE: usize = 5;
+/// The index of the offset among the arguments of `pwritev2`.
+const PWRITE_OFFSET: usize = 3;
+/// The index of the request among the arguments of `ioctl`.
+const IOCTL_REQUEST: usize = 1;
+/// The index of the flags among the arguments of `open_by_handle_at`.
+const HANDLE_FLAGS: usize = 2;
 /// Up to this many call numbers are compared one by one.
 const MAX_LINEAR_SEARCH: usize = 6;
 
@@ -71,6 +77,10 @@ fn decide(syscall: Syscall, interest: Interest) -> Code {
         Syscall::Send(SendKind::Write | SendKind::WriteVector) => {
             stop_if(WRITE_DESCRIPTOR, BPF_JGT, libc::STDERR_FILENO as u32)
         }
+        Syscall::Send(SendKind::WriteVectorAt) => stop_if(PWRITE_OFFSET, BPF_JEQ, u32::MAX),
+        Syscall::Transfer { to } => stop_if(to, BPF_JGT, libc::STDERR_FILENO as u32),
+        Syscall::OpenByHandle => stop_if(HANDLE_FLAGS, BPF_JSET, WRITING_FLAGS as u32),
+        Syscall::Ioctl => stop_if_any(IOCTL_REQUEST, &CHANGING_IOCTLS),
         // Without an address, the bytes go where `connect` was already allowed to.
         Syscall::Send(SendKind::SendTo) if !interest.data => {
             stop_if(SENDTO_ADDRESS_SIZE, BPF_JGT, 0)
@@ -81,8 +91,22 @@ fn decide(syscall: Syscall, interest: Interest) -> Code {
 
 /// Stops the call if the low half of an argument passes a comparison, and otherwise allows it.
 fn stop_if(argument: usize, comparison: u32, value: u32) -> Code {
+    load_argument(argument, branch(comparison, value, ret(STOP), ret(ALLOW)))
+}
+
+/// Stops the call if the low half of an argument is one of `values`, and otherwise allows it.
+fn stop_if_any(argument: usize, values: &[u32]) -> Code {
+    let mut code = ret(ALLOW);
+    for &value in values {
+        code = branch(BPF_JEQ, value, ret(STOP), code);
+    }
+    load_argument(argument, code)
+}
+
+/// Loads the low half of an argument, and goes on with `then`.
+fn load_argument(argument: usize, then: Code) -> Code {
     let offset = offset_of!(seccomp_data, args) + argument * size_of::<u64>();
-    load(offset, branch(comparison, value, ret(STOP), ret(ALLOW)))
+    load(offset, then)
 }
 
 /// Finds the loaded call number among sorted cases, and allows the call if it is not there.
@@ -182,8 +206,8 @@ mod tests {
     fn the_largest_program_stops_at_the_known_calls_and_no_others() {
         for number in (0..1024).filter(|&number| number != libc::SYS_io_uring_setup) {
             let expected = match syscalls::by_number(number) {
+                None | Some(Syscall::Ioctl) => ALLOW,
                 Some(_) => STOP,
-                None => ALLOW,
             };
             check(Interest::EVERYTHING, number, &[u32::MAX; 6], expected);
         }
@@ -212,6 +236,34 @@ mod tests {
     }
 
     #[test]
+    fn an_ioctl_is_stopped_only_if_it_changes_a_file() {
+        for (request, expected) in [
+            (libc::TCGETS as u32, ALLOW),
+            (libc::FIONBIO as u32, ALLOW),
+            (libc::FS_IOC_GETFLAGS as u32, ALLOW),
+            (libc::FS_IOC_SETFLAGS as u32, STOP),
+            (libc::FS_IOC_SETVERSION as u32, STOP),
+        ] {
+            check(
+                Interest::EVERYTHING,
+                libc::SYS_ioctl,
+                &[3, request],
+                expected,
+            );
+        }
+    }
+
+    #[test]
+    fn a_write_at_an_offset_is_not_stopped() {
+        check(
+            Interest::EVERYTHING,
+            libc::SYS_pwritev2,
+            &[3, 0, 1, 0],
+            ALLOW,
+        );
+    }
+
+    #[test]
     fn a_write_to_a_standard_stream_is_not_stopped() {
         check(Interest::EVERYTHING, libc::SYS_write, &[2], ALLOW);
         check(Interest::EVERYTHING, libc::SYS_writev, &[1], ALLOW);
@@ -229,6 +281,7 @@ mod tests {
     fn io_uring_and_x32_calls_seem_not_to_exist() {
         for number in [libc::SYS_io_uring_setup, FIRST_X32_NUMBER.into()] {
             check(Interest::NOTHING, number, &[], NO_SUCH_CALL);
+            check(Interest::EVERYTHING, number, &[], NO_SUCH_CALL);
         }
     }
 

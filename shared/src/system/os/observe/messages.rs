@@ -30,7 +30,10 @@ pub(super) struct Message {
 /// Returns the `MSG_*` flags of a call.
 pub(super) fn flags(kind: SendKind, caller: &Caller) -> i32 {
     match kind {
-        SendKind::Write | SendKind::WriteVector => 0,
+        SendKind::WriteVectorAt if caller.args[5] as i32 & libc::RWF_NOWAIT != 0 => {
+            libc::MSG_DONTWAIT
+        }
+        SendKind::Write | SendKind::WriteVector | SendKind::WriteVectorAt => 0,
         SendKind::SendMessage => caller.args[2] as i32,
         SendKind::SendTo | SendKind::SendMessages => caller.args[3] as i32,
     }
@@ -46,7 +49,7 @@ pub(super) fn read(kind: SendKind, caller: &Caller) -> io::Result<Vec<Message>> 
                 ..Message::default()
             }])
         }
-        SendKind::WriteVector => {
+        SendKind::WriteVector | SendKind::WriteVectorAt => {
             let [_socket, iovecs, count, ..] = caller.args;
             Ok(vec![Message {
                 data: read_iovecs(caller, iovecs, count)?,

@@ -22,7 +22,7 @@ pub(super) fn answer(
     observer: &mut dyn Observer,
 ) -> io::Result<Answer> {
     // A write has no address, so it matters only if the observer wants bytes.
-    if matches!(kind, SendKind::Write | SendKind::WriteVector) && !observer.listens(None) {
+    if !kind.takes_address() && !observer.listens(None) {
         return Ok(Answer::Proceed);
     }
     let Some(socket) = caller.socket_id()? else {
@@ -73,6 +73,21 @@ pub(super) fn answer(
                 ControlFlow::Break(())
             }
         })?;
+    }
+    Ok(Answer::Proceed)
+}
+
+/// Tells the observer of a call that has the kernel copy bytes to the descriptor in argument `to`.
+pub(super) fn answer_transfer(
+    to: usize,
+    caller: &Caller,
+    observer: &mut dyn Observer,
+) -> io::Result<Answer> {
+    if observer.listens(None)
+        && let Some(socket) = caller.socket_id_of(caller.args[to] as i32)?
+        && observer.listens(Some(socket))
+    {
+        observer.sent_unseen(socket);
     }
     Ok(Answer::Proceed)
 }

@@ -96,6 +96,9 @@ fn ask_observer(
     if let Syscall::Send(kind) = syscall {
         return sending::answer(kind, caller, observer);
     }
+    if let Syscall::Transfer { to } = syscall {
+        return sending::answer_transfer(to, caller, observer);
+    }
     let Some(call) = decode::call(syscall, caller)? else {
         return Ok(Answer::Proceed);
     };

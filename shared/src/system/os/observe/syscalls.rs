@@ -5,12 +5,25 @@
 use libc::c_long;
 
 use self::Link::{Follow, FollowUnlessFlag, NoFollow};
-use self::Syscall::{Bind, Connect, File, OpenAt2};
+use self::Syscall::{Bind, Connect, File, OpenAt2, Transfer};
 use crate::system::os::call::FileChange::{self, Change, Create, CreateFolder, CreateNew, Remove};
 use crate::system::os::observer::Interest;
 
 /// The flags with which `open` can change a file.
 pub(super) const WRITING_FLAGS: i32 = libc::O_WRONLY | libc::O_RDWR | libc::O_CREAT | libc::O_TRUNC;
+
+/// The requests with which `ioctl` changes a file that need not be open for writing. Their numbers
+/// are the same on both architectures.
+pub(super) const CHANGING_IOCTLS: [u32; 8] = [
+    0x4008_6602, // FS_IOC_SETFLAGS
+    0x401c_5820, // FS_IOC_FSSETXATTR
+    0x4008_7602, // FS_IOC_SETVERSION
+    0x4008_6604, // EXT4_IOC_SETVERSION
+    0x4080_6685, // FS_IOC_ENABLE_VERITY
+    0x800c_6613, // FS_IOC_SET_ENCRYPTION_POLICY
+    0x4008_941a, // BTRFS_IOC_SUBVOL_SETFLAGS
+    0x4004_7211, // FAT_IOCTL_SET_ATTRIBUTES
+];
 
 /// What a system call does, and where its arguments are.
 #[derive(Clone, Copy)]
@@ -21,6 +34,10 @@ pub(super) enum Syscall {
     },
     /// `openat2`, whose flags are behind a pointer.
     OpenAt2,
+    /// `open_by_handle_at`, which names its file by no path.
+    OpenByHandle,
+    /// `ioctl`, which is stopped only for [`CHANGING_IOCTLS`].
+    Ioctl,
     File(FileChange, FileArgs),
     Rename {
         from: FileArgs,
@@ -37,6 +54,10 @@ pub(super) enum Syscall {
     Bind,
     Connect,
     Send(SendKind),
+    /// The kernel copies bytes to a descriptor, so they are never in the caller's memory.
+    Transfer {
+        to: usize,
+    },
 }
 
 /// The system calls that can put bytes on a socket.
@@ -46,12 +67,21 @@ pub(super) enum SendKind {
     Write,
     /// `writev(fd, buffers, count)`
     WriteVector,
+    /// `pwritev2(fd, buffers, count, offset, _, flags)`, which a socket takes with an offset of -1
+    WriteVectorAt,
     /// `sendto(fd, buffer, size, flags, address, address_size)`
     SendTo,
     /// `sendmsg(fd, message, flags)`
     SendMessage,
     /// `sendmmsg(fd, messages, count, flags)`
     SendMessages,
+}
+
+impl SendKind {
+    /// Whether the call can say where its bytes go.
+    pub(super) fn takes_address(self) -> bool {
+        matches!(self, Self::SendTo | Self::SendMessage | Self::SendMessages)
+    }
 }
 
 /// The arguments that name a file.
@@ -94,16 +124,16 @@ impl Syscall {
         match self {
             Self::Open { .. }
             | Self::OpenAt2
+            | Self::OpenByHandle
+            | Self::Ioctl
             | Self::File(..)
             | Self::Rename { .. }
             | Self::HardLink { .. }
             | Self::Bind => interest.files,
             Self::Run { .. } => interest.programs,
-            Self::Connect
-            | Self::Send(SendKind::SendTo | SendKind::SendMessage | SendKind::SendMessages) => {
-                interest.addresses
-            }
-            Self::Send(SendKind::Write | SendKind::WriteVector) => interest.data,
+            Self::Connect => interest.addresses,
+            Self::Send(kind) if kind.takes_address() => interest.addresses,
+            Self::Send(_) | Self::Transfer { .. } => interest.data,
         }
     }
 }
@@ -127,7 +157,7 @@ pub(super) const fn at(descriptor: usize, link: Link) -> FileArgs {
 }
 
 /// A file that is named by the descriptor in the first argument.
-const DESCRIPTOR: FileArgs = FileArgs {
+pub(super) const DESCRIPTOR: FileArgs = FileArgs {
     descriptor: Some(0),
     path: None,
     link: Follow,
@@ -151,10 +181,15 @@ const fn run(program: FileArgs, argv: usize) -> Syscall {
     Syscall::Run { program, argv }
 }
 
-// The `libc` crate lacks these numbers on some targets. The first three are the same everywhere.
+// The `libc` crate lacks these numbers on some targets. The first four are the same everywhere.
 const FCHMODAT2: c_long = 452;
 const SETXATTRAT: c_long = 463;
 const REMOVEXATTRAT: c_long = 466;
+const FILE_SETATTR: c_long = 469;
+#[cfg(target_arch = "x86_64")]
+const SENDFILE: c_long = libc::SYS_sendfile;
+#[cfg(target_arch = "aarch64")]
+const SENDFILE: c_long = 71;
 #[cfg(target_arch = "x86_64")]
 const RENAMEAT: c_long = libc::SYS_renameat;
 #[cfg(target_arch = "aarch64")]
@@ -166,6 +201,9 @@ const COMMON: &[(c_long, Syscall)] = &[
     (libc::SYS_write, Syscall::Send(SendKind::Write)),
     (libc::SYS_writev, Syscall::Send(SendKind::WriteVector)),
     (libc::SYS_openat2, OpenAt2),
+    (libc::SYS_open_by_handle_at, Syscall::OpenByHandle),
+    (libc::SYS_ioctl, Syscall::Ioctl),
+    (FILE_SETATTR, File(Change, at(0, FollowUnlessFlag(4)))),
     (libc::SYS_mkdirat, File(CreateFolder, at(0, NoFollow))),
     (libc::SYS_mknodat, File(CreateNew, at(0, NoFollow))),
     (libc::SYS_symlinkat, File(Create, at(1, NoFollow))),
@@ -201,6 +239,9 @@ const COMMON: &[(c_long, Syscall)] = &[
     (libc::SYS_sendto, Syscall::Send(SendKind::SendTo)),
     (libc::SYS_sendmsg, Syscall::Send(SendKind::SendMessage)),
     (libc::SYS_sendmmsg, Syscall::Send(SendKind::SendMessages)),
+    (libc::SYS_pwritev2, Syscall::Send(SendKind::WriteVectorAt)),
+    (SENDFILE, Transfer { to: 0 }),
+    (libc::SYS_splice, Transfer { to: 2 }),
 ];
 
 /// The calls that newer architectures lack, since they have only those that take a descriptor.
