@@ -83,6 +83,27 @@ fn lcov_that_is_cut_short_is_refused() {
 }
 
 #[test]
+fn our_own_summary_is_refused() {
+    let summary = MEASURED_SHOP.cov("report --lcov --summary-only").exits(0);
+    check_refused(&summary.stdout, "only a summary");
+}
+
+#[test]
+fn a_branch_on_a_line_without_a_count_is_kept_with_a_warning() {
+    let project = Project::new("\n\n\n");
+    let branches = "BRDA:2,0,0,3\nBRDA:2,0,1,1\nBRDA:2,1,0,3\nBRDA:2,1,1,0\n";
+    project.write(
+        "in.info",
+        format!("SF:src/lib.rs\nDA:1,4\n{branches}end_of_record\n"),
+    );
+    project
+        .cov("report in.info --lcov")
+        .exits(0)
+        .says("in.info has a branch (BRDA) with no line count (DA) at src/lib.rs:2")
+        .says(&format!("{branches}BRF:4\nBRH:3\nDA:1,4\nDA:2,4\n"));
+}
+
+#[test]
 fn an_empty_file_is_refused() {
     check_refused("", "no coverage");
 }

@@ -5,6 +5,14 @@ use std::ops::RangeInclusive;
 
 use serde::{Deserialize, Serialize};
 
+use crate::source::LINE_LIMIT;
+
+/// In lcov, block numbers from this one up say which line a moved branch belongs to. They all fit
+/// in 31 bits.
+const FIRST_MOVED_BLOCK: u32 = 1_000_000_000;
+/// How many branches of one line such numbers can tell apart.
+const MOVED_BLOCKS_PER_LINE: u32 = 100;
+
 /// One outcome of a branch, numbered as lcov numbers it. Saved runs hold these.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub(crate) struct BranchArm {
@@ -16,6 +24,32 @@ pub(crate) struct BranchArm {
 }
 
 impl BranchArm {
+    /// The key under which lcov has this arm on another line, if a block number can hold its own.
+    pub(crate) fn moved_to(self, line: u32) -> Option<Self> {
+        if self.block >= MOVED_BLOCKS_PER_LINE || self.line > LINE_LIMIT {
+            return None;
+        }
+        Some(Self {
+            line,
+            block: FIRST_MOVED_BLOCK + self.line * MOVED_BLOCKS_PER_LINE + self.block,
+            arm: self.arm,
+        })
+    }
+
+    /// Undoes [`Self::moved_to`], so that reports merge whether or not they moved a branch.
+    pub(super) fn moved_back(self) -> Self {
+        let place = self.block.saturating_sub(FIRST_MOVED_BLOCK);
+        let line = place / MOVED_BLOCKS_PER_LINE;
+        if !(1..=LINE_LIMIT).contains(&line) {
+            return self;
+        }
+        Self {
+            line,
+            block: place % MOVED_BLOCKS_PER_LINE,
+            arm: self.arm,
+        }
+    }
+
     /// The keys of all the arms of all the branches on a line.
     pub(super) fn all_on_line(line: u32) -> RangeInclusive<Self> {
         let first = Self {
@@ -52,6 +86,26 @@ pub(crate) struct Imported {
 }
 
 impl Imported {
+    /// Gives a count to each line that has a branch but no count, and returns those lines.
+    ///
+    /// Such a line ran as often as its busiest condition was evaluated.
+    pub(crate) fn count_lines_of_stray_branches(&mut self) -> Vec<u32> {
+        let mut evaluations = BTreeMap::new();
+        for (arm, &count) in &self.branches {
+            if !self.lines.contains_key(&arm.line) {
+                add_to(&mut evaluations, (arm.line, arm.block), count);
+            }
+        }
+        let mut added = Vec::new();
+        for ((line, _block), count) in evaluations {
+            let busiest = self.lines.entry(line).or_default();
+            *busiest = count.max(*busiest);
+            added.push(line);
+        }
+        added.dedup();
+        added
+    }
+
     pub(super) fn add(&mut self, other: Self) {
         for (line, count) in other.lines {
             add_to(&mut self.lines, line, count);

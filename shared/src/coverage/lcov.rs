@@ -33,6 +33,8 @@ pub(crate) enum LcovError {
     CutShort { line: usize },
     #[error("{line}: the file holds no coverage")]
     Empty { line: usize },
+    #[error("{line}: the section of {path} is only a summary: it has totals, but lists no line")]
+    OnlySummary { line: usize, path: String },
 }
 
 /// Reads the sections of an lcov file, in order.
@@ -55,7 +57,7 @@ pub(crate) fn parse_lcov(lcov: &str) -> Result<Vec<Section>, LcovError> {
                 return Err(LcovError::UnendedSection { line, quote });
             }
             ("end_of_record", Some(parser)) => {
-                sections.push(std::mem::take(&mut parser.section));
+                sections.push(parser.finish(line)?);
                 open = None;
             }
             (_, Some(parser)) => {
@@ -73,7 +75,8 @@ pub(crate) fn parse_lcov(lcov: &str) -> Result<Vec<Section>, LcovError> {
     if open.is_some() {
         return Err(LcovError::CutShort { line: last_line });
     }
-    if sections.is_empty() {
+    let has_no_line = |section: &Section| section.counts.lines.is_empty();
+    if sections.iter().all(has_no_line) {
         return Err(LcovError::Empty { line: last_line });
     }
     Ok(sections)
@@ -84,11 +87,39 @@ fn quote(text: &str) -> String {
     one_line(&text[..text.floor_char_boundary(QUOTE_LIMIT)]).into_owned()
 }
 
+/// One function with its aliases, which are the instances of a generic function.
+struct AliasedFunction {
+    line: u32,
+    /// The alias that sorts first, so that the order of the records does not matter.
+    name: Option<String>,
+    count: u64,
+}
+
+impl AliasedFunction {
+    fn add_alias(&mut self, symbol: &str, count: u64) {
+        let alias = function_name(symbol);
+        if self.name.as_ref().is_none_or(|name| alias < *name) {
+            self.name = Some(alias);
+        }
+        self.count = self.count.saturating_add(count);
+    }
+
+    fn add_to(self, counts: &mut Imported) {
+        if let Some(name) = self.name {
+            add_to(&mut counts.functions, (self.line, name), self.count);
+        }
+    }
+}
+
 /// Reads the records of one section. Its methods return `None` for a malformed record.
 struct SectionParser {
     section: Section,
-    /// The first line of each function, by its name or, in lcov 2.2, by its index.
+    /// The first line of each function, by its name.
     function_lines: HashMap<String, u32>,
+    /// The functions in the form of lcov 2.2 and later, by their index.
+    aliased_functions: HashMap<String, AliasedFunction>,
+    /// Whether the section's totals say that the file has lines.
+    claims_lines: bool,
     /// lcov 2 can name an arm by its expression. These are the numbers given to such arms.
     named_arms: HashMap<String, u32>,
 }
@@ -102,8 +133,23 @@ impl SectionParser {
                 counts: Imported::default(),
             },
             function_lines: HashMap::new(),
+            aliased_functions: HashMap::new(),
+            claims_lines: false,
             named_arms: HashMap::new(),
         }
+    }
+
+    /// Hands over the section, which ends on this line of the lcov file.
+    fn finish(&mut self, line: usize) -> Result<Section, LcovError> {
+        let mut section = std::mem::take(&mut self.section);
+        if self.claims_lines && section.counts.lines.is_empty() {
+            let path = one_line(&section.path).into_owned();
+            return Err(LcovError::OnlySummary { line, path });
+        }
+        for (_, function) in self.aliased_functions.drain() {
+            function.add_to(&mut section.counts);
+        }
+        Ok(section)
     }
 
     fn record(&mut self, kind: &str, value: &str) -> Option<()> {
@@ -123,33 +169,42 @@ impl SectionParser {
                 };
                 let line = parse_line(first)?;
                 self.function_lines.insert(name.to_owned(), line);
-                self.add_function(name, name, 0)?;
+                self.add_function(name, 0)?;
             }
             // FNDA:COUNT,NAME
-            "FNDA" => self.add_function(rest, rest, parse_count(first)?)?,
+            "FNDA" => self.add_function(rest, parse_count(first)?)?,
             // FNL:INDEX,LINE[,END_LINE]
             "FNL" => {
-                let line = parse_line(first_field(rest))?;
-                self.function_lines.insert(first.to_owned(), line);
+                let function = AliasedFunction {
+                    line: parse_line(first_field(rest))?,
+                    name: None,
+                    count: 0,
+                };
+                if let Some(earlier) = self.aliased_functions.insert(first.to_owned(), function) {
+                    earlier.add_to(&mut self.section.counts);
+                }
             }
             // FNA:INDEX,COUNT,NAME
             "FNA" => {
                 let (count, name) = rest.split_once(',')?;
-                self.add_function(first, name, parse_count(count)?)?;
+                let function = self.aliased_functions.get_mut(first)?;
+                function.add_alias(name, parse_count(count)?);
             }
             // BRDA:LINE,[FLAGS]BLOCK,ARM,COUNT
             "BRDA" => {
                 let (block, rest) = rest.split_once(',')?;
                 let (arm, count) = rest.rsplit_once(',')?;
                 let arm = BranchArm {
-                    line: parse_line(first)?,
+                    line: parse_line(first).filter(|&line| line > 0)?,
                     block: block.trim_start_matches(char::is_alphabetic).parse().ok()?,
                     arm: self.arm_number(arm),
                 };
-                add_to(&mut self.section.counts.branches, arm, parse_count(count)?);
+                let branches = &mut self.section.counts.branches;
+                add_to(branches, arm.moved_back(), parse_count(count)?);
             }
+            "LF" | "LH" => self.claims_lines |= parse_count(first)? > 0,
             // A report works out its own totals, so these only have to be numbers.
-            "LF" | "LH" | "FNF" | "FNH" | "BRF" | "BRH" | "MCF" | "MCH" | "MRF" | "MRH" => {
+            "FNF" | "FNH" | "BRF" | "BRH" | "MCF" | "MCH" | "MRF" | "MRH" => {
                 parse_count(first)?;
             }
             "VER" | "MCDC" => {}
@@ -158,9 +213,9 @@ impl SectionParser {
         Some(())
     }
 
-    /// Counts calls of the function that an earlier record declared under `key`.
-    fn add_function(&mut self, key: &str, symbol: &str, count: u64) -> Option<()> {
-        let line = *self.function_lines.get(key)?;
+    /// Counts calls of the function that an earlier record declared.
+    fn add_function(&mut self, symbol: &str, count: u64) -> Option<()> {
+        let line = *self.function_lines.get(symbol)?;
         let functions = &mut self.section.counts.functions;
         add_to(functions, (line, function_name(symbol)), count);
         Some(())
@@ -199,7 +254,7 @@ mod tests {
     use super::*;
 
     fn counts(records: &str) -> Imported {
-        let lcov = format!("SF:a.rs\n{records}\nend_of_record\n");
+        let lcov = format!("SF:a.rs\nDA:1,0\n{records}\nend_of_record\n");
         parse_lcov(&lcov).unwrap().remove(0).counts
     }
 
@@ -242,6 +297,33 @@ mod tests {
     }
 
     #[test]
+    fn the_aliases_of_a_function_count_as_one() {
+        check_function("FNL:0,3,9\nFNA:0,2,g\nFNA:0,0,f\nFNA:0,5,h", 3, "f", 7);
+    }
+
+    #[test]
+    fn functions_with_different_indexes_stay_apart() {
+        let functions = counts("FNL:0,3\nFNL:1,3\nFNA:0,2,f\nFNA:1,0,g").functions;
+        assert_eq!(functions.into_values().collect::<Vec<_>>(), [2, 0]);
+    }
+
+    #[test]
+    fn a_summary_is_refused_even_beside_full_sections() {
+        check_error(
+            "SF:a.rs\nDA:1,1\nend_of_record\nSF:b.rs\nLF:4\nLH:3\nend_of_record",
+            "7: the section of b.rs is only a summary: it has totals, but lists no line",
+        );
+    }
+
+    #[test]
+    fn a_file_whose_sections_hold_no_line_is_refused() {
+        check_error(
+            "SF:a.rs\nLF:0\nend_of_record",
+            "3: the file holds no coverage",
+        );
+    }
+
+    #[test]
     fn function_names_are_demangled() {
         check_function("FN:3,_RNvCs6xxl1lAjzDf_1a1f", 3, "a::f", 0);
     }
@@ -259,14 +341,23 @@ mod tests {
     }
 
     #[test]
+    fn a_branch_that_we_moved_is_read_back_onto_its_own_line() {
+        let branches = counts("BRDA:5,1000000402,1,-\nBRDA:4,2,1,3").branches;
+        assert_eq!(branches, [(arm(4, 2, 1), 3)].into());
+    }
+
+    #[test]
     fn windows_paths_get_forward_slashes() {
-        check_paths("SF:\\\\?\\C:\\a\\b.rs\r\nend_of_record", &["C:/a/b.rs"]);
+        check_paths(
+            "SF:\\\\?\\C:\\a\\b.rs\r\nDA:1,1\r\nend_of_record",
+            &["C:/a/b.rs"],
+        );
     }
 
     #[test]
     fn files_that_were_joined_are_read_as_one() {
         check_paths(
-            "\u{feff}TN:\nSF:a.rs\nend_of_record\n\u{feff}# b\n\nKF:b.rs\nend_of_record",
+            "\u{feff}TN:\nSF:a.rs\nend_of_record\n\u{feff}# b\n\nKF:b.rs\nDA:1,1\nend_of_record",
             &["a.rs", "b.rs"],
         );
     }

@@ -36,7 +36,8 @@ pub(super) fn write(report: &Report<'_>, out: &mut dyn Write) -> io::Result<()> 
 }
 
 fn root_tag(totals: Totals) -> Tag {
-    let timestamp = UNIX_EPOCH.elapsed().map_or(0, |time| time.as_secs());
+    // Cobertura itself and coverage.py write milliseconds.
+    let timestamp = UNIX_EPOCH.elapsed().map_or(0, |time| time.as_millis());
     Tag::new("coverage")
         .with_rates(totals)
         .with("lines-covered", totals.lines.covered)

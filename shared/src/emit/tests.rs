@@ -106,6 +106,16 @@ fn cobertura_has_a_class_for_each_file() {
 }
 
 #[test]
+fn the_timestamp_of_cobertura_is_in_milliseconds() {
+    let mut bytes = Vec::new();
+    Format::Cobertura
+        .write(&report(&run()), &mut bytes)
+        .unwrap();
+    let milliseconds = Regex::new(r#" timestamp="\d{13}" "#).unwrap();
+    assert!(milliseconds.is_match(str::from_utf8(&bytes).unwrap()));
+}
+
+#[test]
 fn codecov_has_a_fraction_for_a_line_with_branches() {
     check("codecov", Format::Codecov);
 }

@@ -24,6 +24,10 @@ impl InputError for MergeError {
     fn help(&self) -> Option<String> {
         match self {
             Self::DifferentSource { .. } => Some("merge only runs of the same commit".to_owned()),
+            Self::BadLcov {
+                cause: LcovError::OnlySummary { .. },
+                ..
+            } => Some("totals cannot be merged; write the file without --summary-only".to_owned()),
             Self::BadSavedRun { .. } | Self::BadLcov { .. } => None,
         }
     }
@@ -34,7 +38,7 @@ impl Run {
     pub fn merge_files(paths: &[PathBuf], workspace: &Workspace, host: &dyn Host) -> Result<Self> {
         let mut sum = Self::default();
         for path in paths {
-            if let Err(file) = sum.add(read_run(path, workspace)?) {
+            if let Err(file) = sum.add(read_run(path, workspace, host)?) {
                 let path = path.clone();
                 return Err(MergeError::DifferentSource { path, file }.into());
             }
@@ -57,15 +61,37 @@ impl Run {
     }
 }
 
-fn read_run(path: &Path, workspace: &Workspace) -> Result<Run> {
+fn read_run(path: &Path, workspace: &Workspace, host: &dyn Host) -> Result<Run> {
     let bytes = files::read(path)?;
-    let path = path.to_owned();
-    let run = if bytes.starts_with(STORED_FILE_PREFIX) {
-        Run::from_bytes(&bytes).map_err(|cause| MergeError::BadSavedRun { path, cause })?
-    } else {
-        import_lcov(&bytes, workspace).map_err(|cause| MergeError::BadLcov { path, cause })?
-    };
+    if bytes.starts_with(STORED_FILE_PREFIX) {
+        let path = path.to_owned();
+        let run = Run::from_bytes(&bytes).map_err(|cause| MergeError::BadSavedRun { path, cause });
+        return Ok(run?);
+    }
+    let mut run = import_lcov(&bytes, workspace).map_err(|cause| MergeError::BadLcov {
+        path: path.to_owned(),
+        cause,
+    })?;
+    keep_stray_branches(&mut run, path, host);
     Ok(run)
+}
+
+/// A report has branches only on lines that count, so this adds the lines that an lcov file lacks.
+fn keep_stray_branches(run: &mut Run, lcov: &Path, host: &dyn Host) {
+    let mut places = Vec::new();
+    for (path, file) in &mut run.files {
+        for line in file.imported.count_lines_of_stray_branches() {
+            places.push((path, line));
+        }
+    }
+    if let Some((path, line)) = places.first() {
+        host.warn(&format!(
+            "{} has a branch (BRDA) with no line count (DA) at {path}:{line}; \
+             such lines ({} in all) are counted from their branches",
+            lcov.display(),
+            places.len()
+        ));
+    }
 }
 
 fn import_lcov(bytes: &[u8], workspace: &Workspace) -> Result<Run, LcovError> {
