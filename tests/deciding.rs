@@ -1,6 +1,6 @@
 //! Listing, accepting and rejecting pending snapshots, and undoing those decisions.
 
-use crate::support::{changed_receipts, pending_receipts};
+use crate::support::{Project, changed_receipts, pending_receipts};
 
 const ONE_ITEM: &str = "src/snapshots/receipts__tests__one_item.snap";
 
@@ -120,4 +120,63 @@ fn an_undo_keeps_later_edits() {
     assert!(source.contains("@\"0.05 EUR\""));
     assert!(source.ends_with("// later\n"));
     assert!(project.read(ONE_ITEM).ends_with("later\n"));
+}
+
+/// Returns a project with two accepts, of which the second has been edited and could not be undone.
+fn project_with_a_blocked_undo() -> Project {
+    let project = Project::new("");
+    for name in ["a", "b"] {
+        project.write(&format!("src/{name}.snap"), "---\n---\nold\n");
+        project.write(&format!("src/{name}.snap.new"), "---\n---\nnew\n");
+        project.snap("accept").exits(0);
+    }
+    project.write("src/b.snap", "typed");
+    project.snap("undo").exits(1).says("target/snap/kept/1");
+    project
+}
+
+#[test]
+fn undo_goes_on_past_an_edited_file_and_loses_nothing() {
+    let project = project_with_a_blocked_undo();
+    project.snap("undo").exits(0);
+    assert_eq!(project.read("src/a.snap"), "---\n---\nold\n");
+    assert_eq!(project.read("src/b.snap"), "typed");
+    assert_eq!(
+        project.read("target/snap/kept/1/src/b.snap"),
+        "---\n---\nold\n"
+    );
+}
+
+#[test]
+fn undo_tries_again_once_the_edit_is_taken_back() {
+    let project = project_with_a_blocked_undo();
+    project.write("src/b.snap", "---\n---\nnew\n");
+    project.snap("undo").exits(0);
+    assert_eq!(project.read("src/a.snap"), "---\n---\nnew\n");
+    assert_eq!(project.read("src/b.snap"), "---\n---\nold\n");
+}
+
+#[test]
+fn snapshots_of_every_kind_are_decided_from_the_pending_folder() {
+    let project = Project::with_insta(
+        r#"#[test] fn file() { insta::assert_snapshot!(1); }
+           #[test] fn inline() { insta::assert_snapshot!(2, @"0"); }
+           #[test] fn binary() { insta::assert_binary_snapshot!(".bin", vec![3]); }"#,
+    )
+    .env("INSTA_PENDING_DIR", "target/pending");
+    let before = project.files();
+    project.snap("--lib").exits(1).says("3 snapshots");
+    assert_eq!(project.files(), before);
+
+    project.snap("reject").exits(0);
+    assert_eq!(project.snap("list").stdout, "");
+    project.snap("undo").exits(0);
+    project.snap("accept").exits(0);
+    assert!(project.has("src/snapshots/demo__file.snap"));
+    assert_eq!(project.read("src/snapshots/demo__binary.snap.bin"), "\u{3}");
+    assert!(project.read("src/lib.rs").contains("@\"2\""));
+
+    project.snap("undo").exits(0);
+    assert_eq!(project.files(), before);
+    assert_eq!(project.snap("list").stdout.lines().count(), 3);
 }

@@ -87,3 +87,41 @@ fn a_run_with_a_failure_deletes_nothing() {
         "not every test of `--lib` ran and passed",
     );
 }
+
+#[test]
+fn snapshots_of_gated_tests_survive_however_they_assert() {
+    let project = Project::with_insta(
+        r#"#[cfg(feature = "extra")] use insta::assert_snapshot as golden;
+           #[cfg(feature = "extra")] #[test] fn renamed() { golden!(1); }
+           #[cfg(feature = "extra")] include!("more.in");
+           #[cfg(feature = "extra")] mod hidden;
+           mod generated {
+               #[cfg(feature = "extra")] include!(concat!(env!("OUT_DIR"), "/tests.rs"));
+           }"#,
+    );
+    project.append("Cargo.toml", "[features]\nextra = []\n");
+    project.write("src/more.in", "#[test] fn included() { golden!(2); }");
+    project.write(
+        "src/hidden.rs",
+        "#[test] fn t() { other::check!(name(), 3); }",
+    );
+    let live = [
+        ("demo__renamed", "src/lib.rs"),
+        ("demo__included", "src/more.in"),
+        ("demo__hidden__computed", "src/hidden.rs"),
+        ("demo__generated__t", "src/lib.rs"),
+        ("demo__moved", "target/debug/build/demo-1/out/tests.rs"),
+        ("other__by_function", "../other/src/lib.rs"),
+    ];
+    for (name, source) in live {
+        let text = format!("---\nsource: {source}\n---\n1\n");
+        project.write(&format!("src/snapshots/{name}.snap"), text);
+    }
+    let before = project.files();
+    project.write(REMOVED, "---\nsource: src/lib.rs\n---\n1\n");
+    project
+        .snap("prune")
+        .exits(0)
+        .says("src/hidden.rs:1 could make it, as `check!` cannot be seen through");
+    assert_eq!(project.files(), before);
+}

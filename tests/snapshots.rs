@@ -1,6 +1,6 @@
 //! Running snapshot tests with `cargo snap`.
 
-use crate::support::{Project, changed_receipts, receipts};
+use crate::support::{Project, changed_receipts, installed, receipts, wait_until};
 
 const ONE_ITEM: &str = "src/snapshots/receipts__tests__one_item.snap";
 
@@ -141,4 +141,73 @@ fn a_snapshot_that_a_glob_filter_leaves_out_is_not_pruned() {
         .exits(0)
         .says("not all tests were run");
     assert_eq!(project.files(), before);
+}
+
+#[test]
+fn a_forced_update_that_is_killed_can_be_undone() {
+    let project = Project::with_insta(
+        r#"#[test] fn t() {
+               insta::assert_snapshot!("changed", 1);
+               insta::assert_snapshot!("added", 2);
+               insta::assert_snapshot!(3, @"0");
+               std::fs::write("out", "").unwrap();
+               while std::fs::exists("out").unwrap() { std::thread::yield_now() }
+           }"#,
+    );
+    project.write(
+        "src/snapshots/demo__changed.snap",
+        "---\nsource: src/lib.rs\n---\n0\n",
+    );
+    let before = project.files();
+    let mut run = project.start("cargo-snap snap --lib --force-update-snapshots");
+    wait_until("insta has written", || project.has("out"));
+    run.kill().unwrap();
+    run.wait().unwrap();
+    project.run("rm out").exits(0);
+    assert_ne!(project.files(), before);
+
+    project
+        .snap("undo")
+        .exits(0)
+        .says("undid the forced update");
+    assert_eq!(project.files(), before);
+}
+
+#[test]
+fn tests_do_not_take_our_harness_for_nextest() {
+    let test = r#"#[test] fn t() { assert!(std::env::var_os("NEXTEST_RUN_ID").is_none()); }"#;
+    Project::new(test).snap("--lib").exits(0);
+}
+
+#[test]
+fn a_retry_drops_only_its_own_inline_records() {
+    let project = Project::with_insta(
+        r#"fn meet(mine: &str, other: &str) {
+               std::fs::create_dir_all(mine).unwrap();
+               while !std::fs::exists(other).unwrap() { std::thread::yield_now() }
+           }
+           #[cfg(test)] fn one(value: bool) { insta::assert_snapshot!(value, @"true"); }
+           #[cfg(test)] fn two() { insta::assert_snapshot!("steady", @""); }
+           #[test] fn flaky() {
+               let is_retry = std::fs::exists("out/a").unwrap();
+               meet("out/a", "out/b");
+               one(is_retry);
+               meet("out/c", "out/d");
+               assert!(is_retry);
+           }
+           #[test] fn steady() { meet("out/b", "out/a"); two(); meet("out/d", "out/c"); }"#,
+    );
+    project
+        .snap("--lib --retries 1 -- --test-threads 2")
+        .exits(1);
+    assert_eq!(project.snap("list").stdout, "src/lib.rs:6\n");
+}
+
+#[test]
+fn a_failing_doctest_fails_a_run_in_which_nextest_has_no_test() {
+    if installed(&["cargo-nextest"]).is_none() {
+        return;
+    }
+    let project = Project::new("/// ```\n/// panic!();\n/// ```\npub fn f() {}");
+    project.snap("--test-runner nextest").exits(100);
 }

@@ -226,16 +226,27 @@ impl<'a> Review<'a> {
             .find(|&position| self.items[self.shown[position]].status == Status::Open)
     }
 
-    /// Takes back the last step. A step that cannot be wholly undone stays in the history.
+    /// Takes back the last step. What a later edit blocks stays decided, and is not tried again.
     pub(super) fn undo(&mut self) {
-        let Some(step) = self.history.pop() else {
+        let Some(mut step) = self.history.pop() else {
             self.show_problem("Nothing to undo in this review".to_owned());
             return;
         };
-        if let Err(error) = self.restore_files(&step) {
-            self.history.push(step);
-            self.show_problem(error.to_string());
-            return;
+        let blocked = match self.restore_files(&step) {
+            Ok(blocked) => blocked,
+            Err(error) => {
+                self.history.push(step);
+                self.show_problem(error.to_string());
+                return;
+            }
+        };
+        if blocked.is_some() {
+            let snapshot_at = |index: usize| &*self.items[index].snapshot;
+            let decided = step.changed.iter().map(|change| snapshot_at(change.index));
+            let pending = self.snapshots.reread(decided).snapshots;
+            let pending: HashSet<_> = pending.iter().map(|snapshot| &snapshot.id).collect();
+            step.changed
+                .retain(|change| pending.contains(&snapshot_at(change.index).id));
         }
 
         let mut restored = Vec::new();
@@ -248,19 +259,19 @@ impl<'a> Review<'a> {
         let position = restored.first().and_then(|&index| self.position_of(index));
         self.go_to(position.unwrap_or(self.cursor));
         let count = counted(restored.len(), "snapshot");
-        self.notice = Some(Notice::Done(format!("Undone: {count} pending again")));
+        self.notice = Some(match blocked {
+            Some(error) => Notice::Problem(error.to_string()),
+            None => Notice::Done(format!("Undone: {count} pending again")),
+        });
     }
 
-    /// Undoes a step on the disk, and fails with the first thing that could not be taken back.
-    fn restore_files(&self, step: &Step) -> covsnap::Result<()> {
+    /// Undoes a step on the disk, and returns the first thing that could not be taken back.
+    fn restore_files(&self, step: &Step) -> covsnap::Result<Option<covsnap::Error>> {
         let Some(entry) = &step.entry else {
-            return Ok(());
+            return Ok(None);
         };
         let undone = self.snapshots.undo_entry(entry)?;
-        match undone.left.into_iter().next() {
-            Some(error) => Err(error),
-            None => Ok(()),
-        }
+        Ok(undone.left.into_iter().next())
     }
 
     fn show_problem(&mut self, text: String) {

@@ -132,7 +132,7 @@ fn plan(decision: Decision, snapshots: &[&Snapshot]) -> Plan {
 }
 
 fn plan_inline(decision: Decision, pending: &Path, snapshots: &[&Snapshot]) -> Result<Plan> {
-    let file = InlineFile::read(pending)?;
+    let file = InlineFile::read(pending, snapshots[0].target.clone())?;
     let id_of = |key| Id {
         pending: pending.to_owned(),
         key,
@@ -140,7 +140,7 @@ fn plan_inline(decision: Decision, pending: &Path, snapshots: &[&Snapshot]) -> R
     let mut wanted: HashSet<_> = snapshots.iter().map(|snapshot| snapshot.id.key).collect();
     let mut plan = Plan::default();
 
-    let (source, records) = file.settle(|entry| {
+    let settled = file.settle(|entry| {
         let Some(key) = wanted.take(&entry.record.id()) else {
             return Fate::Keep;
         };
@@ -167,12 +167,12 @@ fn plan_inline(decision: Decision, pending: &Path, snapshots: &[&Snapshot]) -> R
             Change {
                 path: file.source_path,
                 before: Some(file.source.into_bytes()),
-                after: Some(source.into_bytes()),
+                after: Some(settled.source.into_bytes()),
             },
             Change {
                 path: pending.to_owned(),
                 before: Some(file.pending_bytes),
-                after: records,
+                after: settled.records,
             },
         ]);
     }

@@ -8,6 +8,7 @@ use ignore::{DirEntry, WalkBuilder};
 use serde::{Deserialize, Serialize};
 
 use super::kind::{SNAP_SUFFIX, is_pending, is_snapshot};
+use super::pending_folder::PendingFolder;
 use crate::system::{Result, Stored, paths};
 use crate::workspace::{Package, Tool, Workspace};
 
@@ -40,6 +41,7 @@ pub(crate) struct Finder<'a> {
     pub(crate) workspace: &'a Workspace,
     /// Whether to look in folders that git ignores.
     pub(crate) include_ignored: bool,
+    pub(crate) pending_folder: &'a PendingFolder,
 }
 
 impl Finder<'_> {
@@ -48,18 +50,44 @@ impl Finder<'_> {
         self.walk(is_snapshot)
     }
 
-    /// The accepted snapshots that insta keeps in files.
+    /// The accepted snapshots that insta keeps in files, even in ignored folders.
     pub(crate) fn insta_files(&self) -> BTreeSet<PathBuf> {
-        self.walk(|name| name.ends_with(SNAP_SUFFIX))
+        let everywhere = Self {
+            include_ignored: true,
+            ..*self
+        };
+        everywhere.walk(|name| name.ends_with(SNAP_SUFFIX))
     }
 
+    /// The Rust files of the members, and of the other packages that they depend on by path.
     pub(super) fn source_files(&self) -> BTreeSet<PathBuf> {
-        self.walk(|name| name.ends_with(".rs"))
+        let is_source = |name: &str| name.ends_with(".rs");
+        let mut folders = BTreeSet::new();
+        for package in &self.workspace.packages {
+            let paths = package
+                .dependencies
+                .iter()
+                .filter_map(|it| it.path.as_ref());
+            folders.extend(paths.map(|path| path.as_std_path()));
+        }
+        for package in &self.workspace.packages {
+            folders.remove(package.folder.as_path());
+        }
+        let mut found = self.walk(is_source);
+        for folder in folders {
+            found.extend(files_of(&WalkBuilder::new(folder), is_source));
+        }
+        found
     }
 
     /// The pending files that a walk finds.
     pub(crate) fn walked_pending_files(&self) -> BTreeSet<PathBuf> {
-        self.walk(is_pending)
+        let mut found = self.walk(is_pending);
+        for folder in self.pending_folder.mirrors() {
+            let mut walk = WalkBuilder::new(folder);
+            found.extend(files_of(walk.standard_filters(false), is_pending));
+        }
+        found
     }
 
     /// The pending files that a walk finds, and those that a run has found elsewhere.
@@ -118,13 +146,17 @@ impl Finder<'_> {
             .overrides(never_ignored(&workspace.root))
             .filter_entry(move |entry| !is_folder(entry) || should_enter(entry, &outputs));
 
-        walk.build()
-            .flatten()
-            .filter(|entry| entry.file_name().to_str().is_some_and(&is_wanted))
-            .filter(|entry| !is_folder(entry))
-            .map(DirEntry::into_path)
-            .collect()
+        files_of(&walk, is_wanted)
     }
+}
+
+fn files_of(walk: &WalkBuilder, is_wanted: impl Fn(&str) -> bool) -> BTreeSet<PathBuf> {
+    walk.build()
+        .flatten()
+        .filter(|entry| entry.file_name().to_str().is_some_and(&is_wanted))
+        .filter(|entry| !is_folder(entry))
+        .map(DirEntry::into_path)
+        .collect()
 }
 
 fn never_ignored(root: &Path) -> Override {

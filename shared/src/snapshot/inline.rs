@@ -7,7 +7,6 @@ use std::time::SystemTime;
 use memchr::memmem;
 
 use super::assertions::{Assertion, inline_assertions};
-use super::kind::target_of;
 use super::literal::{normalize, render};
 use super::locate::{Located, Locator, Obstacle};
 use super::records::{Anchor, Record, Records, run_id};
@@ -65,6 +64,13 @@ pub(crate) enum Fate {
     Write,
 }
 
+/// A source file and its pending file as they should be after some decisions.
+pub(crate) struct Settled {
+    pub(crate) source: String,
+    /// The bytes of the pending file, or `None` if it should be deleted.
+    pub(crate) records: Option<Vec<u8>>,
+}
+
 /// A new literal, and the bytes of the source that it replaces.
 struct Patch {
     bytes: Range<usize>,
@@ -73,8 +79,7 @@ struct Patch {
 
 impl InlineFile {
     /// Reads a pending file and the source that it belongs to. Either may be missing.
-    pub(crate) fn read(pending: &Path) -> Result<Self> {
-        let source_path = target_of(pending);
+    pub(crate) fn read(pending: &Path, source_path: PathBuf) -> Result<Self> {
         let source = if source_path.exists() {
             files::read_text(&source_path, limits::SOURCE_LIMIT)?
         } else {
@@ -109,11 +114,8 @@ impl InlineFile {
     }
 
     /// Asks `fate` about each entry, and returns the source and the pending file as they should
-    /// then be. The pending file is `None` if it should be deleted. Nothing is written to disk.
-    pub(crate) fn settle(
-        &self,
-        mut fate: impl FnMut(&Entry<'_>) -> Fate,
-    ) -> (String, Option<Vec<u8>>) {
+    /// then be. Nothing is written to disk.
+    pub(crate) fn settle(&self, mut fate: impl FnMut(&Entry<'_>) -> Fate) -> Settled {
         let source = Source::parse(&self.source);
         let assertions = inline_assertions(&source);
         let mut patches = Vec::new();
@@ -132,7 +134,10 @@ impl InlineFile {
             records: self.remaining_records(&kept, &patched),
             broken: self.records.broken.clone(),
         };
-        (patched, records.to_bytes())
+        Settled {
+            source: patched,
+            records: records.to_bytes(),
+        }
     }
 
     /// Matches the records with the assertions, and makes an entry of each pending snapshot.

@@ -5,11 +5,13 @@
 //! called twins. Where a doubt is left, the record gets an [`Obstacle`] and nothing is written.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::ops::Range;
 use std::time::SystemTime;
 
-use super::assertions::{Assertion, base_name, expression_key};
-use super::literal::{normalize, squeezed};
+use super::assertions::{Assertion, base_name};
+use super::literal::normalize;
 use super::records::{Anchor, Record};
+use super::twins::{AssertionIndex, Twins};
 
 /// Why a record's new value cannot be written into the source.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -75,34 +77,29 @@ struct RunResults {
     passed: BTreeSet<usize>,
 }
 
-/// What an assertion is looked up by.
+/// What the records of twins have in common.
 #[derive(PartialEq, Eq, Hash)]
-struct Key<'a> {
-    value: &'a str,
-    /// This is empty for a record that omits its expression.
-    expression: &'a str,
+struct Likeness<'a> {
+    old_value: &'a str,
+    expression: Option<&'a str>,
+    function: Option<&'a str>,
 }
+
+/// The lines on which each set of twins failed in one run, in order.
+type FailedLines<'a> = HashMap<Likeness<'a>, Vec<u32>>;
 
 /// Matches records with the assertions of one source file.
 pub(crate) struct Locator<'a> {
     assertions: &'a [Assertion<'a>],
-    by_key: HashMap<Key<'a>, Vec<usize>>,
+    index: AssertionIndex<'a>,
 }
 
 impl<'a> Locator<'a> {
     pub(crate) fn new(assertions: &'a [Assertion<'a>]) -> Self {
-        let mut by_key: HashMap<_, Vec<_>> = HashMap::new();
-        for (index, assertion) in assertions.iter().enumerate() {
-            let value = assertion.value.as_str();
-            let mut expressions: BTreeSet<_> =
-                assertion.expressions.iter().map(String::as_str).collect();
-            expressions.insert("");
-            for expression in expressions {
-                let key = Key { value, expression };
-                by_key.entry(key).or_default().push(index);
-            }
+        Self {
+            assertions,
+            index: AssertionIndex::new(assertions),
         }
-        Self { assertions, by_key }
     }
 
     /// Finds the assertion of each mismatch. A later run replaces what an earlier one said of the
@@ -115,21 +112,27 @@ impl<'a> Locator<'a> {
         saw_source: impl Fn(Option<SystemTime>) -> bool,
     ) -> Vec<Located> {
         let mut pending: BTreeMap<Place, Located> = BTreeMap::new();
-        for run in group_by_run(records) {
+        // The runs are read last first, and these hold what the later ones have spoken of.
+        let mut passed = BTreeSet::new();
+        let mut lines = BTreeSet::new();
+        let mut names = BTreeSet::new();
+        for run in group_by_run(records).into_iter().rev() {
             let results = self.results_of(records, &run, &saw_source);
-            let lines: BTreeSet<_> = run.iter().map(|&index| records[index].line).collect();
-            let names: BTreeSet<_> = run
-                .iter()
-                .filter_map(|&index| records[index].name())
-                .collect();
-            pending.retain(|place, _| match place {
-                Place::Assertion(assertion) => !results.passed.contains(assertion),
-                Place::Lost { line, name } => {
-                    let has_name = name.as_deref().is_some_and(|name| names.contains(name));
-                    !lines.contains(line) && !has_name
+            for (place, located) in results.mismatches {
+                let is_replaced = match &place {
+                    Place::Assertion(assertion) => passed.contains(assertion),
+                    Place::Lost { line, name } => {
+                        let has_name = name.as_deref().is_some_and(|name| names.contains(name));
+                        lines.contains(line) || has_name
+                    }
+                };
+                if !is_replaced {
+                    pending.entry(place).or_insert(located);
                 }
-            });
-            pending.extend(results.mismatches);
+            }
+            passed.extend(results.passed);
+            lines.extend(run.iter().map(|&index| records[index].line));
+            names.extend(run.iter().filter_map(|&index| records[index].name()));
         }
         pending.into_values().collect()
     }
@@ -137,10 +140,9 @@ impl<'a> Locator<'a> {
     /// Makes the anchor by which a record can find an assertion again after an edit.
     pub(crate) fn anchor(&self, record: &Record, assertion: usize) -> Anchor {
         let twins = self.twins(record, record.old_value());
-        let position = twins.iter().position(|&twin| twin == assertion);
         Anchor {
             id: record.id(),
-            twin: position.unwrap_or(usize::MAX),
+            twin: twins.position(assertion).unwrap_or(usize::MAX),
             twins: twins.len(),
         }
     }
@@ -153,27 +155,29 @@ impl<'a> Locator<'a> {
         saw_source: impl Fn(Option<SystemTime>) -> bool,
     ) -> RunResults {
         let trusts_lines = saw_source(records[run[0]].time());
-        let (mismatches, passes): (Vec<usize>, Vec<usize>) =
-            run.iter().partition(|&&index| records[index].is_mismatch());
+        let mismatches = run.iter().filter(|&&index| records[index].is_mismatch());
+        let passes = run.iter().filter(|&&index| !records[index].is_mismatch());
+        let mut failed = FailedLines::new();
+        if !trusts_lines {
+            failed = failed_lines(mismatches.clone().map(|&index| &records[index]));
+        }
         let mut results = RunResults::default();
-        for &index in &mismatches {
+        for &index in mismatches {
             let record = &records[index];
             let found = if trusts_lines {
                 self.find_by_line(record)
             } else {
-                self.find_by_content(record, mismatches.iter().map(|&other| &records[other]))
+                self.find_by_content(record, &failed)
             };
             if !trusts_lines && found == Err(Obstacle::Gone) && self.is_already_written(record) {
                 continue;
             }
             results.add_mismatch(records, index, found);
         }
-        for index in passes {
-            let mut on_line = self.on_line(records[index].line);
-            if let Some(only) = on_line.next()
-                && on_line.next().is_none()
-            {
-                results.add_pass(records, index, only);
+        for &index in passes {
+            let on_line = self.on_line(records[index].line);
+            if on_line.len() == 1 {
+                results.add_pass(records, index, on_line.start);
             }
         }
         results
@@ -186,30 +190,29 @@ impl<'a> Locator<'a> {
         !self.twins(record, new_value).is_empty()
     }
 
-    /// Lists the assertions that cover a line.
-    fn on_line(&self, line: u32) -> impl Iterator<Item = usize> {
-        let started = self
-            .assertions
-            .partition_point(|assertion| *assertion.lines.start() <= line);
-        (0..started)
-            .rev()
-            .take_while(move |&index| self.assertions[index].lines.contains(&line))
+    /// Returns the indices of the assertions that cover a line.
+    fn on_line(&self, line: u32) -> Range<usize> {
+        let assertions = self.assertions;
+        let end = assertions.partition_point(|assertion| *assertion.lines.start() <= line);
+        let mut start = assertions.partition_point(|assertion| *assertion.lines.start() < line);
+        while start > 0 && assertions[start - 1].lines.contains(&line) {
+            start -= 1;
+        }
+        start..end
     }
 
     /// Finds a record's assertion in a source that has not changed since the run.
     fn find_by_line(&self, record: &Record) -> Result<usize, Obstacle> {
-        let mut found: Vec<_> = self.on_line(record.line).collect();
-        if found.is_empty() {
+        let on_line = self.on_line(record.line);
+        if on_line.is_empty() {
             return Err(Obstacle::Wrapped);
         }
-        let old_value = squeezed(record.old_value());
-        found.retain(|&index| self.assertions[index].value == old_value);
+        let mut found = self.index.among(&on_line, record.old_value(), "");
         // The expression of a single match may differ: a macro of the user's may have supplied it.
         if found.len() > 1
             && let Some(expression) = record.metadata("expression")
         {
-            let key = expression_key(expression);
-            found.retain(|&index| self.assertions[index].expressions.contains(&key));
+            found = self.index.among(&on_line, record.old_value(), expression);
         }
         match found[..] {
             [] => Err(Obstacle::Gone),
@@ -218,12 +221,11 @@ impl<'a> Locator<'a> {
         }
     }
 
-    /// Finds a record's assertion in a source that may have changed since the run. `mismatches`
-    /// are all those of the record's run.
+    /// Finds a record's assertion in a source that may have changed since the run.
     fn find_by_content<'r>(
         &self,
-        record: &Record,
-        mismatches: impl Iterator<Item = &'r Record>,
+        record: &'r Record,
+        failed: &FailedLines<'r>,
     ) -> Result<usize, Obstacle> {
         let twins = self.twins(record, record.old_value());
         if twins.is_empty() {
@@ -234,35 +236,31 @@ impl<'a> Locator<'a> {
             Some(_) => return Err(Obstacle::Twins),
             None => {
                 // Their order tells twins apart, but only if all of them failed.
-                let failed_lines: BTreeSet<_> = mismatches
-                    .filter(|other| are_twins(other, record))
-                    .map(|other| other.line)
-                    .collect();
-                if failed_lines.len() != twins.len() {
+                let lines = failed.get(&Likeness::of(record)).ok_or(Obstacle::Twins)?;
+                if lines.len() != twins.len() {
                     return Err(Obstacle::Twins);
                 }
-                failed_lines.range(..record.line).count()
+                lines.partition_point(|&line| line < record.line)
             }
         };
-        twins.get(position).copied().ok_or(Obstacle::Twins)
+        twins.get(position).ok_or(Obstacle::Twins)
     }
 
-    /// Lists the assertions that have a record's function and expression, and the given value.
-    fn twins(&self, record: &Record, value: &str) -> Vec<usize> {
-        let value = squeezed(value);
-        let expression = expression_key(record.metadata("expression").unwrap_or_default());
-        let key = Key {
-            value: &value,
-            expression: &expression,
-        };
-        let Some(candidates) = self.by_key.get(&key) else {
-            return Vec::new();
-        };
-        candidates
-            .iter()
-            .copied()
-            .filter(|&index| may_share_function(&self.assertions[index], record))
-            .collect()
+    /// Finds the assertions that have a record's function and expression, and the given value.
+    fn twins(&self, record: &Record, value: &str) -> Twins<'_> {
+        let expression = record.metadata("expression").unwrap_or_default();
+        self.index
+            .twins(value, expression, record.name().map(base_name))
+    }
+}
+
+impl<'a> Likeness<'a> {
+    fn of(record: &'a Record) -> Self {
+        Self {
+            old_value: record.old_value(),
+            expression: record.metadata("expression"),
+            function: record.name().map(base_name),
+        }
     }
 }
 
@@ -315,18 +313,19 @@ fn group_by_run(records: &[Record]) -> Vec<Vec<usize>> {
     runs
 }
 
-fn are_twins(a: &Record, b: &Record) -> bool {
-    a.old_value() == b.old_value()
-        && a.metadata("expression") == b.metadata("expression")
-        && a.name().map(base_name) == b.name().map(base_name)
-}
-
-/// Whether a record may come from an assertion's function. An unknown name matches any.
-fn may_share_function(assertion: &Assertion<'_>, record: &Record) -> bool {
-    match (assertion.function, record.name()) {
-        (Some(function), Some(name)) => function == base_name(name),
-        _ => true,
+fn failed_lines<'a>(mismatches: impl Iterator<Item = &'a Record>) -> FailedLines<'a> {
+    let mut failed = FailedLines::new();
+    for record in mismatches {
+        failed
+            .entry(Likeness::of(record))
+            .or_default()
+            .push(record.line);
     }
+    for lines in failed.values_mut() {
+        lines.sort_unstable();
+        lines.dedup();
+    }
+    failed
 }
 
 #[cfg(test)]

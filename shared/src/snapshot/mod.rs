@@ -13,20 +13,27 @@ mod assertions;
 mod inline;
 mod literal;
 mod locate;
+mod twins;
 
 // Finding and reading what is pending.
 mod causes;
 mod find;
 mod pattern;
 mod pending;
+mod pending_folder;
 
 // Changing files, in a way that can be undone.
+mod copies;
 mod decide;
 mod journal;
 mod step;
 
 // Proving that a snapshot is unused.
+mod calls;
+mod gates;
+mod macros;
 mod naming;
+mod outline;
 mod prune;
 
 pub mod diff;
@@ -38,6 +45,7 @@ pub use pattern::Pattern;
 pub use prune::Unused;
 
 pub(crate) use causes::CauseStore;
+pub(crate) use copies::{Copies, read_with_data};
 pub(crate) use data_file::data_path_in;
 pub(crate) use decide::decide;
 pub(crate) use find::Finder;
@@ -47,7 +55,8 @@ pub(crate) use journal::Entry as JournalEntry;
 pub(crate) use journal::Journal;
 pub(crate) use kind::{EFFECTS_SUFFIX, SNAP_SUFFIX, SnapshotKind, pending_path_of, records_of};
 pub(crate) use pending::read_pending;
+pub(crate) use pending_folder::{PENDING_DIR, PendingFolder};
 pub(crate) use prune::{Evidence, find_unused, prune};
-pub(crate) use records::{Records, run_id};
+pub(crate) use records::{Record, Records, run_id};
 pub(crate) use snap_file::SnapFile;
 pub(crate) use step::{Change, Step, write_or_remove};

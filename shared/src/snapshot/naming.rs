@@ -1,335 +1,351 @@
-//! Works out which snapshot files the assertions in the source could make, whatever their `cfg`.
+//! Works out which snapshot files the source could make, whatever its `cfg`. Code that cannot be
+//! seen through could make any snapshot of its module.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 
-use super::assertions::{automatic_name, base_name, without_suffix};
+use super::assertions::{base_name, without_suffix};
+use super::calls::{Call, Name};
+use super::gates::Built;
 use super::kind::SnapshotKind;
-use super::snap_file::SnapFile;
-use crate::source::{Functions, Kind, MacroCall, Source};
-use crate::system::files;
+use super::macros::Macros;
+use super::outline::{Lines, Outline, note};
+use crate::system::{files, paths};
 
-/// The name that an assertion gives its snapshot.
-#[derive(Clone, Debug, PartialEq)]
-enum Name {
-    /// The snapshot is named after the function that the call is in.
-    Automatic,
-    Known(String),
-    /// The name cannot be read from the source, so it may be anything.
-    Computed,
+/// A snapshot file that no test referred to.
+pub(super) struct Candidate {
+    pub(super) path: PathBuf,
+    /// The file that its header names as its source. That may be out of date.
+    pub(super) source: PathBuf,
+    /// For a snapshot of effects, the name of its test.
+    pub(super) test: Option<String>,
 }
 
-/// A macro call that may assert on a snapshot file.
-struct Call {
+/// A place in the source that keeps a snapshot from being proven unused.
+pub(super) struct Doubt<'a> {
+    path: &'a Path,
     line: u32,
-    macro_name: String,
-    /// This is `None` if the macro does not look like one of insta's, or its snapshot is inline.
-    name: Option<Name>,
-    /// What an automatic name comes to at this call. It stays automatic in the definition of a
-    /// macro, where the function depends on the macro's caller.
-    automatic: Name,
-    /// The macro whose definition holds the call.
-    defining_macro: Option<String>,
+    cause: Cause<'a>,
 }
 
-/// A piece of a source file.
-struct Excerpt {
-    text: String,
-    line: u32,
+enum Cause<'a> {
+    Assertion,
+    /// A call of the macro with this name, which cannot be seen through.
+    Hidden(&'a str),
+    /// Code under a `cfg` has the snapshot's name.
+    Gated,
+    Unreadable,
 }
 
-/// What one source file says about snapshot names.
+impl Doubt<'_> {
+    pub(super) fn describe(&self, root: &Path) -> String {
+        let path = paths::relative(self.path, root);
+        let place = format!("{path}:{} could make it", self.line);
+        match self.cause {
+            Cause::Assertion => place,
+            Cause::Hidden(name) if name.starts_with('#') => {
+                format!("{place}, as `{name}` cannot be seen through")
+            }
+            Cause::Hidden(name) => format!("{place}, as `{name}!` cannot be seen through"),
+            Cause::Gated => format!("{place}, as code under a `cfg` has its name"),
+            Cause::Unreadable => format!("{path} cannot be read"),
+        }
+    }
+}
+
+/// The snapshots that the calls of one file could make. Calls are given by their indices.
+#[derive(Default)]
+struct Makes {
+    /// The line of the first assertion that gives each name.
+    known: Lines,
+    /// The line of the first assertion whose name could be any.
+    computed: Option<u32>,
+    /// For each name, a hidden macro that has run, and that may give it on another occasion.
+    hidden_by_name: HashMap<String, usize>,
+    /// For each inline module and for the rest of the file, a hidden macro that may not have run.
+    hidden_by_module: HashMap<Option<String>, usize>,
+}
+
 struct File {
-    path: PathBuf,
-    calls: Vec<Call>,
-    /// The name of each function, and each word that a macro could make a function's name.
-    functions: Vec<Excerpt>,
-    /// The doc comments, if the file has an assertion that could be in a doctest.
-    doc_comments: Vec<Excerpt>,
-    /// Whether settings or a `#[path]` here may put snapshots anywhere, under any prefix.
-    moves_snapshots: bool,
+    outline: Outline,
+    makes: Makes,
 }
 
 /// The places in the source that could make snapshot files.
-pub(crate) struct SnapshotProducers {
+pub(super) struct SnapshotProducers {
     files: Vec<File>,
-    /// The names that each of the user's own macros gives to snapshots.
-    wrappers: HashMap<String, Vec<Name>>,
-    /// Whether any file [moves snapshots](File::moves_snapshots).
+    by_path: HashMap<PathBuf, usize>,
+    by_folder: HashMap<PathBuf, Vec<usize>>,
+    unreadable: BTreeSet<PathBuf>,
+    /// Whether any file [moves snapshots](Outline::moves_snapshots).
     may_be_anywhere: bool,
 }
 
 impl SnapshotProducers {
-    /// Reads source files in parallel, and skips those that cannot be read.
-    pub(crate) fn read(paths: Vec<PathBuf>) -> Self {
-        let files = paths
-            .into_par_iter()
-            .filter_map(|path| {
-                let text = files::read_source(&path).ok()?;
-                Some(File::parse(&text, path))
-            })
-            .collect();
-        Self::new(files)
+    /// Reads those of the source files that exist, and all that they include, in parallel.
+    /// `compiled` are the files that the build of the tests read.
+    pub(super) fn read(mut unread: BTreeSet<PathBuf>, compiled: &BTreeSet<PathBuf>) -> Self {
+        let mut seen = HashSet::new();
+        let mut outlines = Vec::new();
+        let mut unreadable = BTreeSet::new();
+        while !unread.is_empty() {
+            seen.extend(unread.iter().cloned());
+            let read: BTreeMap<_, _> = std::mem::take(&mut unread)
+                .into_par_iter()
+                .filter(|path| path.is_file())
+                .map(|path| {
+                    let text = files::read_source(&path).ok();
+                    let built = if compiled.contains(&path) {
+                        Built::Yes
+                    } else {
+                        Built::No
+                    };
+                    (
+                        path.clone(),
+                        text.map(|text| Outline::parse(&text, path, built)),
+                    )
+                })
+                .collect();
+            for (path, outline) in read {
+                let Some(outline) = outline else {
+                    unreadable.insert(path);
+                    continue;
+                };
+                unread.extend(
+                    outline
+                        .includes
+                        .iter()
+                        .filter(|it| !seen.contains(*it))
+                        .cloned(),
+                );
+                outlines.push(outline);
+            }
+        }
+        Self {
+            unreadable,
+            ..Self::new(outlines)
+        }
     }
 
-    fn new(files: Vec<File>) -> Self {
+    fn new(outlines: Vec<Outline>) -> Self {
+        let macros = Macros::of(&outlines);
+        let makes: Vec<_> = outlines
+            .par_iter()
+            .map(|it| Makes::of(&it.calls, &macros))
+            .collect();
         let mut producers = Self {
-            may_be_anywhere: files.iter().any(|file| file.moves_snapshots),
-            files,
-            wrappers: HashMap::new(),
+            files: Vec::new(),
+            by_path: HashMap::new(),
+            by_folder: HashMap::new(),
+            unreadable: BTreeSet::new(),
+            may_be_anywhere: outlines.iter().any(|outline| outline.moves_snapshots),
         };
-        // A wrapper may call a wrapper, so go on until nothing more is learnt.
-        while let Some((wrapper, name)) = producers.next_wrapper_name() {
-            producers.wrappers.entry(wrapper).or_default().push(name);
+        for (outline, makes) in outlines.into_iter().zip(makes) {
+            let index = producers.files.len();
+            let folder = outline.path.parent().unwrap_or(&outline.path);
+            producers
+                .by_folder
+                .entry(folder.to_owned())
+                .or_default()
+                .push(index);
+            producers.by_path.insert(outline.path.clone(), index);
+            producers.files.push(File { outline, makes });
         }
         producers
     }
 
-    /// Finds a macro of the user's, and a name that it gives which `wrappers` still lacks.
-    fn next_wrapper_name(&self) -> Option<(String, Name)> {
-        for call in self.files.iter().flat_map(|file| &file.calls) {
-            let Some(wrapper) = &call.defining_macro else {
-                continue;
-            };
-            let known = self.wrapper_names(wrapper);
-            if let Some(name) = self.names(call).find(|name| !known.contains(name)) {
-                return Some((wrapper.clone(), name.clone()));
-            }
+    /// Finds a place in the source that could make a snapshot.
+    pub(super) fn could_make(&self, snapshot: &Candidate) -> Option<Doubt<'_>> {
+        if let Some(path) = self.unreadable.get(&snapshot.source) {
+            return Some(Doubt {
+                path,
+                line: 1,
+                cause: Cause::Unreadable,
+            });
         }
-        None
-    }
+        if SnapshotKind::of_file(&snapshot.path) == SnapshotKind::Effects {
+            let test = snapshot.test.as_deref().unwrap_or_default();
+            return self.files.iter().find_map(|file| file.test_named(test));
+        }
+        let stem = file_stem(&snapshot.path).unwrap_or_default();
+        let names = possible_names(stem);
+        let near = self.files_near(snapshot);
+        let fits = |file: &File| file.outline.path == snapshot.source || file.module_fits(stem);
 
-    fn wrapper_names(&self, macro_name: &str) -> &[Name] {
-        self.wrappers.get(macro_name).map_or(&[], Vec::as_slice)
-    }
-
-    /// Lists the names that a call may give, directly or through a macro of the user's.
-    fn names<'a>(&'a self, call: &'a Call) -> impl Iterator<Item = &'a Name> {
-        self.wrapper_names(&call.macro_name)
-            .iter()
-            .chain(&call.name)
-            .map(|name| match name {
-                Name::Automatic => &call.automatic,
-                _ => name,
-            })
-    }
-
-    /// Returns the file and the line of a place in the source that could make a snapshot.
-    pub(crate) fn could_make(
-        &self,
-        snapshot: &Path,
-        header: &SnapFile<'_>,
-    ) -> Option<(&Path, u32)> {
-        let is_effects = SnapshotKind::of_file(snapshot) == SnapshotKind::Effects;
-        let test = header.field("test").unwrap_or_default();
-        self.files.iter().find_map(|file| {
-            let line = if is_effects {
-                file.line_of_test(&test)?
-            } else {
-                self.line_of_assertion(file, snapshot)?
-            };
-            Some((file.path.as_path(), line))
+        let assertion = if self.may_be_anywhere {
+            self.files
+                .iter()
+                .find_map(|file| file.assertion(stem, &names, || true))
+        } else {
+            near.iter()
+                .find_map(|file| file.assertion(stem, &names, || fits(file)))
+        };
+        assertion.or_else(|| {
+            let mut fitting = near.into_iter().filter(|file| fits(file));
+            fitting.find_map(|file| file.hidden_assertion(stem, &names))
         })
     }
 
-    /// Finds a call or a doctest in one file that could make a snapshot of insta's.
-    fn line_of_assertion(&self, file: &File, snapshot: &Path) -> Option<u32> {
-        // Insta puts a snapshot in a folder beside the file that asserts, and puts that file's
-        // module in its name.
-        let is_beside = snapshot.parent().and_then(Path::parent) == file.path.parent();
-        if !is_beside && !self.may_be_anywhere {
-            return None;
+    /// The file that a snapshot's header names, and those that by default put snapshots there.
+    fn files_near(&self, snapshot: &Candidate) -> Vec<&File> {
+        let folder = snapshot.path.parent().and_then(Path::parent);
+        let beside = folder.and_then(|folder| self.by_folder.get(folder));
+        let source = self.by_path.get(&snapshot.source);
+        let indices = source.into_iter().chain(beside.into_iter().flatten());
+        indices.map(|&index| &self.files[index]).collect()
+    }
+}
+
+impl Makes {
+    fn of(calls: &[Call], macros: &Macros<'_>) -> Self {
+        let mut makes = Self::default();
+        // The known names of a wrapper are the same at each call, so they are added only once.
+        let mut varying: HashMap<&str, Vec<&Name>> = HashMap::new();
+        for (index, call) in calls.iter().enumerate() {
+            if call.defining_macro.is_some() {
+                continue;
+            }
+            let wrapped = varying
+                .entry(&call.macro_name)
+                .or_insert_with(|| macros.wrapped_names(&call.macro_name).collect());
+            for name in macros.own_names(call).iter().chain(wrapped.iter().copied()) {
+                makes.add(name, call, index);
+            }
+            wrapped.retain(|name| !matches!(name, Name::Known(_)));
         }
-        let stem = file_stem(snapshot).unwrap_or_default();
-        let module_fits = self.may_be_anywhere || file.module_fits(stem);
-        let fits = |name: &Name| match name {
-            Name::Known(name) => has_name(stem, name),
-            Name::Automatic | Name::Computed => module_fits,
+        makes
+    }
+
+    fn add(&mut self, name: &Name, call: &Call, index: usize) {
+        let name = if *name == Name::Automatic {
+            &call.automatic
+        } else {
+            name
         };
-        for call in &file.calls {
-            if call.defining_macro.is_none() && self.names(call).any(fits) {
-                return Some(call.line);
+        match (name, &call.automatic) {
+            (Name::Known(name), _) => note(&mut self.known, name, call.line),
+            (Name::Automatic | Name::Computed, _) => _ = self.computed.get_or_insert(call.line),
+            (Name::Hidden, Name::Known(function)) if call.surely_runs => {
+                for name in call.first_string().into_iter().chain([function.clone()]) {
+                    self.hidden_by_name.entry(name).or_insert(index);
+                }
+            }
+            (Name::Hidden, _) => {
+                _ = self
+                    .hidden_by_module
+                    .entry(call.module.clone())
+                    .or_insert(index)
             }
         }
-        file.line_of_doctest(stem)
     }
 }
 
 impl File {
-    fn parse(text: &str, path: PathBuf) -> Self {
-        let source = Source::parse(text);
-        let functions = Functions::of(&source);
-        Self {
-            path,
-            calls: source
-                .macro_calls()
-                .map(|call| Call::new(&source, &functions, call))
-                .collect(),
-            functions: function_names(&source, &functions),
-            doc_comments: doc_comments(&source),
-            moves_snapshots: (0..source.len()).any(|token| moves_snapshots(&source, token)),
+    fn doubt<'a>(&'a self, line: u32, cause: Cause<'a>) -> Doubt<'a> {
+        Doubt {
+            path: &self.outline.path,
+            line,
+            cause,
         }
+    }
+
+    /// Finds an assertion or a doctest that could give a snapshot one of these names.
+    fn assertion(
+        &self,
+        stem: &str,
+        names: &[&str],
+        module_fits: impl Fn() -> bool,
+    ) -> Option<Doubt<'_>> {
+        let line = first_line(&self.makes.known, names.iter().copied())
+            .or_else(|| self.makes.computed.filter(|_| module_fits()))
+            .or_else(|| self.line_of_doctest(stem))?;
+        Some(self.doubt(line, Cause::Assertion))
+    }
+
+    /// Finds code that cannot be seen through, and could give a snapshot one of these names.
+    fn hidden_assertion(&self, stem: &str, names: &[&str]) -> Option<Doubt<'_>> {
+        let by_name = names
+            .iter()
+            .find_map(|&name| self.makes.hidden_by_name.get(name));
+        if let Some(&index) = by_name.or_else(|| self.hidden_in_module_of(stem)) {
+            let call = &self.outline.calls[index];
+            return Some(self.doubt(call.line, Cause::Hidden(&call.macro_name)));
+        }
+        let line = first_line(&self.outline.gated_words, names.iter().copied())?;
+        Some(self.doubt(line, Cause::Gated))
+    }
+
+    /// Finds a hidden macro in the module that a snapshot's name points to.
+    fn hidden_in_module_of(&self, stem: &str) -> Option<&usize> {
+        let hidden = &self.makes.hidden_by_module;
+        // The first part is the crate, and the last is the name.
+        let parts: Vec<_> = without_suffix(stem).split("__").collect();
+        let Some(modules) = parts.get(1..parts.len() - 1) else {
+            return hidden.values().min();
+        };
+        let in_module = modules
+            .iter()
+            .find_map(|&module| hidden.get(&Some(module.to_owned())));
+        let is_own = |module: &str| {
+            let path = &self.outline.path;
+            file_stem(path) == Some(module) || path.ends_with(Path::new(module).join("mod.rs"))
+        };
+        let is_deeper = modules
+            .last()
+            .is_some_and(|&last| self.outline.modules.contains(last) && !is_own(last));
+        let at_top = hidden.get(&None).filter(|_| !is_deeper);
+        in_module.or(at_top)
     }
 
     /// Whether this file's module is in a snapshot's name, or cannot be told from the file's name.
     fn module_fits(&self, stem: &str) -> bool {
-        match file_stem(&self.path) {
+        match paths::file_name(&self.outline.path).strip_suffix(".rs") {
             None | Some("lib" | "main" | "mod") => true,
             Some(module) => stem.contains(&module.replace('-', "_")),
         }
     }
 
     /// Finds a function that is named like any part of a test's path.
-    fn line_of_test(&self, test: &str) -> Option<u32> {
-        self.functions
-            .iter()
-            .find(|function| test.split("::").any(|part| part == function.text))
-            .map(|function| function.line)
+    fn test_named(&self, test: &str) -> Option<Doubt<'_>> {
+        let line = first_line(&self.outline.functions, test.split("::"))?;
+        Some(self.doubt(line, Cause::Assertion))
     }
 
-    /// Finds a doc comment that mentions the name of a doctest's snapshot.
+    /// Finds a doc comment that has the name of a doctest's snapshot in a string.
     fn line_of_doctest(&self, stem: &str) -> Option<u32> {
         if !stem.starts_with("doctest_") {
             return None;
         }
         let name = base_name(stem).rsplit("__").next().unwrap_or_default();
-        self.doc_comments
-            .iter()
-            .find(|comment| comment.text.contains(name))
-            .map(|comment| comment.line)
+        let mut docs = self.outline.docs.iter();
+        docs.find(|doc| doc.text.contains(name) && doc.text.contains('"'))
+            .map(|doc| doc.line)
     }
 }
 
-impl Call {
-    fn new(source: &Source<'_>, functions: &Functions<'_>, call: MacroCall<'_>) -> Self {
-        let defining_macro = source.defining_macro(call.open);
-        let automatic = match functions.around(call.open) {
-            Some(function) => match function.name.map(automatic_name) {
-                None | Some("") => Name::Computed,
-                Some(name) => Name::Known(name.to_owned()),
-            },
-            None if defining_macro.is_some() => Name::Automatic,
-            None => Name::Computed,
-        };
-        Self {
-            line: source.line(call.first),
-            macro_name: call.name.to_owned(),
-            name: name_in(source, call),
-            automatic,
-            defining_macro: defining_macro.map(str::to_owned),
-        }
-    }
-}
-
-impl Excerpt {
-    fn of_token(source: &Source<'_>, token: usize) -> Self {
-        Self {
-            text: source.at(token).to_owned(),
-            line: source.line(token),
-        }
-    }
+fn first_line<'a>(lines: &Lines, names: impl Iterator<Item = &'a str>) -> Option<u32> {
+    names.filter_map(|name| lines.get(name).copied()).min()
 }
 
 fn file_stem(path: &Path) -> Option<&str> {
     path.file_stem().and_then(OsStr::to_str)
 }
 
-/// Whether a snapshot file's stem ends in a name, with or without its suffix and its counter.
-fn has_name(stem: &str, name: &str) -> bool {
-    let after_module = format!("__{name}");
-    [stem, without_suffix(stem), base_name(stem)]
-        .into_iter()
-        .any(|stem| stem == name || stem.ends_with(&after_module))
-}
-
-/// Lists the names of a file's functions, and then the words given to macros outside functions.
-fn function_names(source: &Source<'_>, functions: &Functions<'_>) -> Vec<Excerpt> {
+/// Lists the names that a snapshot file's stem may end in, with or without its suffix and counter.
+fn possible_names(stem: &str) -> Vec<&str> {
     let mut names = Vec::new();
-    for function in &functions.all {
-        if let Some(name) = function.name {
-            names.push(Excerpt {
-                text: name.to_owned(),
-                line: source.line(function.keyword),
-            });
+    for stem in [stem, without_suffix(stem), base_name(stem)] {
+        names.push(stem);
+        for (underscore, _) in stem.match_indices('_') {
+            names.extend(stem[underscore..].strip_prefix("__"));
         }
     }
-    for call in source.macro_calls() {
-        if functions.around(call.open).is_some() {
-            continue;
-        }
-        for token in source.siblings(call.open + 1) {
-            if source.kind(token) == Some(Kind::Word) {
-                names.push(Excerpt::of_token(source, token));
-            }
-        }
-    }
+    names.sort_unstable();
+    names.dedup();
     names
-}
-
-/// Lists the doc comments of a file that has an assertion anywhere in its text.
-fn doc_comments(source: &Source<'_>) -> Vec<Excerpt> {
-    if !source.text.contains("snapshot!") {
-        return Vec::new();
-    }
-    (0..source.len())
-        .filter(|&token| matches!(source.kind(token), Some(Kind::Doc | Kind::InnerDoc)))
-        .map(|token| Excerpt::of_token(source, token))
-        .collect()
-}
-
-/// Whether a token is a setting or a `#[path]` that changes a snapshot's folder or its prefix.
-fn moves_snapshots(source: &Source<'_>, token: usize) -> bool {
-    let word = source.at(token);
-    word.ends_with("snapshot_path")
-        || word.ends_with("prepend_module_to_snapshot")
-        || (word == "path" && source.before(token, 2) == "#")
-}
-
-/// Reads the snapshot's name from a call that looks like one of insta's assertions on a file.
-fn name_in(source: &Source<'_>, call: MacroCall<'_>) -> Option<Name> {
-    if !call.name.contains("snapshot") {
-        return None;
-    }
-    let arguments: Vec<_> = source.arguments(call.open).collect();
-    let is_inline = arguments.iter().any(|&start| source.at(start) == "@");
-    if is_inline {
-        return None;
-    }
-    let first = call.open + 1;
-    // A macro's `$($args)*` may be anything.
-    if source.at(first) == "$" && source.at(first + 1) == "(" {
-        return Some(Name::Computed);
-    }
-    if source.at(first + 1) == ","
-        && let Some(literal) = source.string(first)
-    {
-        if call.name.contains("binary") {
-            // The name of a binary snapshot has an extension, and may have nothing else.
-            return Some(match literal.split('.').next() {
-                None | Some("") => Name::Automatic,
-                Some(name) => known_name(name),
-            });
-        }
-        if arguments.len() > 1 {
-            return Some(known_name(&literal));
-        }
-    }
-    let takes_redactions = !call.name.ends_with("assert_snapshot");
-    Some(match arguments[..] {
-        [] | [_] => Name::Automatic,
-        [_, second] if takes_redactions && matches!(source.at(second), "{" | "match") => {
-            Name::Automatic
-        }
-        _ => Name::Computed,
-    })
-}
-
-/// Spells a given name as insta does in a file's name.
-fn known_name(name: &str) -> Name {
-    Name::Known(name.replace(['/', '\\'], "__"))
 }
 
 #[cfg(test)]

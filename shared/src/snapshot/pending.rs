@@ -1,18 +1,20 @@
 //! Reads pending files into [`Snapshot`]s.
 
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 
 use super::causes::CauseStore;
 use super::data_file::data_path;
+use super::find::Finder;
 use super::inline::{Entry, InlineFile};
-use super::kind::{SnapshotKind, snapshot_name, target_of};
+use super::kind::{SnapshotKind, snapshot_name};
 use super::literal::normalize;
 use super::model::{Content, Id, Pending, Snapshot};
 use super::snap_file::SnapFile;
+use crate::system::files::FileStamp;
 use crate::system::{Digest, InputError, Result, files, paths, text};
-use crate::workspace::Workspace;
 
 /// Git starts a line with this where a merge had a conflict.
 const CONFLICT_MARKER: &str = "<<<<<<<";
@@ -38,9 +40,12 @@ impl InputError for PendingError {
 }
 
 /// Reads pending files of any kind, in parallel. One that cannot be read does not stop the others.
-pub(crate) fn read_pending(workspace: &Workspace, files: &[PathBuf]) -> Pending {
-    let root = &workspace.root;
-    let results: Vec<_> = files.par_iter().map(|path| read_one(root, path)).collect();
+pub(crate) fn read_pending(finder: Finder<'_>, files: &[PathBuf]) -> Pending {
+    let workspace = finder.workspace;
+    let results: Vec<_> = newest_for_each_target(finder, files)
+        .into_par_iter()
+        .map(|(path, target)| read_one(&workspace.root, path, target))
+        .collect();
 
     let mut pending = Pending::default();
     for result in results {
@@ -56,11 +61,35 @@ pub(crate) fn read_pending(workspace: &Workspace, files: &[PathBuf]) -> Pending 
     pending
 }
 
-fn read_one(root: &Path, path: &Path) -> Result<Pending> {
+/// Pairs pending files with their targets. Where one in the source tree and one in the pending
+/// folder have the same target, the newer hides the older.
+fn newest_for_each_target<'a>(
+    finder: Finder<'_>,
+    files: &'a [PathBuf],
+) -> Vec<(&'a Path, PathBuf)> {
+    let time = |path: &Path| FileStamp::of(path).map(|stamp| stamp.modified);
+    let mut newest: HashMap<PathBuf, &Path> = HashMap::new();
+    for path in files {
+        let chosen = newest
+            .entry(finder.pending_folder.target_of(path))
+            .or_insert(path);
+        if *chosen != path && time(path) > time(chosen) {
+            *chosen = path;
+        }
+    }
+    let mut pairs: Vec<_> = newest
+        .into_iter()
+        .map(|(target, path)| (path, target))
+        .collect();
+    pairs.sort();
+    pairs
+}
+
+fn read_one(root: &Path, path: &Path, target: PathBuf) -> Result<Pending> {
     let mut pending = Pending::default();
     match SnapshotKind::of_pending(path) {
         SnapshotKind::Inline => {
-            let file = InlineFile::read(path)?;
+            let file = InlineFile::read(path, target)?;
             for entry in file.entries() {
                 let snapshot = inline_snapshot(root, path, &file, &entry);
                 pending.snapshots.push(snapshot);
@@ -72,7 +101,9 @@ fn read_one(root: &Path, path: &Path) -> Result<Pending> {
         SnapshotKind::File | SnapshotKind::Effects => {
             // The file may have gone since it was found.
             if let Some(bytes) = files::read_if_present(path)? {
-                pending.snapshots.push(file_snapshot(root, path, &bytes)?);
+                pending
+                    .snapshots
+                    .push(file_snapshot(root, path, target, &bytes)?);
             }
         }
     }
@@ -112,9 +143,8 @@ fn inline_snapshot(root: &Path, pending: &Path, file: &InlineFile, entry: &Entry
 }
 
 /// The snapshot in a pending file that holds `bytes`.
-fn file_snapshot(root: &Path, pending: &Path, bytes: &[u8]) -> Result<Snapshot> {
+fn file_snapshot(root: &Path, pending: &Path, target: PathBuf, bytes: &[u8]) -> Result<Snapshot> {
     let new_file = parse_pending(pending, bytes)?;
-    let target = target_of(pending);
     let old_bytes = files::read_if_present(&target)?;
     let old_text = old_bytes.as_deref().map(String::from_utf8_lossy);
     let old_file = old_text.as_deref().map(SnapFile::parse);

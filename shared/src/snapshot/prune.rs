@@ -1,20 +1,19 @@
 //! Proves that snapshots are unused, and deletes them. In any doubt, a snapshot is kept and the
 //! doubt is named.
 
-use std::cell::LazyCell;
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
 use super::data_file::data_path_in;
 use super::find::Finder;
 use super::journal::Journal;
-use super::naming::SnapshotProducers;
+use super::naming::{Candidate, SnapshotProducers};
 use super::snap_file::SnapFile;
 use super::step::{Change, Step};
 use crate::build::{Suite, selector};
 use crate::system::paths::{self, file_name};
 use crate::system::{Result, files, limits, text};
-use crate::workspace::Package;
+use crate::workspace::{Package, Workspace};
 
 /// What a run of the tests showed about the use of snapshots.
 pub(crate) struct Evidence<'a> {
@@ -24,6 +23,8 @@ pub(crate) struct Evidence<'a> {
     pub(crate) complete_suites: Vec<&'a Suite>,
     /// The snapshot files that a test referred to.
     pub(crate) referenced: BTreeSet<PathBuf>,
+    /// The files that rustc read.
+    pub(crate) compiled: &'a BTreeSet<PathBuf>,
 }
 
 /// The snapshots that no test referred to.
@@ -43,13 +44,9 @@ pub(crate) fn find_unused(finder: Finder<'_>, evidence: &Evidence<'_>) -> Unused
         .iter()
         .map(|path| resolve_links(path))
         .collect();
-    // This parses every source file, so it waits until a snapshot needs it.
-    let producers = LazyCell::new(|| {
-        let sources = Vec::from_iter(finder.source_files());
-        SnapshotProducers::read(sources)
-    });
-
+    let root = &finder.workspace.root;
     let mut unused = Unused::default();
+    let mut candidates = Vec::new();
     for path in finder.snapshot_files() {
         if referenced.contains(&resolve_links(&path)) {
             continue;
@@ -64,17 +61,58 @@ pub(crate) fn find_unused(finder: Finder<'_>, evidence: &Evidence<'_>) -> Unused
             unused.kept.push((path, "it is in no package".to_owned()));
             continue;
         };
-        if let Some(doubt) = gap_in_evidence(evidence, package, &path) {
-            unused.kept.push((path, doubt));
-        } else if let Some((source, line)) = producers.could_make(&path, &file) {
-            let source = paths::relative(source, &finder.workspace.root);
-            let doubt = format!("{source}:{line} could make it");
-            unused.kept.push((path, doubt));
-        } else {
-            unused.proven.push(path);
+        let source = paths::normalize(&root.join(file.field("source").unwrap_or_default()));
+        let doubt = gap_in_evidence(evidence, package, &path)
+            .or_else(|| unseen_source(finder.workspace, &source));
+        match doubt {
+            Some(doubt) => unused.kept.push((path, doubt)),
+            None => candidates.push(Candidate {
+                path,
+                source,
+                test: file.field("test"),
+            }),
         }
     }
+    if candidates.is_empty() {
+        return unused;
+    }
+
+    // A header may name a source that has any name, and that nothing else leads to.
+    let mut sources = finder.source_files();
+    sources.extend(candidates.iter().map(|candidate| candidate.source.clone()));
+    let producers = SnapshotProducers::read(sources, evidence.compiled);
+    for candidate in candidates {
+        match producers.could_make(&candidate) {
+            Some(doubt) => unused.kept.push((candidate.path, doubt.describe(root))),
+            None => unused.proven.push(candidate.path),
+        }
+    }
+    unused.kept.sort();
     unused
+}
+
+/// The reason why the source that a header names cannot be judged, if there is one.
+fn unseen_source(workspace: &Workspace, source: &Path) -> Option<String> {
+    let shown = paths::relative(source, &workspace.root);
+    let is_generated = source.starts_with(&workspace.target_dir)
+        || source.starts_with(&workspace.build_dir)
+        || is_in_an_out_dir(source);
+    if is_generated {
+        return Some(format!("it comes from generated code, {shown}"));
+    }
+    if !source.starts_with(&workspace.root) && workspace.package_at(source).is_none() {
+        return Some(format!("it comes from code outside the workspace, {shown}"));
+    }
+    None
+}
+
+/// Whether a path has the form `build/PACKAGE-HASH/out/FILE` of a build script's output. The build
+/// folder may have been elsewhere when the snapshot was made.
+fn is_in_an_out_dir(path: &Path) -> bool {
+    let parts: Vec<_> = path.components().map(Component::as_os_str).collect();
+    parts
+        .windows(3)
+        .any(|parts| parts[0] == "build" && parts[2] == "out")
 }
 
 /// Deletes snapshots and their data files, as one entry of the journal.

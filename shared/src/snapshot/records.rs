@@ -6,6 +6,7 @@ use std::time::{Duration, SystemTime};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
+use super::assertions::{automatic_name, base_name};
 use super::literal::squeezed;
 use crate::system::Digest;
 use crate::system::text::without_bom;
@@ -72,6 +73,17 @@ impl Record {
 
     pub(crate) fn module(&self) -> Option<&str> {
         self.field("module_name")?.as_str()
+    }
+
+    /// Whether the assertion is in the function of a test, given as `module::function`.
+    pub(crate) fn is_in(&self, test: &str) -> bool {
+        let mut parts = test.rsplit("::").map(|part| part.trim_start_matches("r#"));
+        let function = parts.next().map(automatic_name);
+        let name = self
+            .name()
+            .map(|name| base_name(name).trim_start_matches("r#"));
+        let module = self.module().unwrap_or_default();
+        name == function && parts.all(|part| module.contains(part))
     }
 
     /// Returns a text from the new value's metadata, such as its `expression`.

@@ -1,7 +1,7 @@
 //! A copy of the pending files from before a run. It tells this run's files from earlier ones, and
 //! lets `--check` put them back.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeSet, HashSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
@@ -9,7 +9,7 @@ use std::time::{Duration, SystemTime};
 use super::config::Update;
 use super::context::RunContext;
 use super::observed::Observed;
-use crate::snapshot::{Change, Step, data_path_in};
+use crate::snapshot::{Change, Copies, Records, Step, read_with_data};
 use crate::system::{Result, files};
 
 /// The clock that stamps files can be this far behind the one that times the run.
@@ -18,23 +18,28 @@ const FILE_CLOCK_LAG: Duration = Duration::from_millis(20);
 /// The files as they were before the run. Under [`Update::Check`], dropping it puts them back.
 pub(super) struct Backup<'a> {
     context: &'a RunContext<'a>,
-    before: BTreeMap<PathBuf, Vec<u8>>,
+    before: Copies,
     /// Pending files that the run may have written, and that a walk may miss.
     watched: BTreeSet<PathBuf>,
     is_restored: bool,
 }
 
 impl<'a> Backup<'a> {
-    /// Reads the pending files, and under [`Update::Force`] the accepted snapshots too.
+    /// Reads the pending files, and under [`Update::Force`] the accepted snapshots too. Insta will
+    /// write those in place, so they go into the journal first.
     pub(super) fn take(context: &'a RunContext<'a>) -> Result<Self> {
         let mut paths = context.finder.all_pending_files();
         paths.extend(context.reachable_pending_files(&Observed::default()));
         if context.options.update == Update::Force {
             paths.extend(context.finder.insta_files());
         }
+        let before = read_with_data(paths)?;
+        if context.options.update == Update::Force {
+            context.journal().begin_forced_update(&before)?;
+        }
         Ok(Self {
             context,
-            before: read_with_data(paths)?,
+            before,
             watched: BTreeSet::new(),
             is_restored: false,
         })
@@ -43,6 +48,12 @@ impl<'a> Backup<'a> {
     /// What a file held before the run, or `None` if it did not exist.
     pub(super) fn before(&self, path: &Path) -> Option<&[u8]> {
         self.before.get(path).map(Vec::as_slice)
+    }
+
+    /// The run ids that a file of inline records held before the run.
+    pub(super) fn run_ids_in(&self, path: &Path) -> HashSet<String> {
+        let records = Records::parse(self.before(path).unwrap_or_default()).records;
+        records.into_iter().map(|record| record.run_id).collect()
     }
 
     /// Makes [`restore`](Self::restore) look at these files too.
@@ -111,22 +122,4 @@ fn remove_new_folders(file: &Path, run_began: SystemTime) {
         // This fails for a folder that is not empty, which should stay.
         _ = fs::remove_dir(folder);
     }
-}
-
-/// Reads those of the files that exist, and the data files of the binary snapshots among them.
-fn read_with_data(paths: BTreeSet<PathBuf>) -> Result<BTreeMap<PathBuf, Vec<u8>>> {
-    let mut found = BTreeMap::new();
-    for path in paths {
-        // A file that cannot be read is reported later, when the pending snapshots are read.
-        let Ok(Some(bytes)) = files::read_if_present(&path) else {
-            continue;
-        };
-        if let Some(data_path) = data_path_in(&bytes, &path)
-            && let Some(data) = files::read_if_present(&data_path)?
-        {
-            found.insert(data_path, data);
-        }
-        found.insert(path, bytes);
-    }
-    Ok(found)
 }

@@ -6,11 +6,12 @@ use std::path::{Path, PathBuf};
 use super::backup::Backup;
 use super::config::Update;
 use super::context::RunContext;
-use super::observed::{Observed, pending_paths_of};
+use super::observed::Observed;
+use super::writers::Writers;
 use crate::harness::TestId;
 use crate::snapshot::{
-    Fate, Id, InlineFile, Pending, Records, Snapshot, SnapshotKind, data_path_in, read_pending,
-    run_id, write_or_remove,
+    Fate, Id, InlineFile, Pending, Snapshot, SnapshotKind, data_path_in, read_pending, run_id,
+    write_or_remove,
 };
 use crate::system::{Result, files};
 
@@ -43,25 +44,23 @@ pub(super) fn collect_pending(
     observed: &Observed,
     backup: &Backup<'_>,
 ) -> Result<Found> {
-    let referenced = pending_paths_of(&observed.processes);
-    for path in pending_paths_of(&observed.discarded).difference(&referenced) {
+    let referenced = context.pending_paths_of(&observed.processes);
+    for path in context
+        .pending_paths_of(&observed.discarded)
+        .difference(&referenced)
+    {
         remove_with_data(path)?;
     }
     let all = find_pending_files(context, observed)?;
 
-    let discarded_runs: HashSet<_> = observed
-        .discarded
-        .iter()
-        .map(|process| process.run_id.as_str())
-        .collect();
+    let writers = Writers::find(context, observed, backup);
     let mut new_inline = InlineRunIds::new();
     let mut new_files = HashSet::new();
     for path in &all {
         let before = backup.before(path);
         match SnapshotKind::of_pending(path) {
             SnapshotKind::Inline => {
-                let before = before.unwrap_or_default();
-                new_inline.extend(tidy_records(context, path, before, &discarded_runs)?);
+                new_inline.extend(tidy_records(context, path, backup, &writers)?);
             }
             SnapshotKind::File | SnapshotKind::Effects => {
                 // A program that a test started with an empty environment reports no references,
@@ -73,14 +72,14 @@ pub(super) fn collect_pending(
         }
     }
 
-    let mut pending = read_pending(context.session.workspace, &Vec::from_iter(all));
+    let mut pending = read_pending(context.finder, &Vec::from_iter(all));
     let total = pending.snapshots.len();
     pending.snapshots.retain(|snapshot| {
         new_inline.contains_key(&snapshot.id) || new_files.contains(&snapshot.id.pending)
     });
     Ok(Found {
         earlier: total - pending.snapshots.len(),
-        writers: find_writers(&pending.snapshots, &new_inline, observed),
+        writers: find_writers(&pending.snapshots, &new_inline, &writers, observed),
         pending,
     })
 }
@@ -103,9 +102,9 @@ fn has_changed(path: &Path, before: Option<&[u8]>) -> bool {
 fn find_writers(
     snapshots: &[Snapshot],
     inline: &InlineRunIds,
+    of_records: &Writers<'_>,
     observed: &Observed,
 ) -> HashMap<Id, TestId> {
-    let mut by_run_id = HashMap::new();
     let mut by_file = HashMap::new();
     for process in &observed.processes {
         let Some(test) = process.test_id() else {
@@ -114,42 +113,37 @@ fn find_writers(
         for path in &process.references {
             by_file.insert(path, test.clone());
         }
-        by_run_id.insert(&process.run_id, test);
     }
 
     let mut writers = HashMap::new();
     for snapshot in snapshots {
         let writer = match inline.get(&snapshot.id) {
-            Some(run_id) => by_run_id.get(run_id),
-            None => by_file.get(&snapshot.target),
+            Some(run_id) => of_records.test_of(run_id),
+            None => by_file.get(&snapshot.target).cloned(),
         };
         if let Some(test) = writer {
-            writers.insert(snapshot.id.clone(), test.clone());
+            writers.insert(snapshot.id.clone(), test);
         }
     }
     writers
 }
 
-/// Rewrites a file of inline records, which held `before` when the run began. This run's records
-/// get one run id and their anchors, and the records that they have replaced are dropped.
+/// Rewrites a file of inline records. This run's records get one run id and their anchors, and
+/// the records that they have replaced are dropped.
 fn tidy_records(
     context: &RunContext<'_>,
     path: &Path,
-    before: &[u8],
-    discarded_runs: &HashSet<&str>,
+    backup: &Backup<'_>,
+    writers: &Writers<'_>,
 ) -> Result<InlineRunIds> {
     // A file that cannot be read is reported later, when the pending snapshots are read.
-    let Ok(mut file) = InlineFile::read(path) else {
+    let Ok(mut file) = InlineFile::read(path, context.finder.pending_folder.target_of(path)) else {
         return Ok(InlineRunIds::new());
     };
-    let earlier_runs: HashSet<_> = Records::parse(before)
-        .records
-        .into_iter()
-        .map(|record| record.run_id)
-        .collect();
+    let earlier_runs = backup.run_ids_in(path);
     file.records
         .records
-        .retain(|record| !discarded_runs.contains(record.run_id.as_str()));
+        .retain(|record| !writers.is_discarded(&record.run_id));
     if context.options.update == Update::Force {
         file.records.drop_passes_of_rewrites();
     }
@@ -163,7 +157,7 @@ fn tidy_records(
     }
 
     let mut new_snapshots = InlineRunIds::new();
-    let (_, records) = file.settle(|entry| {
+    let settled = file.settle(|entry| {
         let key = entry.record.id();
         match process_run_ids.get(&key) {
             Some(of_process) => {
@@ -175,7 +169,7 @@ fn tidy_records(
             None => Fate::Keep,
         }
     });
-    write_or_remove(path, records.as_deref())?;
+    write_or_remove(path, settled.records.as_deref())?;
     Ok(new_snapshots)
 }
 

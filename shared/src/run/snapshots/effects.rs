@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use super::observed::{Observed, Process};
 use crate::build::Suite;
 use crate::harness::{Event, Listing, Reporter, Test, TestId};
-use crate::snapshot::{EFFECTS_SUFFIX, SnapFile, pending_path_of, write_or_remove};
+use crate::snapshot::{EFFECTS_SUFFIX, PendingFolder, SnapFile, pending_path_of, write_or_remove};
 use crate::system::{Digest, InputError, Result, files, paths, text};
 use crate::workspace::Workspace;
 
@@ -72,7 +72,7 @@ pub(super) struct EffectsFile<'a> {
 
 impl EffectsFile<'_> {
     /// Writes a pending file if `effects` are not the saved ones, and otherwise removes any.
-    fn compare(&self, effects: &[String]) -> Result<()> {
+    fn compare(&self, effects: &[String], folder: &PendingFolder) -> Result<()> {
         let saved = files::read_if_present(&self.path)?.unwrap_or_default();
         let saved = String::from_utf8_lossy(&saved);
         let old = SnapFile::parse(&saved);
@@ -87,7 +87,7 @@ impl EffectsFile<'_> {
         let differs = old.body() != body.trim_end();
         let pending = differs.then(|| format!("---\n{}---\n{body}\n", self.header()));
         write_or_remove(
-            &pending_path_of(&self.path),
+            &folder.place(&pending_path_of(&self.path)),
             pending.as_deref().map(str::as_bytes),
         )
     }
@@ -133,6 +133,7 @@ pub(super) fn effects_files<'a>(
 /// Each comparison is added to `observed`, as if the test had asserted on the snapshot itself.
 pub(super) fn compare_effects(
     workspace: &Workspace,
+    pending_folder: &PendingFolder,
     listings: &[Listing<'_>],
     effects: &HashMap<TestId, Vec<String>>,
     observed: &mut Observed,
@@ -144,11 +145,11 @@ pub(super) fn compare_effects(
         let Some(lines) = effects.get(&TestId::new(file.suite, file.test)) else {
             continue;
         };
-        file.compare(lines)?;
+        file.compare(lines, pending_folder)?;
         observed.processes.push(Process {
             suite: Some(file.suite.id.clone()),
             test: Some(file.test.name.clone()),
-            run_id: String::new(),
+            life: None,
             references: vec![file.path],
         });
     }

@@ -10,7 +10,7 @@ use crate::harness::{Listing, Status, Summary, TestId};
 use crate::snapshot::Evidence;
 
 pub(super) fn gather_evidence<'a>(
-    context: &RunContext<'_>,
+    context: &'a RunContext<'_>,
     listings: &'a [Listing<'a>],
     summary: &Summary,
     observed: &Observed,
@@ -42,6 +42,7 @@ pub(super) fn gather_evidence<'a>(
         is_partial,
         complete_suites,
         referenced,
+        compiled: context.sources(),
     }
 }
 

@@ -10,8 +10,8 @@ use crate::harness::Reporter;
 use crate::run::options::TestOptions;
 use crate::run::session;
 use crate::snapshot::{
-    Decided, Decision, EntryId, Finder, Journal, Pending, Snapshot, Undone, decide, prune,
-    read_pending,
+    Decided, Decision, EntryId, Finder, Journal, Pending, PendingFolder, Snapshot, Undone, decide,
+    prune, read_pending,
 };
 use crate::system::Lock;
 use crate::system::{Host, Result, paths};
@@ -21,6 +21,7 @@ use crate::workspace::{Tool, Workspace};
 pub struct Snapshots<'a> {
     workspace: &'a Workspace,
     host: &'a dyn Host,
+    pending_folder: PendingFolder,
     /// The settings from `insta.yaml` and the environment. A change applies to every later call.
     pub config: Config,
 }
@@ -31,6 +32,7 @@ impl<'a> Snapshots<'a> {
         Ok(Self {
             workspace,
             host,
+            pending_folder: PendingFolder::from_environment(workspace),
             config: Config::load(&workspace.root)?,
         })
     }
@@ -44,7 +46,12 @@ impl<'a> Snapshots<'a> {
     ) -> Result<Collected> {
         let _lock = self.lock()?;
         self.journal().finish_interrupted()?;
-        test_run::build_and_run(self.finder(), self.host, tests, options, reporter)
+        let collected = test_run::build_and_run(self.finder(), self.host, tests, options, reporter);
+        if collected.is_err() {
+            // If this fails too, the next command tries again.
+            _ = self.journal().record_interrupted_update(self.finder());
+        }
+        collected
     }
 
     /// Reads what is pending in the whole workspace, or only in the selected packages.
@@ -55,11 +62,11 @@ impl<'a> Snapshots<'a> {
         let mut files = Vec::from_iter(finder.all_pending_files());
         if only_selected {
             files.retain(|path| {
-                let package = finder.package_of(path);
+                let package = finder.package_of(&self.pending_folder.target_of(path));
                 package.is_some_and(|package| package.selected)
             });
         }
-        read_pending(self.workspace, &files)
+        read_pending(self.finder(), &files)
     }
 
     /// Reads again the files that these snapshots came from.
@@ -68,7 +75,7 @@ impl<'a> Snapshots<'a> {
             .into_iter()
             .map(|snapshot| snapshot.id.pending.clone())
             .collect();
-        read_pending(self.workspace, &Vec::from_iter(files))
+        read_pending(self.finder(), &Vec::from_iter(files))
     }
 
     /// Accepts or rejects snapshots.
@@ -86,13 +93,11 @@ impl<'a> Snapshots<'a> {
     }
 
     /// Takes back the last accept, reject or prune. Gives `None` if there is none.
+    ///
+    /// What cannot be taken back is kept aside, and the next call goes on to the earlier decision.
     pub fn undo(&self) -> Result<Option<Undone>> {
         let _lock = self.lock()?;
-        let journal = self.journal();
-        match journal.last_entry() {
-            Some(entry) => Ok(Some(journal.undo(&entry)?)),
-            None => Ok(None),
-        }
+        self.journal().undo_last()
     }
 
     /// Takes back one decision, whatever another process has decided since.
@@ -117,15 +122,18 @@ impl<'a> Snapshots<'a> {
     }
 
     /// The lock is held for one change or one run, and not for a whole review, so that tests can
-    /// run beside a review.
+    /// run beside a review. A forced update that was killed is recorded before anything else changes.
     fn lock(&self) -> Result<Lock> {
-        session::lock(self.workspace, Tool::Snap, self.host)
+        let lock = session::lock(self.workspace, Tool::Snap, self.host)?;
+        self.journal().record_interrupted_update(self.finder())?;
+        Ok(lock)
     }
 
-    fn finder(&self) -> Finder<'a> {
+    fn finder(&self) -> Finder<'_> {
         Finder {
             workspace: self.workspace,
             include_ignored: self.config.include_ignored,
+            pending_folder: &self.pending_folder,
         }
     }
 

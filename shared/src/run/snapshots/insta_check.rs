@@ -4,13 +4,14 @@
 use std::path::{MAIN_SEPARATOR_STR, Path, PathBuf};
 use std::process::Command;
 use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::SystemTime;
 
 use super::config::Update;
 use super::context::RunContext;
 use super::observed::{Mismatch, Observed, Process};
-use crate::build::{Build, Protocol};
+use crate::build::Protocol;
 use crate::harness::{Check, Launch, Outcome, Probe, Status, Subject, TestId};
-use crate::snapshot::run_id;
+use crate::snapshot::PENDING_DIR;
 use crate::system::{Result, files, limits, paths};
 
 /// Insta 1.41 is the first that knows `INSTA_UPDATE=force`.
@@ -73,7 +74,7 @@ impl<'a> InstaCheck<'a> {
         self.observed().processes.push(Process {
             suite: None,
             test: None,
-            run_id: String::new(),
+            life: None,
             references: read_references(&references_file),
         });
         result
@@ -100,12 +101,15 @@ impl<'a> InstaCheck<'a> {
             .env("INSTA_UPDATE", "new")
             .env("INSTA_FORCE_UPDATE_SNAPSHOTS", "0")
             .env("INSTA_SNAPSHOT_REFERENCES_FILE", references_file)
-            .env_remove("INSTA_FORCE_UPDATE")
-            .env_remove("INSTA_PENDING_DIR");
+            .env_remove("INSTA_FORCE_UPDATE");
+        match self.context.finder.pending_folder.path() {
+            Some(folder) => command.env(PENDING_DIR, folder),
+            None => command.env_remove(PENDING_DIR),
+        };
         if self.mode == Mode::Strict {
             command.env("INSTA_UPDATE", "no");
         } else if options.update == Update::Force {
-            if insta_knows_force(self.context.build) {
+            if self.context.insta_is_at_least(FIRST_MINOR_WITH_FORCE) {
                 command.env("INSTA_UPDATE", "force");
             } else {
                 command.env("INSTA_FORCE_UPDATE_SNAPSHOTS", "1");
@@ -143,22 +147,25 @@ impl Check for InstaCheck<'_> {
         let references_file = self.references_folder.join(launch.number.to_string());
         self.set_variables(&mut launch.command, on_mismatch, &references_file);
         launch.our_paths.push(references_file.clone());
+        if let Some(folder) = self.context.finder.pending_folder.path() {
+            // A guard lets a test write in the folder, but not make the folders above it.
+            files::create_folder(folder)?;
+            launch.our_paths.push(folder.to_owned());
+        }
 
         // This saves a `cargo metadata` in each process. If the build had the variable too, cargo
         // would compile the tests again.
         launch.set_default_env("INSTA_WORKSPACE_ROOT", &session.workspace.root);
 
-        // Each process has its own run id, which shows who wrote an inline record. The ids are
-        // replaced by a single one when the run is over.
-        let run_id = format!("{}.{}", run_id(session.began), launch.number);
-        launch.command.env("NEXTEST_RUN_ID", &run_id);
+        // If nextest started us, insta would give its id to the records of every process and run.
+        launch.command.env_remove("NEXTEST_RUN_ID");
 
         Ok(Box::new(InstaProbe {
             check: self,
             subject,
             on_mismatch,
             references_file,
-            run_id,
+            began: SystemTime::now(),
             is_kept: false,
         }))
     }
@@ -170,7 +177,7 @@ struct InstaProbe<'a> {
     subject: Subject<'a>,
     on_mismatch: OnMismatch,
     references_file: PathBuf,
-    run_id: String,
+    began: SystemTime,
     /// Whether the results count. They do not if the test is tried again.
     is_kept: bool,
 }
@@ -216,10 +223,12 @@ impl Probe for InstaProbe<'_> {
 
 impl Drop for InstaProbe<'_> {
     fn drop(&mut self) {
+        // Insta records no inline value in a doctest.
+        let writes_records = self.subject.suite.protocol != Protocol::Rustdoc;
         let process = Process {
             suite: Some(self.subject.suite.id.clone()),
             test: self.subject.alone.map(|test| test.name.clone()),
-            run_id: std::mem::take(&mut self.run_id),
+            life: writes_records.then(|| self.began..=SystemTime::now()),
             references: read_references(&self.references_file),
         };
         let mut observed = self.check.observed();
@@ -229,22 +238,6 @@ impl Drop for InstaProbe<'_> {
             observed.discarded.push(process);
         }
     }
-}
-
-/// Whether every version of insta in the build knows `INSTA_UPDATE=force`.
-fn insta_knows_force(build: &Build) -> bool {
-    build
-        .artifacts
-        .iter()
-        .filter(|artifact| artifact.target.name == "insta")
-        .filter_map(|artifact| minor_version(&artifact.package_id.repr))
-        .all(|minor| minor >= FIRST_MINOR_WITH_FORCE)
-}
-
-/// The 49 of a package id that ends in `insta@1.49.0`.
-fn minor_version(package_id: &str) -> Option<u32> {
-    let version = package_id.rsplit(['@', '#']).next()?;
-    version.split('.').nth(1)?.parse().ok()
 }
 
 /// The name of the snapshot in insta's panic for a mismatch.
@@ -324,12 +317,6 @@ mod tests {
             Some(MERGED_DOCTEST),
         );
         check("", Some(INLINE_IN_DOCTEST));
-    }
-
-    #[test]
-    fn the_minor_version_is_read_from_either_form_of_package_id() {
-        assert_eq!(minor_version("registry+index#insta@1.49.0"), Some(49));
-        assert_eq!(minor_version("path+file:///insta#1.40.2"), Some(40));
     }
 
     #[test]

@@ -15,6 +15,7 @@ mod observed;
 mod options;
 mod reruns;
 mod test_run;
+mod writers;
 
 pub use config::{Config, Unreferenced, Update};
 pub use facade::Snapshots;

@@ -1,10 +1,10 @@
 //! What the test processes were seen to do with snapshots.
 
-use std::collections::BTreeSet;
+use std::ops::RangeInclusive;
 use std::path::PathBuf;
+use std::time::SystemTime;
 
 use crate::harness::TestId;
-use crate::snapshot::pending_path_of;
 
 /// One process that ran tests.
 pub(super) struct Process {
@@ -12,8 +12,8 @@ pub(super) struct Process {
     pub(super) suite: Option<String>,
     /// The name of its test, if it ran one test alone.
     pub(super) test: Option<String>,
-    /// The id that insta put in the process's inline records. It is empty if we gave it none.
-    pub(super) run_id: String,
+    /// From before it started until after it ended, if it is one that can write inline records.
+    pub(super) life: Option<RangeInclusive<SystemTime>>,
     /// The snapshot file of each assertion that has one, in order.
     pub(super) references: Vec<PathBuf>,
 }
@@ -71,13 +71,4 @@ impl Observed {
             .iter()
             .flat_map(|process| &process.references)
     }
-}
-
-/// The pending file of each snapshot that these processes referred to, whether or not it exists.
-pub(super) fn pending_paths_of(processes: &[Process]) -> BTreeSet<PathBuf> {
-    processes
-        .iter()
-        .flat_map(|process| &process.references)
-        .map(|path| pending_path_of(path))
-        .collect()
 }

@@ -4,11 +4,13 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
+use super::backup::Backup;
 use super::context::RunContext;
 use super::insta_check::{InstaCheck, Mode};
 use super::observed::{Mismatch, Observed, Process};
+use super::writers::Writers;
 use crate::build::Protocol;
-use crate::harness::{Check, Listing, Settings, Silent, TestId};
+use crate::harness::{Check, Listing, Settings, Silent, Summary, TestId};
 use crate::snapshot::SNAP_SUFFIX;
 use crate::system::Result;
 use crate::system::files::FileStamp;
@@ -19,6 +21,14 @@ use crate::system::paths::file_name;
 enum Threads {
     AsTheUserAsked,
     One,
+    /// Each test has a process to itself.
+    Alone,
+}
+
+/// What came of running tests again.
+struct Rerun {
+    observed: Observed,
+    summary: Summary,
 }
 
 /// For each snapshot file, the suite of each assertion on it. `None` is any suite under nextest.
@@ -42,19 +52,50 @@ impl Reruns<'_> {
         if sharing.is_empty() {
             return Ok(());
         }
-        let mut listings = self.listings.to_vec();
-        for listing in &mut listings {
-            let suite = listing.suite;
-            listing.pick(|test| sharing.contains(&TestId::new(suite, test)));
-        }
-        let replaced = observed.processes.extract_if(.., |process| {
-            process.test_id().is_some_and(|id| sharing.contains(&id))
-        });
-        observed.discarded.extend(replaced);
-
-        let rerun = self.run(&listings, Mode::CollectAll, Threads::One)?;
-        observed.processes.extend(rerun.processes);
+        discard(observed, &sharing);
+        let rerun = self.run(&self.listings_of(&sharing), Mode::CollectAll, Threads::One)?;
+        observed.processes.extend(rerun.observed.processes);
         Ok(())
+    }
+
+    /// An inline record from a helper function does not show which of the tests that ran at that
+    /// moment wrote it. Where that matters, those tests are run again with nothing beside them.
+    pub(super) fn rerun_unclear_writers(
+        &self,
+        observed: &mut Observed,
+        backup: &Backup<'_>,
+    ) -> Result<()> {
+        let writers = Writers::find(self.context, observed, backup);
+        let mut unclear = writers.confused_with_discarded();
+        if self.context.options.why.is_some() {
+            unclear.extend(writers.confused_with_each_other());
+        }
+        for test in unclear {
+            let test = BTreeSet::from([test]);
+            let rerun = self.run(&self.listings_of(&test), Mode::CollectAll, Threads::Alone)?;
+            if rerun.summary.totals.failures() == 0 {
+                discard(observed, &test);
+                observed.processes.extend(rerun.observed.processes);
+            } else {
+                // It may have stopped before an assertion, so the first run still counts.
+                observed.discarded.extend(rerun.observed.processes);
+            }
+        }
+        Ok(())
+    }
+
+    /// The listings of the first run, cut down to some tests.
+    fn listings_of(&self, tests: &BTreeSet<TestId>) -> Vec<Listing<'_>> {
+        let mut listings = Vec::new();
+        for listing in self.listings {
+            let suite = listing.suite;
+            if tests.iter().any(|test| test.binary == suite.id) {
+                let mut listing = listing.clone();
+                listing.pick(|test| tests.contains(&TestId::new(suite, test)));
+                listings.push(listing);
+            }
+        }
+        listings
     }
 
     /// Runs again the doctests that stopped at their first mismatch, since they may have more.
@@ -66,7 +107,7 @@ impl Reruns<'_> {
             .cloned()
             .collect();
         let rerun = self.run(&stopped, Mode::CollectAll, Threads::AsTheUserAsked)?;
-        observed.processes.extend(rerun.processes);
+        observed.processes.extend(rerun.observed.processes);
         Ok(())
     }
 
@@ -94,7 +135,7 @@ impl Reruns<'_> {
                 .any(|path| is_file_of(path, &mismatch.snapshot))
                 || self.is_doctest_suite(&mismatch.test.binary)
         };
-        let hidden = strict.mismatches.iter().filter(counts);
+        let hidden = strict.observed.mismatches.iter().filter(counts);
         Ok(hidden.map(Mismatch::describe_with_snapshot).collect())
     }
 
@@ -114,10 +155,14 @@ impl Reruns<'_> {
         files
     }
 
-    /// Whether the folder of a file has changed since the run began.
+    /// Whether the folder for a snapshot's pending file has changed since the run began.
     fn wrote_beside(&self, path: &Path) -> bool {
-        let folder = path.parent().and_then(FileStamp::of);
-        folder.is_some_and(|stamp| stamp.modified >= self.context.session.began)
+        // An old insta writes beside the snapshot even if there is a pending folder.
+        let placed = self.context.finder.pending_folder.place(path);
+        [path, &placed]
+            .into_iter()
+            .filter_map(|path| FileStamp::of(path.parent()?))
+            .any(|stamp| stamp.modified >= self.context.session.began)
     }
 
     fn is_doctest_suite(&self, suite: &str) -> bool {
@@ -126,9 +171,10 @@ impl Reruns<'_> {
             .any(|listing| listing.suite.id == suite && listing.protocol == Protocol::Rustdoc)
     }
 
-    fn run(&self, listings: &[Listing<'_>], mode: Mode, threads: Threads) -> Result<Observed> {
+    fn run(&self, listings: &[Listing<'_>], mode: Mode, threads: Threads) -> Result<Rerun> {
         let context = self.context;
         let insta = InstaCheck::new(context, mode)?;
+        let mut summary = Summary::default();
         if !listings.is_empty() {
             let mut harness = context.session.tests(context.tests);
             if threads == Threads::One {
@@ -136,15 +182,26 @@ impl Reruns<'_> {
             }
             harness.settings = Settings {
                 // Under nextest, the names of snapshots depend on each test having its own process.
-                isolate: context.options.nextest.is_some(),
+                isolate: context.options.nextest.is_some() || threads == Threads::Alone,
                 timeout: harness.settings.timeout,
                 ..Settings::default()
             };
             let checks = [self.other_checks, &[&insta]].concat();
-            harness.run(listings, &checks, &mut Silent)?;
+            summary = harness.run(listings, &checks, &mut Silent)?;
         }
-        Ok(insta.into_observed())
+        Ok(Rerun {
+            observed: insta.into_observed(),
+            summary,
+        })
     }
+}
+
+/// Makes the results that these tests have had so far no longer count.
+fn discard(observed: &mut Observed, tests: &BTreeSet<TestId>) {
+    let replaced = observed.processes.extract_if(.., |process| {
+        process.test_id().is_some_and(|id| tests.contains(&id))
+    });
+    observed.discarded.extend(replaced);
 }
 
 /// The tests that ran alone, and referred to the same file as another test of their suite.
@@ -177,7 +234,7 @@ mod tests {
         Process {
             suite: Some(suite.to_owned()),
             test: Some(test.to_owned()),
-            run_id: String::new(),
+            life: None,
             references: vec![snapshot.into()],
         }
     }

@@ -24,8 +24,7 @@ use crate::run::measure::{InstrumentedBuild, ProfileCollector};
 use crate::run::options::TestOptions;
 use crate::run::session::{ChosenTests, Session, TestRunner, Verdict};
 use crate::snapshot::{
-    CauseStore, Decided, Decision, Finder, Journal, Pending, Snapshot, Step, Unused, decide,
-    find_unused,
+    CauseStore, Decided, Decision, Finder, Pending, Snapshot, Step, Unused, decide, find_unused,
 };
 use crate::system::{Host, Result};
 use crate::workspace::{Tool, git};
@@ -201,9 +200,11 @@ fn execute<'a>(
         other_checks,
     };
     reruns.rerun_shared_names(&mut observed)?;
+    reruns.rerun_unclear_writers(&mut observed, backup)?;
     reruns.rerun_stopped_doctests(&mut observed)?;
     compare_effects(
         context.session.workspace,
+        context.finder.pending_folder,
         listings,
         &recorder.effects,
         &mut observed,
@@ -245,10 +246,11 @@ impl Executed<'_> {
         let failures = summary.totals.failures().saturating_sub(failed_by_mismatch);
         let ours = harness.verdict(&self.chosen, summary, failures);
         match self.results.nextest_verdict {
+            _ if ours == Verdict::Failed => ours,
             // Without a filter, this only means that there is no test for nextest to run.
             Some(Verdict::NoMatch) if !context.tests.is_partial() => Verdict::Passed,
-            Some(nextest) if ours != Verdict::Failed => nextest,
-            _ => ours,
+            Some(nextest) => nextest,
+            None => ours,
         }
     }
 }
@@ -265,6 +267,10 @@ fn accept_as_asked(
         Update::LeavePending | Update::Check => false,
     };
     let chosen: Vec<_> = pending.snapshots.iter().filter(should_accept).collect();
-    let journal = Journal::new(context.session.workspace, context.session.host);
-    decide(&journal, Decision::Accept, &chosen, rewrites)
+    let journal = context.journal();
+    let decided = decide(&journal, Decision::Accept, &chosen, rewrites)?;
+    if context.options.update == Update::Force {
+        journal.end_forced_update()?;
+    }
+    Ok(decided)
 }

@@ -1,17 +1,22 @@
 //! Tests of which snapshot files a source could make.
 
-use std::path::Path;
-
-use super::{File, SnapFile, SnapshotProducers};
+use super::{Built, Candidate, Outline, SnapshotProducers};
 use crate::snapshot::EFFECTS_SUFFIX;
 
 /// `expected` is the line of `text`, saved as `src/parse.rs`, that could make `snapshot`.
 #[track_caller]
 fn check_path(text: &str, snapshot: &str, expected: Option<u32>) {
-    let producers = SnapshotProducers::new(vec![File::parse(text, "src/parse.rs".into())]);
-    let header = SnapFile::parse("---\ntest: parse::reads\n---\n");
-    let found = producers.could_make(Path::new(snapshot), &header);
-    assert_eq!(found.map(|(_, line)| line), expected);
+    let producers = SnapshotProducers::new(vec![Outline::parse(
+        text,
+        "src/parse.rs".into(),
+        Built::Yes,
+    )]);
+    let found = producers.could_make(&Candidate {
+        path: snapshot.into(),
+        source: "src/moved.rs".into(),
+        test: Some("parse::reads".to_owned()),
+    });
+    assert_eq!(found.map(|doubt| doubt.line), expected);
 }
 
 #[track_caller]
@@ -92,4 +97,51 @@ fn effects_belong_to_a_function_or_to_a_word_given_to_a_macro() {
     check_path("fn reads() {}", &snapshot, Some(1));
     check_path("cases! { reads: 1 }", &snapshot, Some(1));
     check_path("fn writes() {}", &snapshot, None);
+}
+
+#[test]
+fn renames_are_followed_to_the_assertion() {
+    let text = r#"use gold::{assert_binary_snapshot as one}; use self::one as two;
+        fn a() { two!("b.png", x); }"#;
+    check(text, "app__parse__b", Some(2));
+    check(text, "app__parse__a", None);
+}
+
+#[test]
+fn a_hidden_macro_that_may_not_have_run_could_make_any_snapshot_of_its_module() {
+    for text in [
+        "#[cfg(unix)] #[test] fn a() { other::check!(x); }",
+        "#[cfg(unix)] #[other::golden] fn a() {}",
+        "#![cfg(unix)] #[test] fn a() { check!(x); }",
+        "#[test] fn a() { if slow() { check!(x); } }",
+        "fn helper() { check!(x); }",
+        "macro_rules! with { ($m:ident) => { $m!(1) } } fn a() { with!(check); }",
+        r#"include!(concat!(env!("OUT_DIR"), "/tests.rs"));"#,
+    ] {
+        check(text, "app__parse__b", Some(1));
+        check(text, "app__print__b", None);
+    }
+}
+
+#[test]
+fn a_hidden_macro_that_has_run_protects_only_its_own_names() {
+    let text = r#"#[cfg(test)] mod t { #[test] fn a() { check!("b", x); } }"#;
+    check(text, "app__parse__t__a", Some(1));
+    check(text, "app__parse__t__b", Some(1));
+    check(text, "app__parse__t__c", None);
+}
+
+#[test]
+fn a_hidden_macro_protects_no_other_module_of_its_file() {
+    let text = "fn a() { log!(); } mod one { fn b() { check!(); } } mod two {}";
+    check(text, "app__parse__one__c", Some(1));
+    check(text, "app__parse__two__c", None);
+}
+
+#[test]
+fn gated_code_could_give_its_names_to_a_function_of_another_crate() {
+    let text = r#"#[cfg(unix)] #[test] fn a() { other::check("b"); assert!(x); }"#;
+    check(text, "app__parse__a", Some(1));
+    check(text, "app__parse__b", Some(1));
+    check(text, "app__parse__c", None);
 }
