@@ -3,7 +3,10 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap};
 
+use rayon::prelude::*;
+
 use super::impact::{Impact, test_ids};
+use super::index::Index;
 use super::index_builder::IndexBuilder;
 use super::indexed_file::IndexedFile;
 use crate::coverage::Body;
@@ -42,6 +45,9 @@ impl<'a> CarriedTests<'a> {
         workspace: &'a Workspace,
         host: &dyn Host,
     ) -> Self {
+        if has_damaged_hits(impact.index) {
+            impact.mark_all("the index is damaged");
+        }
         // A function's regions must be found again exactly, or its counts would mean something else.
         for file in match_files(&impact, bodies, workspace) {
             impact.mark_entering(
@@ -93,6 +99,7 @@ impl<'a> CarriedTests<'a> {
         }
         // The files are matched again, because running the tests may have added bodies.
         for file in match_files(&self.impact, bodies, self.workspace) {
+            // No test is carried out of an index with damaged hits.
             _ = file.old.visit_hits(|hit, _| {
                 if let Some(&test) = new_numbers.get(&hit.test)
                     && let Some(id) = file.new_ids[hit.body as usize]
@@ -110,6 +117,12 @@ impl MatchedFile<'_> {
         let position = find_body(&self.old.bodies, &old_body.regions, &old_body.branches)?;
         self.new_ids[position]
     }
+}
+
+/// Whether some of the recorded counts cannot be read. Nothing then says whose they were.
+fn has_damaged_hits(index: &Index) -> bool {
+    let files = index.files.par_iter();
+    files.any(|(_, file)| file.visit_hits(|_, _| {}).is_err())
 }
 
 /// Finds, for each body of each file in the old index, the body that it has become.
@@ -172,6 +185,16 @@ fn explain(tests_by_reason: BTreeMap<&str, usize>, total: usize) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::affected::testing::{file_with_hits, hit, sample_index};
+
+    #[test]
+    fn damaged_hits_are_found_in_a_file_that_did_not_change() {
+        let mut index = sample_index();
+        assert!(!has_damaged_hits(&index));
+        let damaged = file_with_hits(&[hit(0, 0, &[1]), hit(1, 9, &[1])]);
+        index.files.insert("src/other.rs".to_owned(), damaged);
+        assert!(has_damaged_hits(&index));
+    }
 
     #[test]
     fn the_commonest_reason_is_told_first() {

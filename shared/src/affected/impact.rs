@@ -178,7 +178,7 @@ impl<'a> Impact<'a> {
         (ran_in_compiler || edit.moves_constants()).then_some(reason)
     }
 
-    fn mark_all(&mut self, reason: &str) {
+    pub(super) fn mark_all(&mut self, reason: &str) {
         self.mark_where(reason, |_| true);
     }
 
