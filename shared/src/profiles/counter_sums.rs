@@ -60,6 +60,8 @@ pub(crate) struct CounterSums {
     pub(crate) binaries: BTreeMap<BuildId, String>,
     /// How many profiles were found, including damaged ones.
     pub(crate) profiles_found: usize,
+    /// The names of those that could not be read.
+    pub(super) damaged: Vec<String>,
     /// A warning for each profile that is missing or could not be read.
     pub(crate) losses: BTreeSet<String>,
 }
@@ -86,6 +88,7 @@ impl CounterSums {
                 Err(cause) => {
                     let warning = format!("skipped the damaged profile {name}: {cause}");
                     sums.losses.insert(warning);
+                    sums.damaged.push(name.to_owned());
                 }
             }
         }
@@ -108,6 +111,7 @@ impl CounterSums {
         }
         self.binaries.extend(other.binaries);
         self.profiles_found += other.profiles_found;
+        self.damaged.extend(other.damaged);
         self.losses.extend(other.losses);
     }
 

@@ -12,7 +12,9 @@ mod changed_lines;
 mod code;
 mod counter_sums;
 mod error;
+mod expected;
 mod find_binaries;
+mod forks;
 mod module_tree;
 mod sources;
 
@@ -21,5 +23,6 @@ pub(crate) use bodies::{Bodies, BodyId, CountsByBody};
 pub(crate) use changed_lines::changed_lines_run;
 pub(crate) use code::MeasuredCode;
 pub(crate) use counter_sums::CounterSums;
+pub(crate) use expected::{ExpectedProfile, Loss};
 pub(crate) use find_binaries::{binaries_below, is_up_to_date};
 pub(crate) use sources::{Sources, was_saved_since};

@@ -7,6 +7,7 @@ use std::time::SystemTime;
 use cargo_metadata::DependencyKind;
 
 use super::bodies::{Bodies, FileBodies};
+use super::forks::warn_of_forks;
 use super::module_tree::{Module, read_modules};
 use crate::coverage::{Body, FileRule, FileRun, Run};
 use crate::system::files::{self, FileStamp};
@@ -150,6 +151,7 @@ impl<'a> Sources<'a> {
             }
             run.files.insert(key, file_run);
         }
+        warn_of_forks(&self.modules, bodies, &run, self.workspace, host);
         Ok(run)
     }
 

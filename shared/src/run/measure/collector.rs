@@ -3,7 +3,7 @@
 //! The counters also show whether a test took too many steps, or executed no assertion.
 
 use std::collections::HashMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use super::instrumented_build::InstrumentedBuild;
@@ -11,9 +11,12 @@ use crate::build::{KEEP_DOCTESTS, Protocol, Suite, direct_profiles};
 use crate::harness::{
     Check, Launch, Limit, Outcome, Overrun, Probe, Status, Subject, TestId, Violation,
 };
-use crate::profiles::{AssertionChecker, CounterSums};
+use crate::profiles::{AssertionChecker, CounterSums, ExpectedProfile, Loss};
 use crate::run::options::HarnessOptions;
-use crate::system::{Error, Result, files};
+use crate::system::{Error, IoContext, Result, files, paths};
+
+/// After this many warnings of lost profiles, the others name only the binary.
+const TESTS_NAMED: usize = 10;
 
 /// The check that collects the counters of every test process.
 pub(crate) struct ProfileCollector<'a> {
@@ -23,6 +26,8 @@ pub(crate) struct ProfileCollector<'a> {
     assertions: Option<&'a AssertionChecker<'a>>,
     keeps_each: bool,
     gathered: Mutex<Gathered>,
+    /// What each test binary must leave, so that none is read twice.
+    expected: Mutex<HashMap<PathBuf, ExpectedProfile>>,
 }
 
 /// The counters of the processes that have ended.
@@ -54,6 +59,7 @@ impl<'a> ProfileCollector<'a> {
             assertions,
             keeps_each: false,
             gathered: Mutex::default(),
+            expected: Mutex::default(),
         })
     }
 
@@ -79,14 +85,8 @@ impl<'a> ProfileCollector<'a> {
     }
 
     /// Adds the counters of a process that has ended.
-    fn add(&self, subject: Subject<'_>, mut sums: CounterSums) {
+    fn add(&self, subject: Subject<'_>, sums: CounterSums) {
         let suite = subject.suite;
-        if sums.profiles_found == 0 && suite.protocol != Protocol::Rustdoc {
-            sums.losses.insert(format!(
-                "{} left no profile, so what it ran is not counted",
-                suite.id
-            ));
-        }
         let mut gathered = self.gathered();
         if self.keeps_each {
             let id = match subject.alone {
@@ -99,6 +99,31 @@ impl<'a> ProfileCollector<'a> {
             gathered.by_test.entry(id).or_default().add(sums.clone());
         }
         gathered.total.add(sums);
+    }
+
+    fn expected_of(&self, binary: &Path) -> ExpectedProfile {
+        let mut known = self.expected.lock().unwrap_or_else(PoisonError::into_inner);
+        let entry = known.entry(binary.to_owned());
+        entry.or_insert_with(|| ExpectedProfile::of(binary)).clone()
+    }
+
+    /// The warning for a process whose own counts are not among `sums`.
+    fn loss_of(
+        &self,
+        name: &str,
+        expected: &ExpectedProfile,
+        sums: &CounterSums,
+    ) -> Option<String> {
+        let loss = expected.loss_in(sums)?;
+        // A process without our variable writes among the loose profiles, which are counted too.
+        let loose = CounterSums::read(&self.built.instrumented.loose_profiles());
+        if loss == Loss::Damaged || !loose.is_ok_and(|loose| expected.loss_in(&loose).is_none()) {
+            return Some(loss.warning(name));
+        }
+        let needs_own_counts = self.max_steps.is_some() || self.assertions.is_some();
+        needs_own_counts.then(|| format!(
+            "the steps and assertions of {name} are unknown: a runner may have cleared its environment"
+        ))
     }
 
     fn uses_trybuild(&self, suite: &Suite) -> bool {
@@ -136,8 +161,13 @@ impl Check for ProfileCollector<'_> {
         direct_profiles(&mut launch.command, &instrumented.pattern_in(&folder));
         launch.our_paths.push(folder.clone());
         launch.our_paths.push(instrumented.loose_profiles());
+        let mut doctests = None;
         if subject.suite.protocol == Protocol::Rustdoc {
-            launch.set_output_env(KEEP_DOCTESTS, &self.doctest_folder, &self.doctest_folder);
+            let parent = session.scratch.work("running-doctests")?;
+            let own = parent.join(launch.number.to_string());
+            files::empty_folder(&own)?;
+            launch.set_output_env(KEEP_DOCTESTS, &own, &own);
+            doctests = Some(own);
         }
         // Trybuild compiles this workspace's code. Any other test that starts cargo builds a
         // project of its own, and so gets the user's environment.
@@ -149,6 +179,7 @@ impl Check for ProfileCollector<'_> {
             collector: self,
             subject,
             folder,
+            doctests,
             final_sums: None,
         }))
     }
@@ -159,8 +190,44 @@ struct ProcessProfiles<'a> {
     collector: &'a ProfileCollector<'a>,
     subject: Subject<'a>,
     folder: PathBuf,
+    /// If the process is rustdoc, the folder that gets the binary of each doctest that it runs.
+    doctests: Option<PathBuf>,
     /// The counters, once they have been read after the test's end.
     final_sums: Option<CounterSums>,
+}
+
+impl ProcessProfiles<'_> {
+    /// The counters of the ended process, with a warning if it or one of its doctests left none.
+    fn checked_sums(&mut self) -> Result<CounterSums> {
+        let mut sums = match self.final_sums.take() {
+            Some(sums) => sums,
+            None => CounterSums::read(&self.folder)?,
+        };
+        let collector = self.collector;
+        let suite = self.subject.suite;
+        if let Some(doctests) = &self.doctests {
+            let name = format!("a test of {}", suite.id);
+            for binary in files::entries(doctests) {
+                let loss = collector.loss_of(&name, &ExpectedProfile::of(&binary), &sums);
+                sums.losses.extend(loss);
+                let kept = collector.doctest_folder.join(paths::file_name(&binary));
+                std::fs::rename(&binary, kept).during("keep", &binary)?;
+            }
+        } else {
+            let binary = suite.executable.as_deref();
+            let expected = binary.map(|binary| collector.expected_of(binary));
+            // A binary whose every test lost its profile should not fill the screen.
+            let name = match self.subject.alone {
+                Some(test) if collector.gathered().total.losses.len() < TESTS_NAMED => {
+                    TestId::new(suite, test).to_string()
+                }
+                _ => suite.id.clone(),
+            };
+            let loss = collector.loss_of(&name, &expected.unwrap_or_default(), &sums);
+            sums.losses.extend(loss);
+        }
+        Ok(sums)
+    }
 }
 
 impl Probe for ProcessProfiles<'_> {
@@ -199,11 +266,7 @@ impl Probe for ProcessProfiles<'_> {
     }
 
     fn keep(mut self: Box<Self>) {
-        let sums = match self.final_sums.take() {
-            Some(sums) => Ok(sums),
-            None => CounterSums::read(&self.folder),
-        };
-        match sums {
+        match self.checked_sums() {
             Ok(sums) => self.collector.add(self.subject, sums),
             Err(error) => self.collector.gathered().error = Some(error),
         }
@@ -213,5 +276,8 @@ impl Probe for ProcessProfiles<'_> {
 impl Drop for ProcessProfiles<'_> {
     fn drop(&mut self) {
         _ = std::fs::remove_dir_all(&self.folder);
+        if let Some(doctests) = &self.doctests {
+            _ = std::fs::remove_dir_all(doctests);
+        }
     }
 }

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::ffi::OsString;
+use std::path::PathBuf;
 use std::process::{Command, ExitStatus, Stdio};
 use std::time::SystemTime;
 
@@ -10,17 +11,26 @@ use ignore::{DirEntry, WalkBuilder};
 use super::error::MeasureError;
 use super::instrumented_build::{InstrumentedBuild, selected_packages};
 use super::measured::Measured;
+use super::nextest_args::filters_nextest;
 use super::options::MeasureOptions;
-use crate::build::{Build, Instrumented, direct_profiles};
+use crate::build::{Build, Instrumented, Protocol, direct_profiles};
 use crate::coverage::Run;
-use crate::profiles::{CounterSums, MeasuredCode, binaries_below, is_up_to_date};
+use crate::profiles::{
+    CounterSums, ExpectedProfile, Loss, MeasuredCode, binaries_below, is_up_to_date,
+};
 use crate::run::session::{Session, Verdict};
 use crate::system::foreground::{self, Starts};
-use crate::system::{Error, Host, Result, files, process};
+use crate::system::{Error, Host, Result, files, paths, process};
 use crate::workspace::{ORDINARY_TARGET_DIR, Workspace};
 
-/// The starts of nextest's flags that leave tests out.
-const NEXTEST_FILTER_FLAGS: [&str; 4] = ["-E", "--filter", "--partition", "--skip"];
+/// Which of a build's programs a command surely starts.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Started {
+    /// Each of them. Nextest starts a test binary at least to list its tests.
+    All,
+    /// Those that a filter leaves.
+    Some,
+}
 
 /// Builds the program that `cargo run` would run, and measures it.
 pub(super) fn measure_program(
@@ -43,9 +53,10 @@ pub(super) fn measure_program(
         1 => Starts::Program,
         _ => Starts::Anything,
     };
-    let (status, mut run) = run_and_count(session, &build, &mut command, |command| {
-        foreground::run(command, starts, session.host)
-    })?;
+    let (status, mut run) =
+        run_and_count(session, &build, Started::All, &mut command, |command| {
+            foreground::run(command, starts, session.host)
+        })?;
     run.branches = options.branches;
     let verdict = verdict_of(status);
     Ok(Measured { run, verdict })
@@ -61,11 +72,18 @@ pub(super) fn measure_nextest(
     let build = session.build(|builder| builder.tests())?;
     let mut command = session.builder().nextest();
     command.args(args).stdout(stdout);
-    let (status, mut run) = run_and_count(session, &build, &mut command, |command| {
+    let started = if filters_nextest(args) {
+        Started::Some
+    } else {
+        Started::All
+    };
+    let (status, mut run) = run_and_count(session, &build, started, &mut command, |command| {
         process::run(command, session.host, |_, _| {})
     })?;
     run.branches = options.branches;
-    run.partial = filters_nextest(args);
+    // By default, nextest stops at the first failure.
+    let may_have_stopped = !status.success() && !args.iter().any(|arg| arg == "--no-fail-fast");
+    run.partial = started == Started::Some || may_have_stopped;
     let verdict = Verdict::of_nextest(status.code())?;
     Ok(Measured { run, verdict })
 }
@@ -92,6 +110,7 @@ pub(super) fn measure_command(
 fn run_and_count(
     session: &Session<'_>,
     build: &Build,
+    started: Started,
     command: &mut Command,
     run_to_end: impl FnOnce(&mut Command) -> Result<ExitStatus>,
 ) -> Result<(ExitStatus, Run)> {
@@ -103,10 +122,47 @@ fn run_and_count(
 
     let mut code = built.read_code()?;
     let mut total = built.take_loose_sums()?;
+    note_losses(build, started, &mut total);
     total.add(built.compile_time_sums()?);
     built.load_other_binaries(&mut code, &total)?;
     let run = built.count(&mut code, &total)?;
     Ok((status, run))
+}
+
+/// Adds a warning for each program of the build that should have left counts and did not.
+fn note_losses(build: &Build, started: Started, sums: &mut CounterSums) {
+    for suite in &build.suites {
+        if suite.protocol == Protocol::Rustdoc {
+            continue;
+        }
+        let binary = suite.executable.as_deref();
+        let expected = binary.map(ExpectedProfile::of).unwrap_or_default();
+        let Some(loss) = expected.loss_in(sums) else {
+            continue;
+        };
+        if started == Started::All || loss != Loss::OnlyOtherPrograms {
+            sums.losses.insert(loss.warning(&suite.id));
+        }
+    }
+}
+
+/// Adds a warning for what was lost of a command, of which we do not know what it started.
+fn note_losses_of_command(binaries: &[PathBuf], sums: &mut CounterSums) {
+    if !binaries.is_empty() && sums.profiles_found == 0 {
+        sums.losses.insert(
+            "programs were built, but they left no profile: either none ran, or LLVM_PROFILE_FILE was changed, or they ran in a sandbox or on another machine"
+                .to_owned(),
+        );
+    }
+    if sums.losses.is_empty() {
+        return;
+    }
+    for binary in binaries {
+        if ExpectedProfile::of(binary).is_damaged_in(sums) {
+            sums.losses
+                .insert(Loss::Damaged.warning(paths::file_name(binary)));
+        }
+    }
 }
 
 fn verdict_of(status: ExitStatus) -> Verdict {
@@ -163,6 +219,7 @@ pub(super) fn gather(
         let profile = profile.to_owned();
         return Err(MeasureError::ProgramChangedSinceRun { profile }.into());
     }
+    note_losses_of_command(&binaries, &mut total);
     let built_files = WalkBuilder::new(&instrumented.folder)
         .standard_filters(false)
         .build()
@@ -176,61 +233,4 @@ pub(super) fn gather(
         host.warn("nothing was built with cargo under these variables, so nothing was measured");
     }
     code.to_run(packages, SystemTime::now(), host)
-}
-
-/// Whether these arguments tell nextest to leave tests out, by a flag or by a test's name.
-fn filters_nextest(args: &[OsString]) -> bool {
-    let mut expects_value = false;
-    for arg in args {
-        let arg = arg.to_string_lossy();
-        let is_filter_flag = NEXTEST_FILTER_FLAGS
-            .iter()
-            .any(|flag| arg.starts_with(flag));
-        let is_test_name = !arg.starts_with('-') && !expects_value;
-        if is_filter_flag || is_test_name {
-            return true;
-        }
-        expects_value = may_take_value(&arg);
-    }
-    false
-}
-
-/// Whether the word after this argument is taken for its value.
-fn may_take_value(arg: &str) -> bool {
-    arg.starts_with('-') && arg != "--" && !arg.contains('=') && !arg.starts_with("--no")
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    fn filters(line: &str) -> bool {
-        let args: Vec<_> = line.split_whitespace().map(OsString::from).collect();
-        filters_nextest(&args)
-    }
-
-    #[test]
-    fn a_filter_flag_leaves_tests_out() {
-        assert!(filters("-E test(parse)"));
-        assert!(filters("-Etest(parse)"));
-        assert!(filters("--filterset=all()"));
-        assert!(filters("--partition count:1/2"));
-        assert!(filters("-- --skip slow"));
-    }
-
-    #[test]
-    fn a_word_that_is_no_value_names_a_test() {
-        assert!(filters("parse"));
-        assert!(filters("-- parse"));
-        assert!(filters("--retries=2 parse"));
-        assert!(filters("--retries 2 parse"));
-        assert!(filters("--no-fail-fast parse"));
-    }
-
-    #[test]
-    fn other_flags_and_their_values_leave_no_test_out() {
-        assert!(!filters(""));
-        assert!(!filters("--no-fail-fast"));
-        assert!(!filters("--retries 2 -j 4"));
-    }
 }

@@ -10,6 +10,7 @@ mod error;
 mod external;
 mod instrumented_build;
 mod measured;
+mod nextest_args;
 mod options;
 mod per_test;
 mod project_state;
