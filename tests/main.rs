@@ -17,6 +17,7 @@ mod counting;
 mod deciding;
 mod effects;
 mod exclusions;
+mod explaining;
 mod forks;
 mod gates;
 mod guards;

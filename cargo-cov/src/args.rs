@@ -2,7 +2,7 @@
 
 use clap::Args;
 use covsnap::MeasureOptions;
-use covsnap::coverage::{Caps, Floors, Percent, ReportOptions};
+use covsnap::coverage::{Caps, Floors, Percent, Place, ReportOptions};
 
 use crate::output_args::OutputArgs;
 
@@ -32,7 +32,7 @@ impl InstrumentArgs {
 #[command(next_help_heading = "Measuring")]
 pub(crate) struct MeasureArgs {
     /// Report nothing, and keep the counts for the next runs to add to until `report`
-    #[arg(long, conflicts_with_all = ["OutputArgs", "GateArgs", "diff"])]
+    #[arg(long, conflicts_with_all = ["OutputArgs", "GateArgs", "diff", "explain"])]
     no_report: bool,
     /// Accepted from cargo-llvm-cov; nothing is ever cleaned
     #[arg(long, hide = true)]
@@ -61,6 +61,12 @@ pub(crate) struct ReportArgs {
     /// Leave out files whose paths match; repeatable
     #[arg(long, value_name = "REGEX")]
     ignore_filename_regex: Vec<String>,
+    /// Leave out lines that hold only closing brackets
+    #[arg(long)]
+    ignore_braces: bool,
+    /// Say why a file or a line counts or does not, and which binaries hold it; repeatable
+    #[arg(long, value_name = "FILE[:LINE]")]
+    explain: Vec<Place>,
     /// Also report the lines changed since the merge base with this revision
     #[arg(long, value_name = "BASE")]
     pub(crate) diff: Option<String>,
@@ -82,6 +88,8 @@ impl ReportArgs {
         options.raw = self.raw;
         options.absolute_paths = self.absolute_paths;
         options.ignore_filename_regex = self.ignore_filename_regex.clone();
+        options.ignore_braces = self.ignore_braces;
+        options.explain = self.explain.clone();
         options.diff = self.diff.clone();
         options
     }
@@ -124,7 +132,7 @@ pub(crate) struct GateArgs {
     #[arg(long, value_name = "N")]
     fail_uncovered_regions: Option<u64>,
     /// Raise the floors in Cargo.toml to today's figures
-    #[arg(long, conflicts_with_all = ["raw", "ignore_filename_regex"])]
+    #[arg(long, conflicts_with_all = ["raw", "ignore_filename_regex", "ignore_braces"])]
     pub(crate) ratchet: bool,
 }
 

@@ -1,11 +1,12 @@
 //! The rules that leave whole files out of a report.
 //!
-//! To add a rule, write a method for it and call that from [`FileFilter::excludes`].
+//! To add a rule, give it a variant of [`FileRule`], and return that from [`FileFilter::rule_for`].
 
 use std::path::Path;
 
 use regex::Regex;
 
+use super::file_rule::FileRule;
 use super::report_options::ReportOptions;
 use super::run::FileRun;
 use super::settings::Settings;
@@ -33,30 +34,47 @@ impl<'a> FileFilter<'a> {
         })
     }
 
-    /// Whether any rule leaves out the file that has this path in the repository.
-    pub(super) fn excludes(&self, path: &str, file: &FileRun) -> bool {
-        self.is_ignored_by_flag(path)
-            || self.is_excluded_by_manifest(path)
-            || self.is_excluded_by_source(file)
+    /// The rule that leaves out the file with this path in the repository, if any does.
+    ///
+    /// `recorded` is what the run's provenance says of the file.
+    pub(super) fn rule_for(
+        &self,
+        path: &str,
+        file: &FileRun,
+        recorded: Option<&FileRule>,
+    ) -> Option<FileRule> {
+        self.rule_for_path(path)
+            .or_else(|| self.module_rule(file, recorded))
     }
 
-    /// Applies `--ignore-filename-regex`.
-    fn is_ignored_by_flag(&self, path: &str) -> bool {
+    /// Applies `--ignore-filename-regex`, and `exclude` in the `cov` tables.
+    pub(super) fn rule_for_path(&self, path: &str) -> Option<FileRule> {
+        self.regex_rule(path)
+            .or_else(|| self.settings.exclude_rule(self.repository, path))
+    }
+
+    fn regex_rule(&self, path: &str) -> Option<FileRule> {
         // Patterns written for cargo-llvm-cov expect a `/` first. They are not given the absolute
         // path, because they must not match the folders above the checkout.
-        self.ignore_patterns
+        let pattern = self
+            .ignore_patterns
             .iter()
-            .any(|pattern| pattern.is_match(path) || pattern.is_match(&format!("/{path}")))
-    }
-
-    /// Applies `exclude` in the `cov` tables.
-    fn is_excluded_by_manifest(&self, path: &str) -> bool {
-        self.settings.excludes(&self.repository.join(path))
+            .find(|pattern| pattern.is_match(path) || pattern.is_match(&format!("/{path}")))?;
+        let pattern = pattern.to_string();
+        Some(FileRule::IgnoreRegex { pattern })
     }
 
     /// Leaves out test targets, test modules and marked modules, unless the report is raw.
-    fn is_excluded_by_source(&self, file: &FileRun) -> bool {
-        file.excluded && !self.options.raw
+    fn module_rule(&self, file: &FileRun, recorded: Option<&FileRule>) -> Option<FileRule> {
+        if !file.excluded || self.options.raw {
+            return None;
+        }
+        match recorded {
+            Some(
+                rule @ (FileRule::OutsideProduct | FileRule::TestModule | FileRule::MarkedModule),
+            ) => Some(rule.clone()),
+            _ => Some(FileRule::ExcludedModule),
+        }
     }
 }
 
@@ -68,7 +86,7 @@ mod tests {
     fn excludes(options: &ReportOptions, path: &str, file: &FileRun) -> bool {
         let settings = settings([workspace_scope("exclude = ['generated']")]);
         let filter = FileFilter::new(Path::new("/repo"), &settings, options).unwrap();
-        filter.excludes(path, file)
+        filter.rule_for(path, file, None).is_some()
     }
 
     fn is_ignored_by(pattern: &str) -> bool {

@@ -44,6 +44,13 @@ pub(crate) enum FileRule {
     Unknown,
 }
 
+impl FileRule {
+    /// Whether the file is missing by accident, and not by anybody's choice.
+    pub(super) fn is_doubt(&self) -> bool {
+        matches!(self, Self::SourceMissing | Self::Unexplained)
+    }
+}
+
 /// Completes a sentence such as `src/a.rs is left out: `, for one file or for several.
 impl fmt::Display for FileRule {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -52,7 +52,6 @@ impl Holders {
     }
 
     /// The names of the binaries that hold code of a file, in order.
-    #[cfg(test)]
     pub(crate) fn of(&self, path: &str) -> Vec<&str> {
         let Some(group) = self.groups.iter().find(|group| group.files.contains(path)) else {
             return Vec::new();

@@ -9,18 +9,23 @@
 //! A rule that leaves out whole files goes in `file_filter`. A rule that leaves out code within a
 //! file goes in `source::exclusions`.
 
+mod as_json;
 mod body;
 mod counts;
+mod explanation;
 mod file_filter;
 mod file_report;
 mod file_rule;
+mod findings;
 mod function;
 mod gate;
 mod gate_selection;
 mod holders;
 mod lcov;
+mod left_out;
 mod metric;
 mod names;
+mod place;
 mod provenance;
 mod ratchet;
 mod ratio;
@@ -34,6 +39,7 @@ pub(crate) mod testing;
 mod totals;
 
 pub(crate) use body::{Body, lines_run};
+pub(crate) use explanation::{Absence, Explanation, FileFinding, LineFinding, SourceText};
 pub(crate) use file_report::FileReport;
 pub(crate) use file_rule::FileRule;
 pub(crate) use function::Function;
@@ -41,6 +47,7 @@ pub use gate::Failure;
 pub(crate) use holders::Holders;
 pub(crate) use lcov::{LcovError, parse_lcov};
 pub(crate) use names::{function_name, is_of_doctest};
+pub use place::Place;
 pub(crate) use ratchet::{ConfiguredFloor, RatchetStep};
 pub use ratio::Percent;
 pub(crate) use ratio::Ratio;

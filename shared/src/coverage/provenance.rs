@@ -48,24 +48,6 @@ impl Provenance {
     }
 }
 
-/// Stores a provenance as the bytes of its JSON, inside a format that has no field names.
-pub(super) mod as_json {
-    use serde::{Deserialize, Deserializer, Serializer, de, ser};
-    use serde_bytes::ByteBuf;
-
-    use super::Provenance;
-
-    pub(crate) fn serialize<S: Serializer>(value: &Provenance, out: S) -> Result<S::Ok, S::Error> {
-        let json = serde_json::to_vec(value).map_err(ser::Error::custom)?;
-        out.serialize_bytes(&json)
-    }
-
-    pub(crate) fn deserialize<'de, D: Deserializer<'de>>(input: D) -> Result<Provenance, D::Error> {
-        let json = ByteBuf::deserialize(input)?;
-        serde_json::from_slice(&json).map_err(de::Error::custom)
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -1,16 +1,19 @@
 //! A run after exclusions, which is what every format shows and every gate checks.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use rayon::prelude::*;
 
+use super::explanation::Explanation;
 use super::file_filter::FileFilter;
 use super::file_report::FileReport;
+use super::file_rule::FileRule;
 use super::report_options::ReportOptions;
 use super::run::{FileRun, Run};
 use super::settings::Settings;
 use super::totals::Totals;
-use crate::source::{Exclusions, Source};
+use crate::source::Exclusions;
 use crate::system::{Host, InputError, Result};
 
 /// The lines, functions, regions and branches of a [`Run`] that are left after exclusions.
@@ -18,6 +21,10 @@ pub struct Report<'a> {
     pub(crate) run: &'a Run,
     /// The files that have a line left, ordered by their paths in the repository.
     pub(crate) files: Vec<FileReport<'a>>,
+    /// The rule for every other file that the run knows.
+    pub(crate) left_out: BTreeMap<&'a str, FileRule>,
+    /// The answers to `--explain`.
+    pub(crate) explanations: Vec<Explanation>,
     /// The revision that changed lines are counted from, with `--diff`.
     pub(crate) diff_base: Option<String>,
 }
@@ -34,6 +41,17 @@ struct UnbalancedMarkers {
 impl InputError for UnbalancedMarkers {}
 
 impl<'a> Report<'a> {
+    /// A report of exactly these files.
+    pub(crate) fn of_files(run: &'a Run, files: Vec<FileReport<'a>>) -> Self {
+        Self {
+            run,
+            files,
+            left_out: BTreeMap::new(),
+            explanations: Vec::new(),
+            diff_base: None,
+        }
+    }
+
     /// Applies every exclusion to a run. The result knows nothing of changed lines yet.
     pub(crate) fn without_diff(
         run: &'a Run,
@@ -43,10 +61,17 @@ impl<'a> Report<'a> {
         host: &dyn Host,
     ) -> Result<Self> {
         let filter = FileFilter::new(repository, settings, options)?;
-        let results: Vec<_> = run
-            .files
-            .par_iter()
-            .filter(|(key, file)| !filter.excludes(key, file))
+        let mut left_out = dropped_files(run, &filter);
+        let mut kept = Vec::new();
+        for (key, file) in &run.files {
+            if let Some(rule) = filter.rule_for(key, file, run.provenance.left_out.get(key)) {
+                left_out.insert(key, rule);
+            } else {
+                kept.push((key, file));
+            }
+        }
+        let results: Vec<_> = kept
+            .into_par_iter()
             .map(|(key, file)| report_file(key, file, settings, options, host))
             .collect();
 
@@ -55,6 +80,7 @@ impl<'a> Report<'a> {
         for result in results {
             let mut file = result?;
             if file.lines.is_empty() {
+                left_out.insert(file.key, FileRule::AllLinesExcluded);
                 continue;
             }
             if options.absolute_paths {
@@ -62,16 +88,34 @@ impl<'a> Report<'a> {
             }
             files.push(file);
         }
-        Ok(Self {
-            run,
-            files,
-            diff_base: None,
-        })
+        let report = Self {
+            left_out,
+            ..Self::of_files(run, files)
+        };
+        report.warn_of_left_out(host);
+        Ok(report)
     }
 
     pub(crate) fn totals(&self) -> Totals {
         self.files.iter().map(FileReport::totals).sum()
     }
+}
+
+/// The rules for the files whose counts the run did not keep.
+fn dropped_files<'a>(run: &'a Run, filter: &FileFilter<'_>) -> BTreeMap<&'a str, FileRule> {
+    let mut dropped = BTreeMap::new();
+    for (key, recorded) in &run.provenance.left_out {
+        if run.files.contains_key(key) {
+            continue;
+        }
+        // There is no doubt about a file that the user has excluded.
+        let rule = match filter.rule_for_path(key) {
+            Some(chosen) if recorded.is_doubt() => chosen,
+            _ => recorded.clone(),
+        };
+        dropped.insert(key.as_str(), rule);
+    }
+    dropped
 }
 
 fn report_file<'a>(
@@ -81,10 +125,10 @@ fn report_file<'a>(
     options: &ReportOptions,
     host: &dyn Host,
 ) -> Result<FileReport<'a>> {
-    let exclusions = if options.raw {
+    let exclusions = if options.raw && !options.ignore_braces {
         Exclusions::default()
     } else {
-        find_exclusions(key, file, settings, host)?
+        find_exclusions(key, file, settings, options, host)?
     };
     Ok(FileReport::new(key, file, &exclusions))
 }
@@ -94,23 +138,29 @@ fn find_exclusions(
     path: &str,
     file: &FileRun,
     settings: &Settings,
+    options: &ReportOptions,
     host: &dyn Host,
 ) -> Result<Exclusions, UnbalancedMarkers> {
-    // An lcov file can bring in files of other languages.
-    let is_rust = path.ends_with(".rs") || !file.bodies.is_empty();
-    let source = match &file.source {
-        Some(text) if is_rust => Source::parse(text),
-        _ => return Ok(Exclusions::default()),
+    let mut exclusions = Exclusions::default();
+    let Some(source) = file.rust_source(path) else {
+        return Ok(exclusions);
     };
     if let Some((line, fault)) = source.fault {
         host.warn(&format!(
             "{path}:{line} has {fault}, so test code there may be counted"
         ));
     }
-    let macros = settings.excluded_macros(file.package.as_deref());
-    Exclusions::find(&source, macros).map_err(|unbalanced| UnbalancedMarkers {
-        path: path.to_owned(),
-        line: unbalanced.line,
-        problem: unbalanced.problem.to_string(),
-    })
+    let package = file.package.as_deref();
+    if !options.raw {
+        let macros = settings.excluded_macros(package);
+        exclusions = Exclusions::find(&source, macros).map_err(|unbalanced| UnbalancedMarkers {
+            path: path.to_owned(),
+            line: unbalanced.line,
+            problem: unbalanced.problem.to_string(),
+        })?;
+    }
+    if options.ignores_braces(settings, package) {
+        exclusions.add_closing_lines(&source);
+    }
+    Ok(exclusions)
 }

@@ -2,6 +2,8 @@
 
 use regex::Regex;
 
+use super::place::Place;
+use super::settings::Settings;
 use crate::system::InputError;
 
 /// The options of a report, whatever its format.
@@ -16,6 +18,10 @@ pub struct ReportOptions {
     pub ignore_filename_regex: Vec<String>,
     /// The revision that changed lines are counted from.
     pub diff: Option<String>,
+    /// Whether to leave out the lines that hold only closing brackets, whatever the settings say.
+    pub ignore_braces: bool,
+    /// The table says why each of these files or lines counts or does not.
+    pub explain: Vec<Place>,
 }
 
 /// A pattern of `--ignore-filename-regex` is malformed.
@@ -28,6 +34,11 @@ pub(crate) struct BadIgnorePattern {
 impl InputError for BadIgnorePattern {}
 
 impl ReportOptions {
+    /// Whether a package's lines of closing brackets are left out. A raw report obeys only the flag.
+    pub(super) fn ignores_braces(&self, settings: &Settings, package: Option<&str>) -> bool {
+        self.ignore_braces || (!self.raw && settings.ignores_braces(package))
+    }
+
     /// Compiles `ignore_filename_regex`.
     pub(crate) fn ignore_patterns(&self) -> Result<Vec<Regex>, BadIgnorePattern> {
         self.ignore_filename_regex

@@ -5,10 +5,11 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
+use super::as_json;
 use super::body::Body;
 use super::counts::Imported;
-use super::provenance::{self, Provenance};
-use crate::source::LINE_LIMIT;
+use super::provenance::Provenance;
+use crate::source::{LINE_LIMIT, Source};
 use crate::system::{Stored, limits};
 
 /// The counts of one or more runs of tests, before any exclusion.
@@ -23,7 +24,7 @@ pub struct Run {
     /// Whether a filter or a partition left tests out.
     pub(crate) partial: bool,
     /// Anything new that a run must keep goes in here, since the other fields cannot change.
-    #[serde(with = "provenance::as_json")]
+    #[serde(with = "as_json")]
     pub(crate) provenance: Provenance,
 }
 
@@ -135,6 +136,15 @@ impl Run {
 }
 
 impl FileRun {
+    /// The tokens of the file at `path`. An lcov file can bring in files of other languages.
+    pub(super) fn rust_source(&self, path: &str) -> Option<Source<'_>> {
+        let is_rust = path.ends_with(".rs") || !self.bodies.is_empty();
+        self.source
+            .as_deref()
+            .filter(|_| is_rust)
+            .map(Source::parse)
+    }
+
     /// The last line that an lcov file counted, if the source is too short to have that line.
     pub(crate) fn imported_line_past_end(&self) -> Option<u32> {
         let source = self.source.as_ref()?;

@@ -7,7 +7,9 @@ use globset::{GlobBuilder, GlobMatcher};
 use serde::de::Error as _;
 use serde::{Deserialize, Deserializer};
 
+use super::file_rule::FileRule;
 use super::ratio::Percent;
+use crate::system::paths;
 
 /// The macro whose calls are left out where no table sets `exclude-macros`.
 const DEFAULT_EXCLUDED_MACRO: &str = "unreachable";
@@ -58,11 +60,14 @@ pub(crate) struct Table {
     pub(super) fail_uncovered: Caps,
     exclude: Vec<Pattern>,
     exclude_macros: Option<Vec<String>>,
+    ignore_braces: Option<bool>,
 }
 
 /// A glob in `exclude`, which is relative to the folder of its manifest.
 struct Pattern {
     glob: GlobMatcher,
+    /// The glob as the user wrote it.
+    text: String,
 }
 
 impl<'de> Deserialize<'de> for Pattern {
@@ -74,6 +79,7 @@ impl<'de> Deserialize<'de> for Pattern {
             .map_err(D::Error::custom)?;
         Ok(Self {
             glob: glob.compile_matcher(),
+            text,
         })
     }
 }
@@ -87,19 +93,15 @@ pub(crate) struct Scope {
 }
 
 impl Scope {
-    /// Whether a pattern of this table matches the file, or a folder above it.
-    fn excludes(&self, path: &Path) -> bool {
-        let Some(folder) = self.manifest.parent() else {
-            return false;
-        };
-        let Ok(relative) = path.strip_prefix(folder) else {
-            return false;
-        };
+    /// The pattern of this table that matches the file, or a folder above it.
+    fn excluding_pattern(&self, path: &Path) -> Option<&str> {
+        let relative = path.strip_prefix(self.manifest.parent()?).ok()?;
         let patterns = &self.table.exclude;
         relative
             .ancestors()
             .filter(|part| !part.as_os_str().is_empty())
-            .any(|part| patterns.iter().any(|pattern| pattern.glob.is_match(part)))
+            .find_map(|part| patterns.iter().find(|pattern| pattern.glob.is_match(part)))
+            .map(|pattern| pattern.text.as_str())
     }
 }
 
@@ -120,9 +122,21 @@ impl Settings {
         }
     }
 
-    /// Whether any table's `exclude` leaves out the file at this absolute path.
-    pub(super) fn excludes(&self, path: &Path) -> bool {
-        self.scopes.iter().any(|scope| scope.excludes(path))
+    /// The rule of the first `exclude` that leaves out the file with this path in the repository.
+    pub(super) fn exclude_rule(&self, repository: &Path, path: &str) -> Option<FileRule> {
+        let path = repository.join(path);
+        self.scopes.iter().find_map(|scope| {
+            Some(FileRule::ExcludeKey {
+                pattern: scope.excluding_pattern(&path)?.to_owned(),
+                manifest: paths::relative(&scope.manifest, repository),
+            })
+        })
+    }
+
+    /// Whether `ignore-braces` is on: as the package says, or else as the workspace does.
+    pub(super) fn ignores_braces(&self, package: Option<&str>) -> bool {
+        let said_by = |package| self.table_of(package)?.ignore_braces;
+        said_by(package).or_else(|| said_by(None)).unwrap_or(false)
     }
 
     /// The macros whose calls are left out: the package's list, or else the workspace's.
@@ -133,9 +147,13 @@ impl Settings {
     }
 
     fn macros_listed_by(&self, package: Option<&str>) -> Option<&[String]> {
+        self.table_of(package)?.exclude_macros.as_deref()
+    }
+
+    fn table_of(&self, package: Option<&str>) -> Option<&Table> {
         let mut scopes = self.scopes.iter();
         let scope = scopes.find(|scope| scope.package.as_deref() == package)?;
-        scope.table.exclude_macros.as_deref()
+        Some(&scope.table)
     }
 }
 
@@ -147,7 +165,9 @@ mod tests {
     /// Whether a pattern in the table of the package `a` leaves out a path in the repository.
     fn excludes(pattern: &str, path: &str) -> bool {
         let scope = package_scope("a", &format!("exclude = ['{pattern}']"));
-        settings([scope]).excludes(&Path::new("/repo").join(path))
+        settings([scope])
+            .exclude_rule(Path::new("/repo"), path)
+            .is_some()
     }
 
     #[test]
@@ -190,5 +210,16 @@ mod tests {
         ]);
         assert_eq!(settings.excluded_macros(Some("a")), ["bail"]);
         assert_eq!(settings.excluded_macros(Some("b")), ["todo"]);
+    }
+
+    #[test]
+    fn a_package_can_count_the_braces_that_the_workspace_ignores() {
+        let settings = settings([
+            workspace_scope("ignore-braces = true"),
+            package_scope("a", "ignore-braces = false"),
+            package_scope("b", ""),
+        ]);
+        assert!(!settings.ignores_braces(Some("a")));
+        assert!(settings.ignores_braces(Some("b")));
     }
 }

@@ -53,11 +53,7 @@ pub(crate) fn full_report(run: &Run) -> Report<'_> {
         .files
         .iter()
         .map(|(key, file)| FileReport::new(key, file, &Exclusions::default()));
-    Report {
-        run,
-        files: files.collect(),
-        diff_base: None,
-    }
+    Report::of_files(run, files.collect())
 }
 
 /// The `cov` table of the workspace in `/repo`.

@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use super::changed::{self, MissedLine};
-use super::numbers::line_ranges;
+use super::numbers::{line_ranges, total_lines};
 use crate::coverage::{FileReport, Report, Totals};
 use crate::system::text::{one_line, printable};
 
@@ -15,8 +15,7 @@ const SHORTEST_FENCE: usize = 3;
 
 pub(super) fn write(report: &Report<'_>, out: &mut dyn Write) -> io::Result<()> {
     let totals = report.totals();
-    let lines = totals.lines;
-    writeln!(out, "## Coverage: {lines} ({} lines)\n", lines.fraction())?;
+    writeln!(out, "## Coverage: {}\n", total_lines(totals.lines))?;
     if let Some(base) = &report.diff_base {
         let summary = changed::summary(totals.changed);
         writeln!(out, "Changed since {}: **{summary}**\n", escape(base))?;

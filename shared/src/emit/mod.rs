@@ -18,6 +18,7 @@ mod text;
 // The list of the formats, and what several of them share.
 mod changed;
 mod detail;
+mod explain;
 mod format;
 mod grade;
 mod numbers;

@@ -2,6 +2,8 @@
 
 use std::ops::RangeInclusive;
 
+use crate::coverage::Ratio;
+
 /// [`short_count`] abbreviates the counts from this one up.
 pub(super) const FIRST_ABBREVIATED_COUNT: u64 = 100_000;
 
@@ -27,6 +29,19 @@ pub(super) fn short_count(count: u64) -> String {
     } else {
         format!("{scaled:.0}{suffix}")
     }
+}
+
+/// Shows the percentage of all lines, or says that there is none.
+pub(super) fn total_percent(lines: Ratio) -> String {
+    if lines.total == 0 {
+        return "nothing to measure".to_owned();
+    }
+    lines.to_string()
+}
+
+/// Shows the total of a report, as in `75.00% (3/4 lines)`.
+pub(super) fn total_lines(lines: Ratio) -> String {
+    format!("{} ({} lines)", total_percent(lines), lines.fraction())
 }
 
 /// Shows ranges of lines as `3, 7-9`.

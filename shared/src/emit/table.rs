@@ -5,8 +5,9 @@ use std::io::{self, Write};
 use unicode_width::UnicodeWidthStr;
 
 use super::changed::{self, MissedLine};
+use super::explain;
 use super::grade::Grade;
-use super::numbers::line_ranges;
+use super::numbers::{line_ranges, total_lines};
 use crate::coverage::{FileReport, Ratio, Report, Totals};
 use crate::system::style::{BAD, BOLD, DIM, FAIR, GOOD};
 use crate::system::text::{one_line, printable};
@@ -33,6 +34,7 @@ impl Table {
         if !report.files.is_empty() {
             self.write_rows(report, totals, out)?;
         }
+        explain::write(report, out)?;
         if let Some(base) = &report.diff_base {
             for file in &report.files {
                 write_missed_changes(file, out)?;
@@ -40,8 +42,7 @@ impl Table {
             let summary = changed::summary(totals.changed);
             writeln!(out, "changed since {}: {summary}", one_line(base))?;
         }
-        let lines = totals.lines;
-        writeln!(out, "coverage: {lines} ({} lines)", lines.fraction())
+        writeln!(out, "coverage: {}", total_lines(totals.lines))
     }
 
     fn write_rows(

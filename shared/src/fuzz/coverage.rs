@@ -59,11 +59,7 @@ fn merge_and_report(mut run: Run) -> Option<()> {
             files.push(FileReport::new(key, file, &exclusions));
         }
     }
-    let report = Report {
-        run: &run,
-        files,
-        diff_base: None,
-    };
+    let report = Report::of_files(&run, files);
     emit::html(&report, None);
     for format in FORMATS {
         format.write(&report, &mut io::sink()).ok()?;

@@ -75,12 +75,17 @@ impl BinaryContents {
                 });
             }
         }
+        // Each unit of code names its files again, and each is resolved only once.
+        let sources: HashSet<_> = found.paths().map(|source| source.as_os_str()).collect();
         Ok(Self {
             path: path.to_owned(),
             build_id: binary.build_id(),
             slots: table.slots,
             functions,
-            sources: found.paths().cloned().collect(),
+            sources: sources
+                .into_iter()
+                .map(|source| files::resolve_dots(Path::new(source)))
+                .collect(),
         })
     }
 }

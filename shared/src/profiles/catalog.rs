@@ -20,6 +20,9 @@ use crate::system::{Result, paths};
 /// DWARF units to keep the cores busy.
 const LARGE_BINARY: u64 = 32 << 20;
 
+/// The name of the folder in which the binaries of doctests are kept.
+pub(crate) const DOCTESTS_FOLDER: &str = "doctests";
+
 /// The functions of all the binaries that have been loaded.
 #[derive(Default)]
 pub(crate) struct Catalog {
@@ -70,7 +73,7 @@ impl Catalog {
 
     fn insert(&mut self, contents: BinaryContents) {
         let index = self.names.len();
-        self.names.push(paths::file_name(&contents.path).to_owned());
+        self.names.push(binary_name(&contents.path).to_owned());
         for source in contents.sources {
             let holders = self.holders.entry(source.into_os_string()).or_default();
             if holders.last() != Some(&index) {
@@ -153,6 +156,14 @@ impl Catalog {
             *sum = sum.saturating_add(count);
         }
         Ok(())
+    }
+}
+
+/// What a binary is called in a run. The file names of doctests mean nothing, and differ each time.
+fn binary_name(path: &Path) -> &str {
+    match path.parent().map(paths::file_name) {
+        Some(DOCTESTS_FOLDER) => DOCTESTS_FOLDER,
+        _ => paths::file_name(path),
     }
 }
 

@@ -20,6 +20,7 @@ mod sources;
 
 pub(crate) use assertion_checker::AssertionChecker;
 pub(crate) use bodies::{Bodies, BodyId, CountsByBody};
+pub(crate) use catalog::DOCTESTS_FOLDER;
 pub(crate) use changed_lines::changed_lines_run;
 pub(crate) use code::MeasuredCode;
 pub(crate) use counter_sums::CounterSums;

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::excluded::{Excluded, Excluder, bytes_of};
 use super::ranges::Ranges;
 use super::tokens::{Kind, Source};
 
@@ -49,28 +50,38 @@ struct Attribute {
 
 /// Finds the bytes of tests, and of the code that exists only for tests.
 pub(super) fn test_code(source: &Source<'_>) -> Ranges {
-    Ranges::new(attributed(source, |meaning| meaning == Meaning::TestCode))
+    let parts = attributed(source, |meaning| meaning == Meaning::TestCode);
+    Ranges::new(bytes_of(&parts))
 }
 
 /// Finds the bytes that any attribute keeps out of coverage, including test code.
-pub(super) fn excluded_by_attributes(source: &Source<'_>) -> Vec<Range<usize>> {
+pub(super) fn excluded_by_attributes(source: &Source<'_>) -> Vec<Excluded> {
     attributed(source, |_| true)
 }
 
 /// Finds the bytes that the attributes with a wanted meaning apply to.
-fn attributed(source: &Source<'_>, is_wanted: impl Fn(Meaning) -> bool) -> Vec<Range<usize>> {
-    let mut ranges: Vec<Range<usize>> = Vec::new();
+fn attributed(source: &Source<'_>, is_wanted: impl Fn(Meaning) -> bool) -> Vec<Excluded> {
+    let mut parts: Vec<Excluded> = Vec::new();
     for attribute in (0..source.len()).filter_map(|token| Attribute::at(source, token)) {
         let offset = source.range(attribute.pound).start;
-        let is_covered = ranges.last().is_some_and(|last| last.contains(&offset));
+        let is_covered = parts
+            .last()
+            .is_some_and(|last| last.bytes.contains(&offset));
         if !is_covered
             && let Some(meaning) = meaning(source, attribute.open + 1, 0)
             && is_wanted(meaning)
         {
-            ranges.push(attribute.applies_to(source, meaning));
+            parts.push(Excluded {
+                bytes: attribute.applies_to(source, meaning),
+                by: match meaning {
+                    Meaning::TestCode => Excluder::TestAttribute,
+                    Meaning::Unmeasured | Meaning::Generates => Excluder::Attribute,
+                },
+                at: source.bytes(attribute.pound, source.partner(attribute.open)),
+            });
         }
     }
-    ranges
+    parts
 }
 
 impl Attribute {
@@ -168,7 +179,7 @@ mod tests {
     #[track_caller]
     fn check(text: &str, expected: &[&str]) {
         let ranges = excluded_by_attributes(&Source::parse(text));
-        let found: Vec<_> = ranges.into_iter().map(|bytes| &text[bytes]).collect();
+        let found: Vec<_> = ranges.into_iter().map(|part| &text[part.bytes]).collect();
         assert_eq!(found, expected);
     }
 

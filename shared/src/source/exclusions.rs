@@ -3,6 +3,8 @@
 use std::ops::{Range, RangeInclusive};
 
 use super::attributes::excluded_by_attributes;
+use super::braces::closing_lines;
+use super::excluded::{Cause, Excluded, Excluder, bytes_of};
 use super::macros::{MacroCall, is_listed};
 use super::markers::{Markers, Unbalanced};
 use super::ranges::Ranges;
@@ -22,14 +24,9 @@ impl Exclusions {
     /// Finds a file's exclusions. Calls of `mock!` and of the user's `macros` are among them.
     pub(crate) fn find(source: &Source<'_>, macros: &[String]) -> Result<Self, Unbalanced> {
         let markers = Markers::find(source)?;
-        let marked_lines = Ranges::new(markers.lines);
-        let mut excluded = markers.nodes;
-        excluded.extend(excluded_by_attributes(source));
-        for call in source.macro_calls() {
-            if call.name == "mock" || is_listed(macros, call.name) {
-                excluded.push(call_with_surroundings(source, call));
-            }
-        }
+        let marked_lines = Ranges::new(bytes_of(&markers.lines));
+        let mut excluded = bytes_of(&markers.nodes);
+        excluded.extend(bytes_of(&excluded_by_syntax(source, macros)));
         excluded.extend(marked_lines.iter());
         if excluded.is_empty() {
             return Ok(Self::default());
@@ -41,6 +38,35 @@ impl Exclusions {
                 .map(|bytes| source.lines.span(bytes))
                 .collect(),
             lines: excluded_lines(source, &excluded, &marked_lines),
+        })
+    }
+
+    /// Also leaves out the lines that hold only closing brackets.
+    pub(crate) fn add_closing_lines(&mut self, source: &Source<'_>) {
+        self.lines.resize(source.lines.count() as usize + 1, false);
+        for line in closing_lines(source) {
+            self.lines[line as usize] = true;
+        }
+    }
+
+    /// Says what makes [`Self::find`] leave out a line. Of several causes, this is the outermost.
+    pub(crate) fn cause(source: &Source<'_>, macros: &[String], line: u32) -> Option<Cause> {
+        if !Self::find(source, macros).ok()?.has_line(line) {
+            return None;
+        }
+        let markers = Markers::find(source).ok()?;
+        let mut parts = excluded_by_syntax(source, macros);
+        parts.extend(markers.nodes);
+        parts.extend(markers.lines);
+        let part = parts
+            .into_iter()
+            .filter(|part| line_numbers(source, part.bytes.clone()).contains(&(line as usize)))
+            .min_by_key(|part| part.bytes.start)?;
+        let words: Vec<_> = source.text[part.at.clone()].split_whitespace().collect();
+        Some(Cause {
+            by: part.by,
+            text: words.join(" "),
+            line: source.lines.line(part.at.start),
         })
     }
 
@@ -60,6 +86,21 @@ impl Exclusions {
             .is_some_and(|excluded| excluded.contains(span));
         is_within || span.lines().all(|line| self.has_line(line))
     }
+}
+
+/// Finds what attributes and the calls of macros leave out.
+fn excluded_by_syntax(source: &Source<'_>, macros: &[String]) -> Vec<Excluded> {
+    let mut parts = excluded_by_attributes(source);
+    for call in source.macro_calls() {
+        if call.name == "mock" || is_listed(macros, call.name) {
+            parts.push(Excluded {
+                bytes: call_with_surroundings(source, call),
+                by: Excluder::Macro,
+                at: source.bytes(call.first, call.open - 1),
+            });
+        }
+    }
+    parts
 }
 
 /// Returns the bytes of a call, with the block and the match arm that hold nothing else.
@@ -216,5 +257,34 @@ mod tests {
         assert!(!exclusions.has_line(1));
         assert!(!exclusions.has_span(source.lines.span(0..3)));
         assert!(exclusions.has_span(source.lines.span(5..12)));
+    }
+
+    #[test]
+    fn a_byte_order_mark_is_no_code_before_a_marker() {
+        check(&["\u{feff}// cov:ignore", "fn a() {", "}"], &[2, 3]);
+    }
+
+    #[track_caller]
+    fn check_cause(text: &str, asked: u32, by: Excluder, quoted: &str, line: u32) {
+        let cause = Exclusions::cause(&Source::parse(text), &["todo".to_owned()], asked);
+        let text = quoted.to_owned();
+        assert_eq!(cause, Some(Cause { by, text, line }));
+    }
+
+    #[test]
+    fn the_cause_is_the_outermost_attribute() {
+        let text = "#[cfg(test)]\nmod a {\n#[test] fn b() {\ntodo!() }}";
+        check_cause(text, 4, Excluder::TestAttribute, "#[cfg(test)]", 1);
+    }
+
+    #[test]
+    fn the_cause_of_a_range_is_its_opening_marker() {
+        let text = "a;\n// cov:ignore-start\nb;\n// cov:ignore-end";
+        check_cause(text, 3, Excluder::Marker, "// cov:ignore-start", 2);
+    }
+
+    #[test]
+    fn the_cause_of_a_call_is_the_name_of_its_macro() {
+        check_cause("std::todo!(\n);", 2, Excluder::Macro, "std::todo!", 1);
     }
 }

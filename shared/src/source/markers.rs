@@ -2,7 +2,9 @@
 
 use std::ops::Range;
 
+use super::excluded::{Excluded, Excluder};
 use super::tokens::Source;
+use crate::system::text::without_bom;
 
 /// A marker that opens or closes a range and lacks its counterpart.
 #[derive(Debug, PartialEq, Eq)]
@@ -48,53 +50,65 @@ impl Marker {
 #[derive(Default)]
 pub(super) struct Markers {
     /// Items, statements and other nodes, which may share a line with code that counts.
-    pub(super) nodes: Vec<Range<usize>>,
+    pub(super) nodes: Vec<Excluded>,
     /// Whole lines.
-    pub(super) lines: Vec<Range<usize>>,
+    pub(super) lines: Vec<Excluded>,
 }
 
 impl Markers {
     pub(super) fn find(source: &Source<'_>) -> Result<Self, Unbalanced> {
         let mut found = Self::default();
-        let mut range_start = None;
+        let mut range_start: Option<&Range<usize>> = None;
         for comment in &source.comments {
             let Some(marker) = Marker::parse(&source.text[comment.clone()]) else {
                 continue;
             };
             let line = source.lines.line(comment.start);
             let line_bytes = source.lines.bytes(line);
-            let before_comment = &source.text[line_bytes.start..comment.start];
+            let before_comment = without_bom(&source.text[line_bytes.start..comment.start]);
             match marker {
                 Marker::NodeOrLine if before_comment.trim().is_empty() => {
                     let next = source.token_from(comment.end);
                     if !source.ends_group(next) {
-                        found.nodes.push(source.bytes(next, source.node_end(next)));
+                        let node = source.bytes(next, source.node_end(next));
+                        found.nodes.push(marked(node, comment));
                     }
                 }
-                Marker::NodeOrLine | Marker::Line => found.lines.push(line_bytes),
-                Marker::File => found.lines.push(0..source.text.len()),
+                Marker::NodeOrLine | Marker::Line => found.lines.push(marked(line_bytes, comment)),
+                Marker::File => found.lines.push(marked(0..source.text.len(), comment)),
                 Marker::RangeStart => {
-                    if let Some(line) = range_start {
+                    if let Some(opening) = range_start {
+                        let line = source.lines.line(opening.start);
                         let problem = "this range is not closed before the next opens";
                         return Err(Unbalanced { line, problem });
                     }
-                    range_start = Some(line);
+                    range_start = Some(comment);
                 }
                 Marker::RangeEnd => {
-                    let Some(first_line) = range_start.take() else {
+                    let Some(opening) = range_start.take() else {
                         let problem = "this closes a range that was never opened";
                         return Err(Unbalanced { line, problem });
                     };
+                    let first_line = source.lines.line(opening.start);
                     let start = source.lines.bytes(first_line).start;
-                    found.lines.push(start..line_bytes.end);
+                    found.lines.push(marked(start..line_bytes.end, opening));
                 }
             }
         }
-        if let Some(line) = range_start {
+        if let Some(opening) = range_start {
+            let line = source.lines.line(opening.start);
             let problem = "this range is never closed";
             return Err(Unbalanced { line, problem });
         }
         Ok(found)
+    }
+}
+
+fn marked(bytes: Range<usize>, comment: &Range<usize>) -> Excluded {
+    Excluded {
+        bytes,
+        by: Excluder::Marker,
+        at: comment.clone(),
     }
 }
 

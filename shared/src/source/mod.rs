@@ -10,7 +10,9 @@
 
 mod assertions;
 mod attributes;
+mod braces;
 mod edits;
+mod excluded;
 mod exclusions;
 mod forks;
 mod functions;
@@ -26,6 +28,7 @@ mod tokens;
 
 pub(crate) use assertions::Assertions;
 pub(crate) use edits::Edit;
+pub(crate) use excluded::{Cause, Excluder};
 pub(crate) use exclusions::Exclusions;
 pub(crate) use forks::{ForkSearch, Forker, ForkerKind, ForkingCall};
 pub(crate) use functions::Functions;

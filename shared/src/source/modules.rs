@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use super::attributes::{excluded_by_attributes, test_code};
+use super::excluded::bytes_of;
 use super::markers::Markers;
 use super::ranges::Ranges;
 use super::tokens::Source;
@@ -40,7 +41,7 @@ pub(crate) fn declared_files(source: &Source<'_>, subfolder: &str) -> Vec<Declar
     if let Ok(markers) = Markers::find(source) {
         excluded.extend(markers.nodes);
     }
-    let excluded = Ranges::new(excluded);
+    let excluded = Ranges::new(bytes_of(&excluded));
 
     let mut files = Vec::new();
     for (token, location) in declarations {

@@ -225,6 +225,14 @@ impl<'a> Source<'a> {
             .partition_point(|token| token.end as usize <= offset)
     }
 
+    /// Whether a line has a token that is no doc comment, or a part of one.
+    pub(crate) fn has_code_on(&self, line: u32) -> bool {
+        let bytes = self.lines.bytes(line);
+        (self.token_from(bytes.start)..self.len())
+            .take_while(|&token| self.range(token).start < bytes.end)
+            .any(|token| !matches!(self.kind(token), Some(Kind::Doc | Kind::InnerDoc)))
+    }
+
     /// Whether an operator of several characters starts at a token.
     pub(crate) fn has_operator(&self, index: usize, operator: &str) -> bool {
         self.kind(index) == Some(Kind::Punctuation)

@@ -5,6 +5,7 @@ use maud::{Markup, html};
 use super::layout::{Figure, bar, document, figures, theme_button};
 use super::tree::tree_rows;
 use crate::coverage::Report;
+use crate::emit::numbers::total_percent;
 use crate::system::text::counted;
 
 /// The heading counts the packages when there are more than this many to name.
@@ -27,10 +28,16 @@ pub(super) fn index_page(report: &Report<'_>) -> Markup {
                 thead { (column_titles(&figures)) }
                 tbody { (tree_rows(report)) }
             }
-            p #nothing .dim hidden[!report.files.is_empty()] { "No file matches." }
+            p #nothing .dim hidden[!report.files.is_empty()] {
+                @if report.files.is_empty() { "There was nothing to measure." } @else { "No file matches." }
+            }
         }
     };
-    document(&format!("Coverage {}", totals.lines), "", &body)
+    document(
+        &format!("Coverage {}", total_percent(totals.lines)),
+        "",
+        &body,
+    )
 }
 
 /// Names or counts the packages that were measured.

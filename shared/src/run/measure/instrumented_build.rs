@@ -6,7 +6,9 @@ use std::path::PathBuf;
 use super::error::MeasureError;
 use crate::build::{Build, Instrumented};
 use crate::coverage::Run;
-use crate::profiles::{AssertionChecker, CounterSums, MeasuredCode, binaries_below};
+use crate::profiles::{
+    AssertionChecker, CounterSums, DOCTESTS_FOLDER, MeasuredCode, binaries_below,
+};
 use crate::run::options::TestOptions;
 use crate::run::session::Session;
 use crate::system::Result;
@@ -70,7 +72,7 @@ impl<'a> InstrumentedBuild<'a> {
 
     /// The folder in which the binaries of doctests are kept after they have run.
     pub(super) fn doctest_folder(&self) -> Result<PathBuf> {
-        self.session.scratch.work("doctests")
+        self.session.scratch.work(DOCTESTS_FOLDER)
     }
 
     /// Reads what proc macros ran while the build was made.

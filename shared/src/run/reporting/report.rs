@@ -34,6 +34,10 @@ impl<'a> Report<'a> {
             });
             report.diff_base = Some(base.clone());
         }
+        for place in &options.explain {
+            let explanation = report.explain(place, workspace, settings, options)?;
+            report.explanations.push(explanation);
+        }
         Ok(report)
     }
 }
