@@ -211,3 +211,47 @@ fn a_failing_doctest_fails_a_run_in_which_nextest_has_no_test() {
     let project = Project::new("/// ```\n/// panic!();\n/// ```\npub fn f() {}");
     project.snap("--test-runner nextest").exits(100);
 }
+
+#[test]
+fn a_test_that_fails_only_when_run_again_for_a_shared_name_fails_the_run() {
+    let project = Project::with_insta(
+        r#"#[cfg(test)] fn check() {
+               static ONCE: std::sync::OnceLock<()> = std::sync::OnceLock::new();
+               ONCE.set(()).unwrap();
+               insta::assert_snapshot!("same");
+           }
+           #[test] fn a() { check() }
+           #[test] fn b() { check() }"#,
+    );
+    let ran = project.snap("update --lib --isolate test").exits(100);
+    ran.says("demo b failed when it was run again");
+}
+
+#[test]
+fn a_doctest_that_fails_after_its_mismatch_fails_the_run() {
+    let project = Project::with_insta(
+        "/// ```\n/// insta::assert_snapshot!(\"one\", 1);\n/// panic!();\n/// ```\npub fn f() {}",
+    );
+    let ran = project.snap("update --doc").exits(100);
+    ran.says("failed when it was run again past its snapshot mismatches");
+}
+
+#[test]
+fn a_forced_update_through_a_linked_folder_can_be_undone() {
+    let project = Project::with_insta("#[test] fn t() { insta::assert_snapshot!(1); }");
+    project.write("golden/demo__t.snap", "---\nsource: src/lib.rs\n---\n0\n");
+    std::os::unix::fs::symlink("../golden", project.root.join("src/snapshots")).unwrap();
+    project.snap("--lib --force-update-snapshots").exits(0);
+    assert!(project.read("golden/demo__t.snap").ends_with("\n1\n"));
+    project.snap("undo").exits(0);
+    assert!(project.read("golden/demo__t.snap").ends_with("\n0\n"));
+}
+
+#[test]
+fn a_check_keeps_a_pending_file_that_was_in_an_ignored_folder() {
+    let project = Project::with_insta("#[test] fn t() { insta::assert_snapshot!(1); }");
+    project.append(".gitignore", "snapshots/\n");
+    project.run("cargo test --lib").exits(101);
+    project.snap("--lib --check").exits(1);
+    assert!(project.has("src/snapshots/demo__t.snap.new"));
+}

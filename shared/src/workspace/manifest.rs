@@ -1,4 +1,4 @@
-//! What `cargo metadata` leaves out of a manifest, or gives without line numbers.
+//! Reading a manifest ourselves, for what `cargo metadata` omits and for errors that name a line.
 
 use std::path::{Path, PathBuf};
 

@@ -66,11 +66,19 @@ impl<'a> Backup<'a> {
         if self.context.options.update != Update::Force {
             return Ok(Vec::new());
         }
-        let known = self.context.finder.insta_files();
-        let referenced = observed.references().filter(|&path| known.contains(path));
+        // Insta may have reached a snapshot through a link, which the walk does not follow.
+        let referenced: HashSet<PathBuf> = observed
+            .references()
+            .filter_map(|path| path.canonicalize().ok())
+            .collect();
+        let mut rewritten = self.context.finder.insta_files();
+        rewritten.retain(|path| {
+            path.canonicalize()
+                .is_ok_and(|real| referenced.contains(&real))
+        });
 
         let mut steps = Vec::new();
-        for (path, after) in read_with_data(referenced.cloned().collect())? {
+        for (path, after) in read_with_data(rewritten)? {
             steps.push(Step::new(vec![Change {
                 before: self.before.get(&path).cloned(),
                 after: Some(after),
@@ -90,10 +98,13 @@ impl<'a> Backup<'a> {
         let mut paths = self.context.finder.walked_pending_files();
         paths.append(&mut self.watched);
         let now = read_with_data(paths)?;
+        let run_began = self.context.session.began - FILE_CLOCK_LAG;
         for path in now.keys() {
-            if !self.before.contains_key(path) {
+            // The backup misses a file in an ignored folder until a test refers to it.
+            let is_older = creation_time(path).is_some_and(|created| created < run_began);
+            if !self.before.contains_key(path) && !is_older {
                 files::remove(path)?;
-                remove_new_folders(path, self.context.session.began - FILE_CLOCK_LAG);
+                remove_new_folders(path, run_began);
             }
         }
         for (path, bytes) in &self.before {
@@ -115,11 +126,15 @@ impl Drop for Backup<'_> {
 /// Removes the empty folders above a file that are no older than the run, as insta made those.
 fn remove_new_folders(file: &Path, run_began: SystemTime) {
     for folder in file.ancestors().skip(1) {
-        let created = folder.metadata().and_then(|metadata| metadata.created());
-        if !created.is_ok_and(|created| created >= run_began) {
+        if creation_time(folder).is_none_or(|created| created < run_began) {
             break;
         }
         // This fails for a folder that is not empty, which should stay.
         _ = fs::remove_dir(folder);
     }
+}
+
+/// Some file systems do not record it.
+fn creation_time(path: &Path) -> Option<SystemTime> {
+    path.metadata().ok()?.created().ok()
 }

@@ -62,6 +62,8 @@ pub(super) struct Observed {
     pub(super) stopped_doctests: Vec<String>,
     /// One mismatch for each test that failed because of one.
     pub(super) mismatches: Vec<Mismatch>,
+    /// Whether a test failed when it was run again to find all of its mismatches.
+    pub(super) failed_in_rerun: bool,
 }
 
 impl Observed {

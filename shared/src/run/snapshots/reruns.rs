@@ -31,6 +31,13 @@ struct Rerun {
     summary: Summary,
 }
 
+impl Rerun {
+    fn has_failed(&self, test: &TestId) -> bool {
+        let status = self.summary.statuses.get(test);
+        status.is_some_and(|status| status.fails_run())
+    }
+}
+
 /// For each snapshot file, the suite of each assertion on it. `None` is any suite under nextest.
 type SuitesByFile<'a> = BTreeMap<&'a Path, Vec<Option<&'a str>>>;
 
@@ -48,14 +55,29 @@ impl Reruns<'_> {
     /// get `f` when they are isolated. Those tests are run again in one process, in the order of
     /// their names, and only that run's snapshots count.
     pub(super) fn rerun_shared_names(&self, observed: &mut Observed) -> Result<()> {
-        let sharing = tests_that_share_a_file(&observed.processes);
+        let mut sharing = tests_that_share_a_file(&observed.processes);
         if sharing.is_empty() {
             return Ok(());
         }
-        discard(observed, &sharing);
         let rerun = self.run(&self.listings_of(&sharing), Mode::CollectAll, Threads::One)?;
+        let when = "in one process with the tests that share its snapshot's name";
+        self.report_failures(&rerun, when, observed);
+        // A test that failed may have stopped before an assertion, so its first run still counts.
+        sharing.retain(|test| !rerun.has_failed(test));
+        discard(observed, &sharing);
         observed.processes.extend(rerun.observed.processes);
         Ok(())
+    }
+
+    /// Names the tests that failed in a rerun, which the user did not see, and fails the run.
+    fn report_failures(&self, rerun: &Rerun, when: &str, observed: &mut Observed) {
+        for test in rerun.summary.statuses.keys() {
+            if rerun.has_failed(test) {
+                let host = self.context.session.host;
+                host.warn(&format!("{test} failed when it was run again {when}"));
+                observed.failed_in_rerun = true;
+            }
+        }
     }
 
     /// An inline record from a helper function does not show which of the tests that ran at that
@@ -107,6 +129,7 @@ impl Reruns<'_> {
             .cloned()
             .collect();
         let rerun = self.run(&stopped, Mode::CollectAll, Threads::AsTheUserAsked)?;
+        self.report_failures(&rerun, "past its snapshot mismatches", observed);
         observed.processes.extend(rerun.observed.processes);
         Ok(())
     }

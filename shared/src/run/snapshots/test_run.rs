@@ -241,6 +241,9 @@ impl Executed<'_> {
 
     /// Joins the verdict of our harness and that of nextest. A mismatch is no failure here.
     fn verdict(&self, context: &RunContext<'_>, harness: &TestRunner<'_>) -> Verdict {
+        if self.observed.failed_in_rerun {
+            return Verdict::Failed;
+        }
         let summary = &self.results.summary;
         let failed_by_mismatch = self.observed.mismatches.len();
         let failures = summary.totals.failures().saturating_sub(failed_by_mismatch);
