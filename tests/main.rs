@@ -41,4 +41,5 @@ mod snapshots;
 mod stopping;
 mod survival;
 mod terminal;
+mod unmeasured;
 mod watching;

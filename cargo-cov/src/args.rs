@@ -32,7 +32,7 @@ impl InstrumentArgs {
 #[command(next_help_heading = "Measuring")]
 pub(crate) struct MeasureArgs {
     /// Report nothing, and keep the counts for the next runs to add to until `report`
-    #[arg(long, conflicts_with_all = ["OutputArgs", "GateArgs", "diff", "explain"])]
+    #[arg(long, conflicts_with_all = ["OutputArgs", "GateArgs", "diff", "explain", "unmeasured"])]
     no_report: bool,
     /// Accepted from cargo-llvm-cov; nothing is ever cleaned
     #[arg(long, hide = true)]
@@ -67,6 +67,9 @@ pub(crate) struct ReportArgs {
     /// Say why a file or a line counts or does not, and which binaries hold it; repeatable
     #[arg(long, value_name = "FILE[:LINE]")]
     explain: Vec<Place>,
+    /// List the code that was not compiled or has no counters, and what would turn it on
+    #[arg(long)]
+    unmeasured: bool,
     /// Also report the lines changed since the merge base with this revision
     #[arg(long, value_name = "BASE")]
     pub(crate) diff: Option<String>,
@@ -90,6 +93,7 @@ impl ReportArgs {
         options.ignore_filename_regex = self.ignore_filename_regex.clone();
         options.ignore_braces = self.ignore_braces;
         options.explain = self.explain.clone();
+        options.list_unmeasured = self.unmeasured;
         options.diff = self.diff.clone();
         options
     }
@@ -122,6 +126,9 @@ pub(crate) struct GateArgs {
         requires = "diff"
     )]
     fail_under_diff: Option<Percent>,
+    /// Exit 1 if changed code was not compiled or has no counters
+    #[arg(long, requires = "diff")]
+    fail_unmeasured: bool,
     /// Exit 1 if more lines did not run
     #[arg(long, value_name = "N")]
     fail_uncovered_lines: Option<u64>,
@@ -155,6 +162,7 @@ impl GateArgs {
         caps.lines = self.fail_uncovered_lines;
         caps.functions = self.fail_uncovered_functions;
         caps.regions = self.fail_uncovered_regions;
+        caps.unmeasured = self.fail_unmeasured;
         caps
     }
 }

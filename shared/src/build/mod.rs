@@ -3,6 +3,7 @@
 mod bootstrap;
 mod cargo;
 mod cargo_stderr;
+mod compilations;
 mod dep_info;
 mod doctest_runner;
 mod error;
@@ -27,6 +28,7 @@ mod verify;
 mod wrapper;
 
 pub(crate) use cargo::Builder;
+pub(crate) use compilations::Compilations;
 pub(crate) use dep_info::Inputs;
 pub(crate) use doctest_runner::{BOOTSTRAP, KEEP_DOCTESTS, OUR_BOOTSTRAP};
 pub(crate) use instrumented::{Instrumentation, Instrumented};

@@ -2,6 +2,7 @@
 
 use super::file_rule::FileRule;
 use super::ratio::Ratio;
+use super::survey::Reason;
 use crate::source::Cause;
 
 /// The answer about one file or line.
@@ -11,6 +12,8 @@ pub(crate) struct Explanation {
     pub(crate) file: FileFinding,
     /// The line that was asked about. It is missing where the file's finding says it all.
     pub(crate) line: Option<(u32, LineFinding)>,
+    /// What of the file or the line was not measured, as sentences.
+    pub(crate) gaps: Vec<String>,
     /// The binaries that hold code of the file, as far as the run recorded them.
     pub(crate) binaries: Vec<String>,
     pub(crate) text: SourceText,
@@ -34,6 +37,8 @@ pub(crate) enum Absence {
     PackageNotSelected(String),
     NoFunction,
     NeverCompiled,
+    /// None of its code was measured, and this is the reason for the first of it.
+    Unmeasured(Reason),
     /// The counts came without a record of what was left out.
     NotRecorded,
 }
@@ -51,6 +56,7 @@ pub(crate) enum LineFinding {
     NoCode,
     /// It has text, but nothing counted it.
     NoCounter,
+    Unmeasured(Reason),
     PastEnd {
         last: usize,
     },

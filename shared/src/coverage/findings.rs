@@ -1,11 +1,12 @@
 //! Works out what a report made of a file or a line.
 
-use super::explanation::{FileFinding, LineFinding};
+use super::explanation::{Absence, FileFinding, LineFinding};
 use super::file_report::FileReport;
 use super::file_rule::FileRule;
 use super::report::Report;
 use super::report_options::ReportOptions;
 use super::settings::Settings;
+use super::unmeasured::{Gap, UnmeasuredFile};
 use crate::source::{Exclusions, Source};
 
 impl Report<'_> {
@@ -17,7 +18,11 @@ impl Report<'_> {
                 lines: file.totals().lines,
             });
         }
-        self.left_out.get(key).cloned().map(FileFinding::LeftOut)
+        if let Some(rule) = self.left_out.get(key) {
+            return Some(FileFinding::LeftOut(rule.clone()));
+        }
+        let reason = self.unmeasured_file(key)?.gaps().first()?.reason.clone();
+        Some(FileFinding::Absent(Absence::Unmeasured(reason)))
     }
 
     /// What became of a line. It is `None` if the file was left out before its lines were read.
@@ -29,6 +34,11 @@ impl Report<'_> {
         options: &ReportOptions,
     ) -> Option<LineFinding> {
         let reported = self.file(key);
+        if reported.is_none_or(|file| file.count(line).is_none())
+            && let Some(reason) = self.unmeasured_file(key).and_then(|it| it.reason_at(line))
+        {
+            return Some(LineFinding::Unmeasured(reason.clone()));
+        }
         if reported.is_none() && self.left_out.get(key) != Some(&FileRule::AllLinesExcluded) {
             return None;
         }
@@ -60,6 +70,33 @@ impl Report<'_> {
             return Some(LineFinding::NoCounter);
         }
         Some(LineFinding::NoCode)
+    }
+
+    /// Says what was not measured, of a file or of one line, beyond what the findings say.
+    pub(crate) fn gaps_in(&self, key: &str, line: Option<u32>) -> Vec<String> {
+        let Some(file) = self.unmeasured_file(key) else {
+            return Vec::new();
+        };
+        let Some(line) = line else {
+            let gaps = file.gaps();
+            let is_said =
+                gaps.len() == 1 && self.file(key).is_none() && !self.left_out.contains_key(key);
+            return gaps
+                .iter()
+                .filter(|_| !is_said)
+                .map(Gap::sentence)
+                .collect();
+        };
+        // The region of the code around a statement can give a count to a line that was not compiled.
+        let has_count = self
+            .file(key)
+            .is_some_and(|file| file.count(line).is_some());
+        let reason = file.reason_at(line).filter(|_| has_count);
+        Vec::from_iter(reason.map(|reason| format!("code on that line was not measured: {reason}")))
+    }
+
+    fn unmeasured_file(&self, key: &str) -> Option<&UnmeasuredFile<'_>> {
+        self.unmeasured.iter().find(|file| file.key == key)
     }
 
     fn file(&self, key: &str) -> Option<&FileReport<'_>> {

@@ -6,6 +6,7 @@ use std::fmt;
 use super::metric::Metric;
 use super::ratio::{Percent, Ratio};
 use super::report::Report;
+use super::unmeasured::Gap;
 use crate::system::text::{counted, one_line};
 
 /// The most files that a failure names.
@@ -18,6 +19,8 @@ pub(super) enum Bound {
     Floor(Percent),
     /// At most this many may be missed.
     Cap(u64),
+    /// All changed code must have been measured.
+    Measured,
 }
 
 /// A threshold on one metric.
@@ -45,14 +48,15 @@ pub struct Failure {
 impl Gate {
     /// The name of the gate's flag, and its package if it has one.
     pub(super) fn name(&self) -> String {
-        let kind = match self.bound {
-            Bound::Floor(_) => "fail-under",
-            Bound::Cap(_) => "fail-uncovered",
-        };
         let key = self.metric.key();
+        let flag = match self.bound {
+            Bound::Floor(_) => format!("fail-under-{key}"),
+            Bound::Cap(_) => format!("fail-uncovered-{key}"),
+            Bound::Measured => "fail-unmeasured".to_owned(),
+        };
         match &self.package {
-            Some(package) => format!("{kind}-{key} of package {package}"),
-            None => format!("{kind}-{key}"),
+            Some(package) => format!("{flag} of package {package}"),
+            None => flag,
         }
     }
 
@@ -74,10 +78,10 @@ impl Gate {
         let files = self.file_ratios(report);
         let total: Ratio = files.iter().map(|file| file.ratio).sum();
         // A change that touches no code passes. For any other metric, nothing to count is a fault.
-        if files.is_empty() || (total.total == 0 && self.metric != Metric::Diff) {
-            return Some(self.nothing_measured(report));
-        }
+        let is_empty = files.is_empty() || (total.total == 0 && self.metric != Metric::Diff);
         match self.bound {
+            Bound::Measured => self.check_measured(report),
+            _ if is_empty => Some(self.nothing_measured(report)),
             Bound::Floor(floor) if self.metric == Metric::FileLines => {
                 self.check_each_file(floor, files)
             }
@@ -92,6 +96,31 @@ impl Gate {
                 self.fail_by(missed.saturating_sub(cap), &figures, files)
             }
         }
+    }
+
+    /// Fails if changed code was not measured, or if the run cannot say.
+    fn check_measured(&self, report: &Report<'_>) -> Option<Failure> {
+        let mut gaps = report.changed_gaps();
+        gaps.retain(|gap| {
+            self.package
+                .as_deref()
+                .is_none_or(|own| own == gap.file.package)
+        });
+        let surveyed = &report.run.provenance.unmeasured.packages;
+        let figures = if surveyed.is_empty() {
+            "lcov files and older saved runs do not record what was not measured; use --save"
+                .to_owned()
+        } else if gaps.is_empty() {
+            return None;
+        } else {
+            let lines = gaps.iter().map(|gap| gap.lines).sum();
+            format!("{} not measured", counted(lines, "changed line"))
+        };
+        Some(Failure {
+            gate: self.name(),
+            figures,
+            files: gaps.iter().map(Gap::place).collect(),
+        })
     }
 
     fn nothing_measured(&self, report: &Report<'_>) -> Failure {

@@ -49,7 +49,11 @@ pub(super) fn gates_of_scope(scope: &Scope, report: &Report<'_>) -> Vec<Gate> {
     if package.is_some_and(|package| !report.run.packages.contains(package)) {
         return Vec::new();
     }
-    gates_from(scope.table.fail_under, scope.table.fail_uncovered, package)
+    let caps = Caps {
+        unmeasured: scope.table.fail_unmeasured,
+        ..scope.table.fail_uncovered
+    };
+    gates_from(scope.table.fail_under, caps, package)
 }
 
 /// Makes a gate of each floor and each cap that is set.
@@ -61,6 +65,7 @@ fn gates_from(floors: Floors, caps: Caps, package: Option<&str>) -> Vec<Gate> {
         (Metric::Branches, floors.branches.map(Bound::Floor)),
         (Metric::FileLines, floors.file_lines.map(Bound::Floor)),
         (Metric::Diff, floors.diff.map(Bound::Floor)),
+        (Metric::Diff, caps.unmeasured.then_some(Bound::Measured)),
         (Metric::Lines, caps.lines.map(Bound::Cap)),
         (Metric::Functions, caps.functions.map(Bound::Cap)),
         (Metric::Regions, caps.regions.map(Bound::Cap)),

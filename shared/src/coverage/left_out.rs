@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use super::file_rule::FileRule;
 use super::report::Report;
+use super::unmeasured::unmeasured_totals;
 use crate::system::Host;
 use crate::system::text::{counted, one_line};
 
@@ -17,6 +18,21 @@ impl Report<'_> {
         }
         if self.files.is_empty() {
             host.warn(&format!("nothing to measure: {}", self.why_empty()));
+        }
+    }
+
+    /// Says how much was not measured, and warns of each change to such code.
+    pub(crate) fn tell_of_unmeasured(&self, host: &dyn Host) {
+        if !self.unmeasured.is_empty() && !self.lists_unmeasured {
+            let totals = unmeasured_totals(&self.unmeasured);
+            host.note(&format!("not measured: {totals}; --unmeasured lists them"));
+        }
+        for gap in self.changed_gaps() {
+            let reason = one_line(&gap.reason.to_string()).into_owned();
+            host.warn(&format!(
+                "{} changed and was not measured: {reason}",
+                gap.place()
+            ));
         }
     }
 

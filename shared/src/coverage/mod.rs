@@ -34,9 +34,11 @@ mod report_options;
 mod run;
 mod segments;
 mod settings;
+mod survey;
 #[cfg(test)]
 pub(crate) mod testing;
 mod totals;
+mod unmeasured;
 
 pub(crate) use body::{Body, lines_run};
 pub(crate) use explanation::{Absence, Explanation, FileFinding, LineFinding, SourceText};
@@ -60,4 +62,6 @@ pub(crate) use segments::Segment;
 pub(crate) use segments::{line_counts, segments};
 pub use settings::{Caps, Floors, Settings};
 pub(crate) use settings::{Metadata, Scope};
+pub(crate) use survey::{Obstacle, Reason, Survey, SurveyedFile, UnmeasuredPart};
 pub(crate) use totals::Totals;
+pub(crate) use unmeasured::{Gap, unmeasured_totals};

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::file_rule::FileRule;
 use super::holders::Holders;
+use super::survey::Survey;
 
 /// The part of a saved run that can grow.
 ///
@@ -20,6 +21,7 @@ pub(crate) struct Provenance {
     /// The rule for each file that has counters and was dropped or marked as excluded.
     pub(crate) left_out: BTreeMap<String, FileRule>,
     pub(crate) holders: Holders,
+    pub(crate) unmeasured: Survey,
 }
 
 impl Provenance {
@@ -37,6 +39,7 @@ impl Provenance {
             has_gaps,
             left_out,
             holders,
+            unmeasured,
         } = other;
         self.has_gaps |= has_gaps;
         for (path, theirs) in left_out {
@@ -45,6 +48,7 @@ impl Provenance {
             }
         }
         self.holders.add(holders);
+        self.unmeasured.add(unmeasured);
     }
 }
 

@@ -13,6 +13,7 @@ use super::report_options::ReportOptions;
 use super::run::{FileRun, Run};
 use super::settings::Settings;
 use super::totals::Totals;
+use super::unmeasured::{Gap, UnmeasuredFile};
 use crate::source::Exclusions;
 use crate::system::{Host, InputError, Result};
 
@@ -23,6 +24,10 @@ pub struct Report<'a> {
     pub(crate) files: Vec<FileReport<'a>>,
     /// The rule for every other file that the run knows.
     pub(crate) left_out: BTreeMap<&'a str, FileRule>,
+    /// The files with code that was not measured, in the same order. Some are in `files` too.
+    pub(crate) unmeasured: Vec<UnmeasuredFile<'a>>,
+    /// Whether the table lists all of that code.
+    pub(crate) lists_unmeasured: bool,
     /// The answers to `--explain`.
     pub(crate) explanations: Vec<Explanation>,
     /// The revision that changed lines are counted from, with `--diff`.
@@ -47,6 +52,8 @@ impl<'a> Report<'a> {
             run,
             files,
             left_out: BTreeMap::new(),
+            unmeasured: Vec::new(),
+            lists_unmeasured: false,
             explanations: Vec::new(),
             diff_base: None,
         }
@@ -90,15 +97,45 @@ impl<'a> Report<'a> {
         }
         let report = Self {
             left_out,
+            unmeasured: unmeasured_files(run, &filter, repository, settings, options),
+            lists_unmeasured: options.list_unmeasured,
             ..Self::of_files(run, files)
         };
         report.warn_of_left_out(host);
         Ok(report)
     }
 
+    /// The code that changed and was not measured.
+    pub(crate) fn changed_gaps(&self) -> Vec<Gap<'_>> {
+        let files = self.unmeasured.iter().filter(|it| !it.changed.is_empty());
+        files.flat_map(UnmeasuredFile::changed_gaps).collect()
+    }
+
     pub(crate) fn totals(&self) -> Totals {
         self.files.iter().map(FileReport::totals).sum()
     }
+}
+
+/// What the run did not measure in the files that the user has not excluded.
+fn unmeasured_files<'a>(
+    run: &'a Run,
+    filter: &FileFilter<'_>,
+    repository: &Path,
+    settings: &Settings,
+    options: &ReportOptions,
+) -> Vec<UnmeasuredFile<'a>> {
+    let surveyed = run.provenance.unmeasured.files.par_iter();
+    surveyed
+        .filter(|(key, _)| filter.rule_for_path(key).is_none())
+        .filter_map(|(key, surveyed)| {
+            let macros = settings.excluded_macros(Some(&surveyed.package));
+            let mut file = UnmeasuredFile::new(run, key, surveyed, macros)?;
+            if options.absolute_paths {
+                file.path = repository.join(key).to_string_lossy().into_owned();
+            }
+            Some(file)
+        })
+        .collect()
 }
 
 /// The rules for the files whose counts the run did not keep.

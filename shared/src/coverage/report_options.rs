@@ -22,6 +22,8 @@ pub struct ReportOptions {
     pub ignore_braces: bool,
     /// The table says why each of these files or lines counts or does not.
     pub explain: Vec<Place>,
+    /// Whether the table lists the code that was not measured, with the reasons.
+    pub list_unmeasured: bool,
 }
 
 /// A pattern of `--ignore-filename-regex` is malformed.

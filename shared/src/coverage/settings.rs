@@ -44,6 +44,9 @@ pub struct Caps {
     pub functions: Option<u64>,
     /// How many regions may be missed.
     pub regions: Option<u64>,
+    /// Whether all changed code must have been measured. Its key is `fail-unmeasured`.
+    #[serde(skip)]
+    pub unmeasured: bool,
 }
 
 /// The `metadata` table of a workspace or a package.
@@ -58,6 +61,7 @@ pub(crate) struct Metadata {
 pub(crate) struct Table {
     pub(super) fail_under: Floors,
     pub(super) fail_uncovered: Caps,
+    pub(super) fail_unmeasured: bool,
     exclude: Vec<Pattern>,
     exclude_macros: Option<Vec<String>>,
     ignore_braces: Option<bool>,

@@ -1,6 +1,7 @@
 //! What the table and the Markdown summary both say about changed lines.
 
-use crate::coverage::{FileReport, Ratio};
+use crate::coverage::{FileReport, Report};
+use crate::system::text::counted;
 
 /// A changed line that no test ran.
 pub(super) struct MissedLine<'a> {
@@ -8,12 +9,20 @@ pub(super) struct MissedLine<'a> {
     pub(super) text: &'a str,
 }
 
-/// Says how many of the changed lines ran.
-pub(super) fn summary(changed: Ratio) -> String {
-    if changed.total == 0 {
+/// Says how many of the changed lines ran, and how many more were not measured.
+pub(super) fn summary(report: &Report<'_>) -> String {
+    let changed = report.totals().changed;
+    let measured = if changed.total == 0 {
         "no lines to cover".to_owned()
     } else {
         format!("{changed} ({} lines)", changed.fraction())
+    };
+    match report.changed_gaps().iter().map(|gap| gap.lines).sum() {
+        0 => measured,
+        lines => format!(
+            "{measured}, but {} not measured",
+            counted(lines, "changed line")
+        ),
     }
 }
 

@@ -25,6 +25,7 @@ fn sentences(explanation: &Explanation, report: &Report<'_>) -> Vec<String> {
         sentences.push(format!("{path}:{line} {}", of_line(finding)));
     }
     sentences.push(format!("{path} {}", of_file(&explanation.file)));
+    sentences.extend(explanation.gaps.iter().cloned());
 
     let binaries = &explanation.binaries;
     if !binaries.is_empty() {
@@ -74,6 +75,7 @@ fn of_absence(absence: &Absence) -> String {
             "it was never compiled into any measured binary. No `mod` names it, a `cfg` is off, \
              its target was not built, or rustc gave its functions no counters"
         }
+        Absence::Unmeasured(reason) => return reason.to_string(),
         Absence::NotRecorded => "the run has no counts for it",
     };
     words.to_owned()
@@ -101,6 +103,7 @@ fn of_line(finding: &LineFinding) -> String {
             "no code with a counter is on it. Declarations have none, nor has code that a `cfg` \
              turned off or a macro rewrote"
         }
+        LineFinding::Unmeasured(reason) => &reason.to_string(),
         LineFinding::PastEnd { last } => &format!("the file has only {}", counted(*last, "line")),
     };
     format!("does not count: {reason}")

@@ -3,6 +3,7 @@
 use std::io::{self, Write};
 
 use crate::coverage::Report;
+use crate::system::text::one_line;
 
 pub(super) fn write(report: &Report<'_>, out: &mut dyn Write) -> io::Result<()> {
     for file in &report.files {
@@ -18,6 +19,19 @@ pub(super) fn write(report: &Report<'_>, out: &mut dyn Write) -> io::Result<()> 
                 out,
                 "::warning file={path},line={first},endLine={last},title=Not covered\
                  ::No test ran {lines}."
+            )?;
+        }
+    }
+    for gap in report.changed_gaps() {
+        let path = escape_property(gap.file.key);
+        let reason = one_line(&gap.reason.to_string()).replace('%', "%25");
+        for range in &gap.ranges {
+            writeln!(
+                out,
+                "::warning file={path},line={},endLine={},title=Not measured\
+                 ::This code was not measured: {reason}",
+                range.start(),
+                range.end()
             )?;
         }
     }

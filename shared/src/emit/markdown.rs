@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use super::changed::{self, MissedLine};
 use super::numbers::{line_ranges, total_lines};
-use crate::coverage::{FileReport, Report, Totals};
+use crate::coverage::{FileReport, Gap, Report, Totals};
 use crate::system::text::{one_line, printable};
 
 /// How many characters the missed lines of one file may take.
@@ -17,13 +17,50 @@ pub(super) fn write(report: &Report<'_>, out: &mut dyn Write) -> io::Result<()> 
     let totals = report.totals();
     writeln!(out, "## Coverage: {}\n", total_lines(totals.lines))?;
     if let Some(base) = &report.diff_base {
-        let summary = changed::summary(totals.changed);
+        let summary = changed::summary(report);
         writeln!(out, "Changed since {}: **{summary}**\n", escape(base))?;
     }
+    write_unmeasured_changes(&report.changed_gaps(), out)?;
     for file in &report.files {
         write_missed_changes(file, out)?;
     }
     write_table(report, out)
+}
+
+/// Lists the changed code that was not measured, if there is any.
+fn write_unmeasured_changes(gaps: &[Gap<'_>], out: &mut dyn Write) -> io::Result<()> {
+    if gaps.is_empty() {
+        return Ok(());
+    }
+    writeln!(
+        out,
+        "| Changed and not measured | Lines | Why |\n|:--|:--|:--|"
+    )?;
+    for gap in gaps {
+        let path = escape(&gap.file.path);
+        let lines = line_ranges(&gap.ranges, MISSED_LINES_WIDTH);
+        writeln!(
+            out,
+            "| {path} | {lines} | {} |",
+            escape_reason(&gap.reason.to_string())
+        )?;
+    }
+    writeln!(out)
+}
+
+/// Keeps the code spans of a reason, and escapes the words between them.
+fn escape_reason(reason: &str) -> String {
+    let mut pieces = Vec::new();
+    for (index, piece) in reason.split('`').enumerate() {
+        // These could end the cell, or act as markup after a backtick of the user's.
+        let is_safe_span = index % 2 == 1 && !piece.contains(['|', '<', '[', '\\']);
+        if is_safe_span && !piece.is_empty() {
+            pieces.push(format!("`{}`", one_line(piece)));
+        } else {
+            pieces.push(escape(piece));
+        }
+    }
+    pieces.concat()
 }
 
 /// Quotes the changed lines of a file that did not run, if there are any.

@@ -8,6 +8,7 @@ use super::changed::{self, MissedLine};
 use super::explain;
 use super::grade::Grade;
 use super::numbers::{line_ranges, total_lines};
+use super::unmeasured;
 use crate::coverage::{FileReport, Ratio, Report, Totals};
 use crate::system::style::{BAD, BOLD, DIM, FAIR, GOOD};
 use crate::system::text::{one_line, printable};
@@ -34,12 +35,13 @@ impl Table {
         if !report.files.is_empty() {
             self.write_rows(report, totals, out)?;
         }
+        unmeasured::write(report, out)?;
         explain::write(report, out)?;
         if let Some(base) = &report.diff_base {
             for file in &report.files {
                 write_missed_changes(file, out)?;
             }
-            let summary = changed::summary(totals.changed);
+            let summary = changed::summary(report);
             writeln!(out, "changed since {}: {summary}", one_line(base))?;
         }
         writeln!(out, "coverage: {}", total_lines(totals.lines))

@@ -1,7 +1,7 @@
 //! The fuzz target for Rust source text.
 
 use super::input::two_texts;
-use crate::source::{Assertions, Edit, Exclusions, Source, declared_files, highlight};
+use crate::source::{Assertions, Edit, Exclusions, Outline, Source, declared_files, highlight};
 
 /// Runs every analysis on the first of two texts, and compares it with the second.
 pub(super) fn source(bytes: &[u8]) -> Option<()> {
@@ -10,6 +10,10 @@ pub(super) fn source(bytes: &[u8]) -> Option<()> {
     let new = Source::parse(new);
     let _ = Exclusions::find(&old, &["unreachable".to_owned()]);
     declared_files(&old, "a");
+    let outline = Outline::of(&old);
+    for piece in &outline.pieces {
+        outline.lines_of(piece);
+    }
     highlight(&old);
     let assertions = Assertions::find(&old, true, &[]);
     let edit = Edit::between(&old, &new)?;

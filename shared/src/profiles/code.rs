@@ -8,6 +8,8 @@ use super::bodies::{Bodies, CountsByBody};
 use super::catalog::Catalog;
 use super::counter_sums::CounterSums;
 use super::sources::Sources;
+use super::survey::survey;
+use crate::build::Compilations;
 use crate::coverage::{Holders, Run};
 use crate::system::{Host, Result};
 use crate::workspace::Workspace;
@@ -79,11 +81,13 @@ impl<'a> MeasuredCode<'a> {
     pub(crate) fn to_run(
         &self,
         packages: BTreeSet<String>,
+        compilations: &Compilations,
         began: SystemTime,
         host: &dyn Host,
     ) -> Result<Run> {
         let mut run = self.sources.run_of(&self.bodies, packages, began, host)?;
         run.provenance.holders = self.holders();
+        run.provenance.unmeasured = survey(&self.sources, &self.bodies, compilations, &run);
         Ok(run)
     }
 

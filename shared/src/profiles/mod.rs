@@ -12,11 +12,15 @@ mod changed_lines;
 mod code;
 mod counter_sums;
 mod error;
+mod expansions;
 mod expected;
 mod find_binaries;
 mod forks;
 mod module_tree;
+mod reach;
 mod sources;
+mod survey;
+mod undeclared;
 
 pub(crate) use assertion_checker::AssertionChecker;
 pub(crate) use bodies::{Bodies, BodyId, CountsByBody};

@@ -2,11 +2,12 @@
 
 use std::collections::{BTreeSet, HashMap};
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use rayon::prelude::*;
 
 use crate::coverage::FileRule;
-use crate::source::{Source, declared_files};
+use crate::source::{Nesting, Outline, Source, declared_files};
 use crate::system::files;
 use crate::workspace::{Workspace, is_product};
 
@@ -17,6 +18,17 @@ pub(super) struct Module {
     /// An index into the workspace's packages.
     pub(super) package: usize,
     pub(super) flags: ModuleFlags,
+    pub(super) outline: Arc<Outline>,
+    pub(super) children: Vec<Child>,
+}
+
+/// A path at which a module declares another file. There need be no file at it.
+#[derive(Clone)]
+pub(super) struct Child {
+    pub(super) path: PathBuf,
+    /// The conditions around the declaration.
+    pub(super) nesting: Nesting,
+    pub(super) excluded: bool,
 }
 
 /// What a route says about a file. Lesser flags mean a better route, so the fields' order matters.
@@ -116,23 +128,47 @@ fn best_new_routes(
     routes
 }
 
+/// Reads a file that no route leads to, as a file of a package's product.
+pub(super) fn read_alone(path: PathBuf, package: usize) -> Option<Module> {
+    let route = ModuleRoute {
+        flags: ModuleFlags {
+            outside_product: false,
+            excluded: false,
+            test_code: false,
+        },
+        package,
+        owns_folder: false,
+        path,
+    };
+    Some(visit(route)?.module)
+}
+
 /// Reads the file at the end of a route. It returns `None` if the file cannot be read.
 fn visit(route: ModuleRoute) -> Option<Visited> {
     let text = files::read_source(&route.path).ok()?;
     let folder = route.path.parent()?;
     let mut onward = Vec::new();
-    for declared in declared_files(&Source::parse(&text), route.subfolder()) {
+    let mut children = Vec::new();
+    let source = Source::parse(&text);
+    let outline = Arc::new(Outline::of(&source));
+    for declared in declared_files(&source, route.subfolder()) {
         let flags = ModuleFlags {
             outside_product: route.flags.outside_product,
             excluded: route.flags.excluded || declared.excluded,
             test_code: route.flags.test_code || declared.test_code,
         };
-        for candidate in &declared.candidates {
+        for (candidate, &offset) in declared.candidates.iter().zip(&declared.offsets) {
+            let path = files::resolve_dots(&folder.join(candidate));
+            children.push(Child {
+                path: path.clone(),
+                nesting: outline.conditions.nesting_at(offset),
+                excluded: declared.excluded,
+            });
             onward.push(ModuleRoute {
                 flags,
                 package: route.package,
                 owns_folder: declared.owns_folder,
-                path: files::resolve_dots(&folder.join(candidate)),
+                path,
             });
         }
     }
@@ -140,6 +176,8 @@ fn visit(route: ModuleRoute) -> Option<Visited> {
         text,
         package: route.package,
         flags: route.flags,
+        outline,
+        children,
     };
     Some(Visited {
         path: route.path,
@@ -201,6 +239,8 @@ mod tests {
                 text: String::new(),
                 package: 0,
                 flags: known,
+                outline: Arc::new(Outline::of(&Source::parse(""))),
+                children: Vec::new(),
             };
             let known = HashMap::from([("a.rs".into(), module)]);
             !best_new_routes(vec![route("a.rs", new)], &known).is_empty()

@@ -9,6 +9,7 @@ use cargo_metadata::DependencyKind;
 use super::bodies::{Bodies, FileBodies};
 use super::forks::warn_of_forks;
 use super::module_tree::{Module, read_modules};
+use super::undeclared::read_undeclared;
 use crate::coverage::{Body, FileRule, FileRun, Run};
 use crate::system::files::{self, FileStamp};
 use crate::system::{Host, Result};
@@ -25,15 +26,19 @@ const UNCOUNTED_FOLDERS: [(&str, FileRule); 3] = [
 #[derive(Clone)]
 pub(crate) struct Sources<'a> {
     pub(super) workspace: &'a Workspace,
-    modules: HashMap<PathBuf, Module>,
+    pub(super) modules: HashMap<PathBuf, Module>,
+    /// The files among those of the product that no `mod` or `include!` leads to.
+    pub(super) undeclared: HashMap<PathBuf, Module>,
 }
 
 impl<'a> Sources<'a> {
     /// Reads every file that `mod` and `include!` lead to from the root of a target.
     pub(crate) fn read(workspace: &'a Workspace) -> Self {
+        let modules = read_modules(workspace);
         Self {
             workspace,
-            modules: read_modules(workspace),
+            undeclared: read_undeclared(workspace, &modules),
+            modules,
         }
     }
 
@@ -64,7 +69,7 @@ impl<'a> Sources<'a> {
     }
 
     /// The one of `packages` that a file counts for, or the rule by which it counts for none.
-    fn selected_owner(
+    pub(super) fn selected_owner(
         &self,
         path: &Path,
         packages: &BTreeSet<String>,

@@ -43,9 +43,9 @@ enum Build {
 
 /// `#[...]` or `#![...]`, by the indices of its tokens.
 #[derive(Clone, Copy)]
-struct Attribute {
+pub(super) struct Attribute {
     pound: usize,
-    open: usize,
+    pub(super) open: usize,
 }
 
 /// Finds the bytes of tests, and of the code that exists only for tests.
@@ -86,7 +86,7 @@ fn attributed(source: &Source<'_>, is_wanted: impl Fn(Meaning) -> bool) -> Vec<E
 
 impl Attribute {
     /// Reads the attribute that starts at a token.
-    fn at(source: &Source<'_>, pound: usize) -> Option<Self> {
+    pub(super) fn at(source: &Source<'_>, pound: usize) -> Option<Self> {
         if source.at(pound) != "#" {
             return None;
         }
@@ -102,6 +102,11 @@ impl Attribute {
         if meaning == Meaning::Generates {
             return source.bytes(self.pound, source.partner(self.open));
         }
+        self.node(source)
+    }
+
+    /// Returns the bytes of the node that the attribute is on.
+    pub(super) fn node(self, source: &Source<'_>) -> Range<usize> {
         let is_inner = source.at(self.pound + 1) == "!";
         if !is_inner {
             let first = source.attributes_start(self.pound);

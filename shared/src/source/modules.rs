@@ -1,5 +1,6 @@
 //! Finds the other files that a file brings into its crate, by `mod name;` or by `include!`.
 
+use std::iter::repeat;
 use std::path::PathBuf;
 
 use super::attributes::{excluded_by_attributes, test_code};
@@ -12,6 +13,8 @@ use super::tokens::Source;
 pub(crate) struct Declared {
     /// The paths at which it may be, relative to the folder of the declaring file.
     pub(crate) candidates: Vec<PathBuf>,
+    /// For each candidate, the byte at which it is named.
+    pub(crate) offsets: Vec<usize>,
     /// Whether its own modules are beside it, as for `mod.rs`, whatever its name.
     pub(crate) owns_folder: bool,
     /// Whether the declaration is in test code.
@@ -46,7 +49,12 @@ pub(crate) fn declared_files(source: &Source<'_>, subfolder: &str) -> Vec<Declar
     let mut files = Vec::new();
     for (token, location) in declarations {
         let offset = source.range(token).start;
+        let given = path_tokens(source, token).map(|path| source.range(path).start);
         files.push(Declared {
+            offsets: given
+                .chain(repeat(offset))
+                .take(location.candidates.len())
+                .collect(),
             candidates: location.candidates,
             owns_folder: location.owns_folder,
             test_code: test_code.contains(offset),
@@ -114,6 +122,12 @@ fn inline_module_folders(source: &Source<'_>, token: usize) -> Vec<String> {
 
 /// Lists each `path = "..."` on a module, including those under any `cfg_attr`.
 fn path_attributes(source: &Source<'_>, keyword: usize) -> Vec<String> {
+    let tokens = path_tokens(source, keyword);
+    tokens.filter_map(|token| source.string(token)).collect()
+}
+
+/// Lists the value of each `path` attribute on a module.
+fn path_tokens(source: &Source<'_>, keyword: usize) -> impl Iterator<Item = usize> {
     // The attributes come before a visibility such as `pub(crate)`.
     let mut first = keyword;
     if source.before(first, 1) == ")" {
@@ -124,8 +138,7 @@ fn path_attributes(source: &Source<'_>, keyword: usize) -> Vec<String> {
     }
     (source.attributes_start(first)..first)
         .filter(|&token| source.at(token) == "path" && source.at(token + 1) == "=")
-        .filter_map(|token| source.string(token + 2))
-        .collect()
+        .map(|token| token + 2)
 }
 
 #[cfg(test)]

@@ -82,7 +82,7 @@ impl Source<'_> {
 
     /// Returns the token that says what kind of node starts here, past its attributes, its
     /// visibility and its qualifiers.
-    fn keyword(&self, start: usize) -> usize {
+    pub(super) fn keyword(&self, start: usize) -> usize {
         let mut index = self.past_attributes(start);
         while let Some(next) = self.past_qualifier(index) {
             index = next;
@@ -91,7 +91,7 @@ impl Source<'_> {
     }
 
     /// Returns the first token from here that is not in an attribute or a doc comment.
-    fn past_attributes(&self, mut index: usize) -> usize {
+    pub(super) fn past_attributes(&self, mut index: usize) -> usize {
         loop {
             if self.kind(index) == Some(Kind::Doc) {
                 index += 1;

@@ -1,11 +1,12 @@
 //! Questions to the compiler that cargo's configuration names.
 
+use std::path::Path;
 use std::process::Command;
 
 use cargo_metadata::cargo_platform::Cfg;
 
 use super::cargo_config::CargoConfig;
-use crate::system::{Result, process};
+use crate::system::{Digest, Result, files, process};
 
 /// Everything that `rustc -vV` prints.
 pub(crate) fn description(config: &CargoConfig) -> Result<String> {
@@ -18,6 +19,24 @@ pub(crate) fn cfg_values(config: &CargoConfig, target: &str) -> Result<Vec<Cfg>>
     args.extend(rustflags(config, target));
     let printed = ask(config, &args)?;
     Ok(printed.lines().flat_map(str::parse).collect())
+}
+
+/// Like [`cfg_values`], but keeps the answer in `folder`, so that a rerun starts no compiler.
+pub(crate) fn remembered_cfg_values(
+    config: &CargoConfig,
+    target: &str,
+    description: &str,
+    folder: &Path,
+) -> Result<Vec<Cfg>> {
+    let question = format!("{description}{target}{:?}", rustflags(config, target));
+    let path = folder.join(format!("cfg-{}", Digest::of(question.as_bytes())));
+    if let Ok(text) = files::read_source(&path) {
+        return Ok(text.lines().flat_map(str::parse).collect());
+    }
+    let values = cfg_values(config, target)?;
+    let lines: Vec<_> = values.iter().map(Cfg::to_string).collect();
+    files::write_file(&path, lines.join("\n").as_bytes())?;
+    Ok(values)
 }
 
 /// The user's flags, which may add values. Cargo takes the first of these sources that is set.

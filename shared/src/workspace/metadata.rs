@@ -236,6 +236,7 @@ fn members(metadata: &Metadata, options: &CargoOptions) -> Vec<Package> {
             folder: folder.unwrap_or_default(),
             targets: package.targets.clone(),
             dependencies: package.dependencies.clone(),
+            features: package.features.keys().cloned().collect(),
             selected: options.selects(&package.name).unwrap_or(by_default),
             by_default,
             metadata: package.metadata.clone(),

@@ -1,5 +1,6 @@
 //! A member of the workspace.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use cargo_metadata::{Dependency, PackageId, Target};
@@ -12,6 +13,8 @@ pub(crate) struct Package {
     pub(crate) folder: PathBuf,
     pub(crate) targets: Vec<Target>,
     pub(crate) dependencies: Vec<Dependency>,
+    /// The names of the features that it declares.
+    pub(crate) features: BTreeSet<String>,
     /// This run's options select it.
     pub(crate) selected: bool,
     /// A run with no options would select it.

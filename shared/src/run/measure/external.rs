@@ -13,7 +13,7 @@ use super::instrumented_build::{InstrumentedBuild, selected_packages};
 use super::measured::Measured;
 use super::nextest_args::filters_nextest;
 use super::options::MeasureOptions;
-use crate::build::{Build, Instrumented, Protocol, direct_profiles};
+use crate::build::{Build, Compilations, Instrumented, Protocol, direct_profiles};
 use crate::coverage::Run;
 use crate::profiles::{
     CounterSums, ExpectedProfile, Loss, MeasuredCode, binaries_below, is_up_to_date,
@@ -232,5 +232,6 @@ pub(super) fn gather(
     if code.bodies.files.is_empty() {
         host.warn("nothing was built with cargo under these variables, so nothing was measured");
     }
-    code.to_run(packages, SystemTime::now(), host)
+    let compilations = Compilations::unknown(workspace);
+    code.to_run(packages, &compilations, SystemTime::now(), host)
 }

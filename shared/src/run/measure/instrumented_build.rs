@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use super::error::MeasureError;
-use crate::build::{Build, Instrumented};
+use crate::build::{Build, Compilations, Instrumented};
 use crate::coverage::Run;
 use crate::profiles::{
     AssertionChecker, CounterSums, DOCTESTS_FOLDER, MeasuredCode, binaries_below,
@@ -149,7 +149,13 @@ impl<'a> InstrumentedBuild<'a> {
         let session = self.session;
         code.add(total, session.host)?;
         let packages = selected_packages(session.workspace);
-        code.to_run(packages, session.began, session.host)
+        let compilations = Compilations::of(
+            self.build,
+            session.workspace,
+            &session.toolchain,
+            self.instrumented,
+        );
+        code.to_run(packages, &compilations, session.began, session.host)
     }
 }
 

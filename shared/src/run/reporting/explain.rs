@@ -54,6 +54,7 @@ impl Report<'_> {
         let binaries = self.run.provenance.holders.of(&key);
         Ok(Explanation {
             binaries: binaries.into_iter().map(str::to_owned).collect(),
+            gaps: self.gaps_in(&key, place.line),
             path: key,
             file,
             line,

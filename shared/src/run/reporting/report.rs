@@ -32,8 +32,12 @@ impl<'a> Report<'a> {
             report.files.par_iter_mut().for_each(|file| {
                 file.changed = changes.lines(file.key, file.source.unwrap_or_default());
             });
+            report.unmeasured.par_iter_mut().for_each(|file| {
+                file.changed = changes.lines(file.key, file.source);
+            });
             report.diff_base = Some(base.clone());
         }
+        report.tell_of_unmeasured(host);
         for place in &options.explain {
             let explanation = report.explain(place, workspace, settings, options)?;
             report.explanations.push(explanation);
