@@ -164,3 +164,17 @@ fn the_key_fails_a_change_under_exec_too() {
         .says("--features wire")
         .says("fail-unmeasured of package demo: 1 changed line not measured");
 }
+
+#[test]
+fn a_macro_that_puts_a_cfg_on_its_items_is_seen_through() {
+    let project = Project::new("#[macro_use]\nmod macros;\ncfg_wire! { pub mod wire; }\n");
+    project.append("Cargo.toml", "[features]\nwire = []\n");
+    project.write(
+        "src/macros.rs",
+        r#"macro_rules! cfg_wire { ($($item:item)*) => { $(#[cfg(feature = "wire")] $item)* } }"#,
+    );
+    project.write("src/wire.rs", WIRE);
+    project
+        .cov("--unmeasured")
+        .says("measure it with --features wire\nnot measured: 2 lines of code in 1 file (1 never compiled)");
+}

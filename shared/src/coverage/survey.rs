@@ -113,14 +113,14 @@ impl fmt::Display for Reason {
         }?;
         let list = |names: &BTreeSet<String>| Vec::from_iter(names.iter().cloned()).join(",");
         let with = list(&self.features.with);
-        let without = list(&self.features.without);
-        match (with.is_empty(), without.is_empty()) {
+        let without = format!("`{}`", list(&self.features.without));
+        match (with.is_empty(), self.features.without.is_empty()) {
             (true, true) => Ok(()),
             (false, true) => write!(f, "; measure it with --features {with}"),
-            (true, false) => write!(f, "; measure it without the feature {without}"),
+            (true, false) => write!(f, "; measure it with {without} turned off"),
             (false, false) => write!(
                 f,
-                "; measure it with --features {with} and without {without}"
+                "; measure it with --features {with} and with {without} turned off"
             ),
         }
     }

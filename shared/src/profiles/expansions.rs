@@ -63,6 +63,9 @@ impl<'a> Expansions<'a> {
     fn note_features(&mut self, used: &'a MacroUse, file: &UsingFile<'_>, routes: &Routes<'_>) {
         let within = file.outline.conditions.predicates(used.nesting);
         for route in routes.get(file.path).into_iter().flatten() {
+            if !route.depends_on_features() {
+                continue;
+            }
             let change = route.reason(&within).features;
             let known = self.features.get(&*used.name);
             if !change.is_empty() && known.is_none_or(|known| change < *known) {

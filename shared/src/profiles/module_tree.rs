@@ -7,7 +7,7 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use crate::coverage::FileRule;
-use crate::source::{Nesting, Outline, Source, declared_files};
+use crate::source::{Nesting, Outline, Predicate, Source, declared_files};
 use crate::system::files;
 use crate::workspace::{Workspace, is_product};
 
@@ -87,7 +87,31 @@ pub(super) fn read_modules(workspace: &Workspace) -> HashMap<PathBuf, Module> {
             routes.extend(file.onward);
         }
     }
+    learn_cfg_macros(&mut modules);
     modules
+}
+
+/// Tells each file which macros of its package put a `cfg` on their items.
+fn learn_cfg_macros(modules: &mut HashMap<PathBuf, Module>) {
+    let mut by_package: HashMap<usize, HashMap<String, Option<Predicate>>> = HashMap::new();
+    for module in modules.values() {
+        for found in &module.outline.cfg_macros {
+            let known = by_package.entry(module.package).or_default();
+            // A name with two definitions has no predicate.
+            let is_first = !known.contains_key(&found.name);
+            known.insert(
+                found.name.clone(),
+                is_first.then(|| found.predicate.clone()),
+            );
+        }
+    }
+    for module in modules.values_mut() {
+        if let Some(known) = by_package.get(&module.package)
+            && let Some(outline) = Arc::get_mut(&mut module.outline)
+        {
+            outline.conditions.learn(known);
+        }
+    }
 }
 
 fn target_roots(workspace: &Workspace) -> Vec<ModuleRoute> {
@@ -150,7 +174,11 @@ fn visit(route: ModuleRoute) -> Option<Visited> {
     let mut onward = Vec::new();
     let mut children = Vec::new();
     let source = Source::parse(&text);
-    let outline = Arc::new(Outline::of(&source));
+    let outline = Arc::new(if route.flags.excluded {
+        Outline::without_pieces(&source)
+    } else {
+        Outline::of(&source)
+    });
     for declared in declared_files(&source, route.subfolder()) {
         let flags = ModuleFlags {
             outside_product: route.flags.outside_product,

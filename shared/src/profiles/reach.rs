@@ -103,6 +103,11 @@ impl Route<'_> {
         self.configuration.judge_all(predicates.copied())
     }
 
+    /// Whether other features could make this route compile more. The user may have chosen other targets.
+    pub(super) fn depends_on_features(&self) -> bool {
+        self.is_built || !self.target.required_features.is_empty()
+    }
+
     /// The same route, once regions have shown that its file was compiled.
     pub(super) fn proven(&self) -> Self {
         // Where the regions belie the configuration, nothing else is judged by it.

@@ -1,6 +1,7 @@
 //! Finds the parts of a file that are compiled only where a `cfg` holds.
 
 use std::cmp::Reverse;
+use std::collections::HashMap;
 use std::iter::successors;
 use std::ops::Range;
 
@@ -14,11 +15,18 @@ pub(super) const CHOOSING_MACROS: [&str; 2] = ["cfg_if", "cfg_select"];
 /// Some text that is compiled only where a predicate holds.
 pub(super) struct Condition {
     pub(super) bytes: Range<usize>,
-    /// The first token of the code that it is on. A `cfg_attr` is on none.
+    /// The first token of the code that it is on. A `cfg_attr` and a macro are on none.
     pub(super) code: Option<usize>,
-    predicate: Predicate,
+    rule: Rule,
     /// The index of the nearest condition around this one.
     parent: Option<usize>,
+}
+
+/// What decides whether the text of a condition is compiled.
+enum Rule {
+    Predicate(Predicate),
+    /// The text is given to the macro of this name, which is not known to put a `cfg` on it.
+    Macro(String),
 }
 
 /// The innermost condition around some place, which stands for all those around it.
@@ -36,6 +44,7 @@ impl Conditions {
                 "#" => all.extend(of_attribute(source, token)),
                 "cfg_if" => all.extend(branches(source, token, cfg_if_branch)),
                 "cfg_select" => all.extend(branches(source, token, cfg_select_branch)),
+                "!" => all.extend(of_call(source, token.wrapping_sub(1))),
                 _ => {}
             }
         }
@@ -55,6 +64,17 @@ impl Conditions {
         Self(all)
     }
 
+    /// Takes in the predicates of the macros that put a `cfg` on their items, by their names.
+    pub(crate) fn learn(&mut self, cfg_macros: &HashMap<String, Option<Predicate>>) {
+        for condition in &mut self.0 {
+            if let Rule::Macro(name) = &condition.rule
+                && let Some(Some(predicate)) = cfg_macros.get(name)
+            {
+                condition.rule = Rule::Predicate(predicate.clone());
+            }
+        }
+    }
+
     /// Finds the conditions around a byte.
     pub(crate) fn nesting_at(&self, offset: usize) -> Nesting {
         let started = self.0.partition_point(|it| it.bytes.start <= offset);
@@ -64,8 +84,12 @@ impl Conditions {
 
     /// Lists the predicates of a nesting, from the outside in.
     pub(crate) fn predicates(&self, nesting: Nesting) -> Vec<&Predicate> {
-        let outwards = self.outwards(nesting.0);
-        let mut predicates: Vec<_> = outwards.map(|index| &self.0[index].predicate).collect();
+        let mut predicates = Vec::new();
+        for index in self.outwards(nesting.0) {
+            if let Rule::Predicate(predicate) = &self.0[index].rule {
+                predicates.push(predicate);
+            }
+        }
         predicates.reverse();
         predicates
     }
@@ -94,7 +118,18 @@ fn of_attribute(source: &Source<'_>, pound: usize) -> Option<Condition> {
     Some(Condition {
         bytes,
         code,
-        predicate: Predicate::at(source, open + 1),
+        rule: Rule::Predicate(Predicate::at(source, open + 1)),
+        parent: None,
+    })
+}
+
+/// Reads the call whose name is this token, if it has braces, as one with items does.
+fn of_call(source: &Source<'_>, name: usize) -> Option<Condition> {
+    let call = source.macro_call(name)?;
+    (source.at(call.open) == "{").then(|| Condition {
+        bytes: source.bytes(call.open, call.close),
+        code: None,
+        rule: Rule::Macro(call.name.to_owned()),
         parent: None,
     })
 }
@@ -127,7 +162,7 @@ fn branches(
         conditions.push(Condition {
             bytes: source.bytes(branch.first, branch.last),
             code: Some(branch.first),
-            predicate: Predicate::all(parts),
+            rule: Rule::Predicate(Predicate::all(parts)),
             parent: None,
         });
         none_before.extend(own.map(Predicate::negated));

@@ -11,6 +11,7 @@
 mod assertions;
 mod attributes;
 mod braces;
+mod cfg_macro;
 mod conditions;
 mod configuration;
 mod edits;

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use super::cfg_macro::CfgMacro;
 use super::conditions::{CHOOSING_MACROS, Conditions, Nesting};
 use super::exclusions::Exclusions;
 use super::functions::{Function, Functions};
@@ -44,6 +45,7 @@ pub(crate) struct Outline {
     pub(crate) conditions: Conditions,
     /// What is not test code and not excluded. Each piece comes before those within it.
     pub(crate) pieces: Vec<Piece>,
+    pub(crate) cfg_macros: Vec<CfgMacro>,
     pub(crate) macro_uses: BTreeSet<MacroUse>,
     /// The strings that end in `.rs` and declare no module, as that of an `include_str!`.
     pub(crate) quoted_files: Vec<String>,
@@ -83,56 +85,62 @@ struct Found {
 
 impl Outline {
     pub(crate) fn of(source: &Source<'_>) -> Self {
-        let conditions = Conditions::find(source);
-        let functions = Functions::of(source);
-        let mut found = Vec::new();
-        let mut defined = Vec::new();
-        let mut quoted_files = Vec::new();
-        for token in 0..source.len() {
-            match source.at(token) {
-                "macro_rules" if source.at(token + 1) == "!" => {
-                    defined.push(source.identifier(token + 2));
-                    found.extend(macro_piece(source, &functions, token));
-                }
-                "static" | "const" => found.extend(closure_piece(source, token)),
-                text if text.ends_with(".rs\"") && source.before(token, 2) != "path" => {
-                    quoted_files.extend(source.string(token));
-                }
-                _ => {}
-            }
+        let mut outline = Self::without_pieces(source);
+        let found = find_pieces(source, &outline.conditions);
+        if found.is_empty() {
+            return outline;
         }
-        for function in &functions.all {
-            add_function(source, &functions, function, &mut found);
-        }
-        for condition in &conditions.0 {
-            let last = source.token_from(condition.bytes.end.saturating_sub(1));
-            if let Some(first) = condition.code {
-                found.extend(statement_piece(source, &functions, first, last));
-            }
-        }
-        found.retain(|piece| !is_quoted(source, piece.first));
-        found.sort_by_key(|piece| piece.first);
-
         // Unbalanced markers are reported when the file's coverage is.
         let exclusions = Exclusions::find(source, &[]).unwrap_or_default();
-        let mut pieces = Vec::new();
         for Found { kind, first, last } in found {
-            let span = source.lines.span(source.bytes(first, last));
+            // The braces of a branch share their lines with the other branches.
+            let is_block = kind != PieceKind::WrappedBody
+                && source.at(first) == "{"
+                && source.partner(first) == last;
+            let bytes = if is_block {
+                source.bytes(first + 1, last - 1)
+            } else {
+                source.bytes(first, last)
+            };
+            let span = source.lines.span(bytes);
             if !exclusions.has_span(span) {
-                let nesting = conditions.nesting_at(source.range(first).start);
-                pieces.push(Piece {
+                let nesting = outline.conditions.nesting_at(source.range(first).start);
+                outline.pieces.push(Piece {
                     kind,
                     span,
                     nesting,
                 });
             }
         }
+        outline.code_lines = code_lines(source, &exclusions);
+        outline
+    }
+
+    /// The outline of a file that does not count, and matters only for what it uses.
+    pub(crate) fn without_pieces(source: &Source<'_>) -> Self {
+        let conditions = Conditions::find(source);
+        let mut defined = Vec::new();
+        let mut cfg_macros = Vec::new();
+        let mut quoted_files = Vec::new();
+        for token in 0..source.len() {
+            match source.at(token) {
+                "macro_rules" if source.at(token + 1) == "!" => {
+                    defined.push(source.identifier(token + 2));
+                    cfg_macros.extend(CfgMacro::at(source, token));
+                }
+                text if text.ends_with(".rs\"") && source.before(token, 2) != "path" => {
+                    quoted_files.extend(source.string(token));
+                }
+                _ => {}
+            }
+        }
         Self {
             macro_uses: macro_uses(source, &conditions, &defined),
-            code_lines: code_lines(source, &exclusions),
             conditions,
-            pieces,
+            cfg_macros,
             quoted_files,
+            pieces: Vec::new(),
+            code_lines: Vec::new(),
         }
     }
 
@@ -142,6 +150,31 @@ impl Outline {
         let first = lines.partition_point(|&line| line < piece.span.start.line);
         &lines[first..lines.partition_point(|&line| line <= piece.span.end.line)]
     }
+}
+
+/// Lists the pieces in the order in which they start, those of test code included.
+fn find_pieces(source: &Source<'_>, conditions: &Conditions) -> Vec<Found> {
+    let functions = Functions::of(source);
+    let mut found = Vec::new();
+    for token in 0..source.len() {
+        match source.at(token) {
+            "macro_rules" => found.extend(macro_piece(source, &functions, token)),
+            "static" | "const" => found.extend(closure_piece(source, token)),
+            _ => {}
+        }
+    }
+    for function in &functions.all {
+        add_function(source, &functions, function, &mut found);
+    }
+    for condition in &conditions.0 {
+        if let Some(first) = condition.code {
+            let last = source.token_from(condition.bytes.end.saturating_sub(1));
+            found.extend(statement_piece(source, &functions, first, last));
+        }
+    }
+    found.retain(|piece| !is_quoted(source, piece.first));
+    found.sort_by_key(|piece| piece.first);
+    found
 }
 
 fn macro_piece(source: &Source<'_>, functions: &Functions<'_>, keyword: usize) -> Option<Found> {
@@ -372,6 +405,14 @@ mod tests {
             &[Function, WrappedBody],
         );
         check("#[inline] async fn f() { g() }", &[Function]);
+    }
+
+    #[test]
+    fn a_branch_does_not_have_the_line_of_its_else() {
+        let text = "fn f() { cfg_if! { if #[cfg(a)] {\ng()\n} else {\nh()\n} } }";
+        let outline = Outline::of(&Source::parse(text));
+        assert_eq!(outline.lines_of(&outline.pieces[1]), [2]);
+        assert_eq!(outline.lines_of(&outline.pieces[2]), [4]);
     }
 
     #[test]
