@@ -60,3 +60,28 @@ fn a_test_that_never_passes_is_a_failure() {
         .exits(100)
         .says("Tests that never passed: 1\n  demo flaky");
 }
+
+/// Only `leans` checks nothing but what its helper unwraps, and `compiles` is not meant to check.
+const HELPERS: &str = r#"#[cfg(test)] fn number() -> u32 { "1".parse().unwrap() }
+#[test] fn leans() { number(); }
+#[test] fn asserts() { assert_eq!(number(), 1) }
+#[test] fn unwraps() { number().checked_add(1).unwrap(); }
+// cov:compile-only
+#[test] fn compiles() {}"#;
+
+#[test]
+fn a_test_that_leans_on_the_unwrap_of_a_helper_is_listed_and_fails_nothing() {
+    let ran = Project::new(HELPERS)
+        .cov("audit --repeat 1 --json")
+        .exits(0);
+    let findings: Value = serde_json::from_str(&ran.stdout).unwrap();
+    assert_eq!(
+        findings["helper_unwrap_only"],
+        json!([{ "binary": "demo", "name": "leans" }])
+    );
+}
+
+#[test]
+fn a_comment_exempts_a_test_that_only_has_to_compile() {
+    Project::new(HELPERS).cov("--require-assertion").exits(0);
+}

@@ -1,8 +1,8 @@
 //! The flags that several subcommands share.
 
 use clap::Args;
-use covsnap::MeasureOptions;
 use covsnap::coverage::{Caps, Floors, Percent, Place, ReportOptions};
+use covsnap::{MeasureDefaults, MeasureOptions};
 
 use crate::output_args::OutputArgs;
 
@@ -13,15 +13,18 @@ pub(crate) struct InstrumentArgs {
     /// Measure branches too
     #[arg(long)]
     branch: bool,
+    /// Do not measure branches, whatever Cargo.toml says
+    #[arg(long, overrides_with = "branch")]
+    no_branch: bool,
     /// Do not set cfg(coverage) for the measured crates
     #[arg(long)]
     no_cfg_coverage: bool,
 }
 
 impl InstrumentArgs {
-    pub(crate) fn options(self) -> MeasureOptions {
+    pub(crate) fn options(self, defaults: &MeasureDefaults) -> MeasureOptions {
         let mut options = MeasureOptions::default();
-        options.branches = self.branch;
+        options.branches = self.branch || (defaults.branches() && !self.no_branch);
         options.no_cfg_coverage = self.no_cfg_coverage;
         options
     }
@@ -44,8 +47,8 @@ pub(crate) struct MeasureArgs {
 }
 
 impl MeasureArgs {
-    pub(crate) fn options(&self) -> MeasureOptions {
-        let mut options = self.instrument.options();
+    pub(crate) fn options(&self, defaults: &MeasureDefaults) -> MeasureOptions {
+        let mut options = self.instrument.options(defaults);
         options.accumulate = self.no_report;
         options
     }
@@ -138,6 +141,9 @@ pub(crate) struct GateArgs {
     /// The same for regions
     #[arg(long, value_name = "N")]
     fail_uncovered_regions: Option<u64>,
+    /// Apply the gates in Cargo.toml even if a filter or a partition leaves tests out
+    #[arg(long)]
+    pub(crate) gate_partial: bool,
     /// Raise the floors in Cargo.toml to today's figures
     #[arg(long, conflicts_with_all = ["raw", "ignore_filename_regex", "ignore_braces"])]
     pub(crate) ratchet: bool,

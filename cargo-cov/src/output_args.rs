@@ -126,6 +126,15 @@ impl OutputArgs {
         Ok(())
     }
 
+    /// Returns whether `word` is a format's flag, such as `--html`, that was given no destination.
+    pub(crate) fn lacks_destination(&self, word: &str) -> bool {
+        match word.strip_prefix("--") {
+            Some("html") => self.html == Some(None) && self.output_dir.is_none(),
+            Some(flag) => self.output_path.is_none() && self.flags_without_path().contains(&flag),
+            None => false,
+        }
+    }
+
     /// Turns `--open` off, but goes on writing the HTML that it implied.
     pub(crate) fn stop_opening_browser(&mut self) {
         if self.open && self.html.is_none() {

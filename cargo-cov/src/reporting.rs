@@ -1,5 +1,6 @@
 //! Turns a measured run into files and a table, and checks the gates.
 
+use std::ffi::OsStr;
 use std::fs;
 use std::io::{self, IsTerminal};
 use std::path::Path;
@@ -37,7 +38,10 @@ impl<'a> Reporting<'a> {
         console: &'a Console,
     ) -> Result<Self> {
         let outputs = args.outputs.plan(workspace.target_dir())?;
-        let settings = Settings::load(workspace)?;
+        let mut settings = Settings::load(workspace)?;
+        if args.gates.gate_partial {
+            settings.gate_partial_runs();
+        }
         args.options().check(workspace)?;
 
         let stream = match outputs.on_stdout() {
@@ -76,27 +80,61 @@ impl<'a> Reporting<'a> {
         }
     }
 
-    /// Reports on what was just measured, unless `--no-report` was given, and returns the exit
-    /// code for the tests and the report together.
+    /// Catches `--html out`, where the folder lacks its `=` and so became one of the `filters`. It
+    /// may be meant as one, so this is no error.
+    pub(crate) fn hint_at_stray_path(&self, filters: &[impl AsRef<OsStr>]) {
+        let words: Vec<_> = std::env::args_os().collect();
+        for pair in words.windows(2) {
+            let flag = pair[0].to_string_lossy();
+            let word = pair[1].to_string_lossy();
+            if self.args.outputs.lacks_destination(&flag)
+                && !word.starts_with('-')
+                && filters.iter().any(|filter| filter.as_ref() == pair[1])
+            {
+                self.console.warn(&format!(
+                    "`{word}` was taken for a test filter; to write there, use {flag}={word}"
+                ));
+            }
+        }
+    }
+
+    /// Reports on what was just measured, unless `--no-report` was given or a filter matched
+    /// nothing, and returns the exit code for the tests and the report together.
     pub(crate) fn finish(&self, measured: &Measured, options: &MeasureOptions) -> Exit {
         let tests_exit = Exit::after_tests(measured.verdict, self.console);
-        if options.accumulate {
+        if options.accumulate || measured.filter_matched_nothing() {
             return tests_exit;
         }
-        let report_exit = match self.report(&measured.run, tests_exit) {
+        let report_exit = match self.report_new(&measured.run, tests_exit) {
             Ok(exit) => exit,
             Err(error) => Exit::after_error(&error, self.console),
         };
         tests_exit.max(report_exit)
     }
 
+    fn report_new(&self, run: &Run, tests_exit: Exit) -> Result<Exit> {
+        self.publish(&self.make_report(run)?, run, tests_exit)
+    }
+
+    /// Reports on a run that may be older than the source.
+    pub(crate) fn report_earlier(&self, run: &Run) -> Result<Exit> {
+        let options = self.args.options();
+        let mut report = self.make_report(run)?;
+        report.compare_with_checkout(self.workspace, &self.settings, &options, self.console)?;
+        self.publish(&report, run, Exit::Success)
+    }
+
+    fn make_report<'r>(&self, run: &'r Run) -> covsnap::Result<Report<'r>> {
+        let options = self.args.options();
+        Report::new(run, self.workspace, &self.settings, &options, self.console)
+    }
+
     /// Writes the outputs, checks the gates and raises the floors. `tests_exit` says how the tests
     /// went, because the figures of a failed run are no basis for new floors.
-    pub(crate) fn report(&self, run: &Run, tests_exit: Exit) -> Result<Exit> {
-        let options = self.args.options();
-        let report = Report::new(run, self.workspace, &self.settings, &options, self.console)?;
-        let outputs_exit = self.write_outputs(&report, run);
-        let gates_exit = self.check_gates(&report);
+    fn publish(&self, report: &Report<'_>, run: &Run, tests_exit: Exit) -> Result<Exit> {
+        report.say_remarks(self.workspace, &self.settings, self.console);
+        let outputs_exit = self.write_outputs(report, run);
+        let gates_exit = self.check_gates(report);
 
         if self.args.gates.ratchet {
             if tests_exit == Exit::Success {

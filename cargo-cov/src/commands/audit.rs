@@ -7,7 +7,7 @@ use std::ops::RangeInclusive;
 use anyhow::Result;
 use covsnap::emit::line_ranges;
 use covsnap::text::{counted, one_line};
-use covsnap::{Audit as Findings, CoverageRunner, Event, Reporter};
+use covsnap::{Audit as Findings, CoverageRunner, Event, MeasureDefaults, Reporter};
 use covsnap_cli::{Console, Exit, TestArgs, Tool, progress_bar};
 use serde_json::{Value, json};
 
@@ -29,7 +29,10 @@ impl Audit {
         let repeats = self.repeat.get();
         let mut args = self.tests.clone();
         args.harness.isolate_tests("audit")?;
-        let (workspace, mut tests) = args.load(Tool::Cov)?;
+        let (mut workspace, mut tests) = args.load(Tool::Cov)?;
+        let defaults = MeasureDefaults::load(&workspace)?;
+        defaults.choose_packages(&mut tests.cargo, &mut workspace);
+        defaults.choose_features(&mut tests.cargo, &workspace);
         tests.harness.never_fail_fast();
 
         let mut reporters = Vec::new();
@@ -49,6 +52,7 @@ impl Audit {
             console.print(&format!("{}\n", as_json(&findings, repeats)))?;
         } else {
             console.print(&as_text(&sections))?;
+            console.print(&as_text(&[advice(&findings)]))?;
         }
 
         let mut exit = Exit::after_tests(findings.verdict, console);
@@ -101,6 +105,14 @@ fn sections(findings: &Findings, repeats: usize) -> Vec<Section> {
     ]
 }
 
+/// What is worth a look but may be meant, and so leaves the exit code alone.
+fn advice(findings: &Findings) -> Section {
+    Section {
+        title: "Tests whose only assertion is an unwrap in a helper",
+        entries: findings.helper_unwrap_only.iter().map(test_text).collect(),
+    }
+}
+
 fn test_text((binary, name): &TestName) -> String {
     format!("{binary} {name}")
 }
@@ -124,6 +136,7 @@ fn as_json(findings: &Findings, repeats: usize) -> Value {
     json!({
         "repeats": repeats,
         "assertion_free": Value::from_iter(findings.assertion_free.iter().map(test_json)),
+        "helper_unwrap_only": Value::from_iter(findings.helper_unwrap_only.iter().map(test_json)),
         "unchecked_lines": Value::from_iter(findings.unchecked_lines.iter().map(lines_json)),
         "flaky": Value::from_iter(findings.flaky.iter().map(flaky_json)),
         "varying_lines": Value::from_iter(findings.varying_lines.iter().map(lines_json)),

@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 use std::process::Command;
 
-use covsnap::{CoverageRunner, Workspace};
+use covsnap::{CoverageRunner, MeasureDefaults, Workspace};
 use covsnap_cli::{Console, Exit, PackageArgs};
 
 use crate::args::MeasureArgs;
@@ -23,9 +23,11 @@ pub(super) struct Exec {
 
 impl Exec {
     pub(super) fn run(&self, console: &Console) -> anyhow::Result<Exit> {
-        let cargo = self.packages.options();
-        let options = self.measure.options();
-        let workspace = Workspace::load(&cargo)?;
+        let mut cargo = self.packages.options();
+        let mut workspace = Workspace::load(&cargo)?;
+        let defaults = MeasureDefaults::load(&workspace)?;
+        defaults.choose_packages(&mut cargo, &mut workspace);
+        let options = self.measure.options(&defaults);
         let reporting = Reporting::new(&self.measure.report, &workspace, console)?;
 
         // Clap has checked that the command is not empty.

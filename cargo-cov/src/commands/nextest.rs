@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 
 use clap::{Arg, Args, Command};
-use covsnap::{CoverageRunner, Workspace};
+use covsnap::{CoverageRunner, MeasureDefaults, Workspace};
 use covsnap_cli::{CargoArgs, Console, Exit};
 
 use crate::args::MeasureArgs;
@@ -26,14 +26,18 @@ pub(super) struct Nextest {
 
 impl Nextest {
     pub(super) fn run(&self, console: &Console) -> anyhow::Result<Exit> {
-        let cargo = self.cargo.options();
-        let options = self.measure.options();
-        let workspace = Workspace::load(&cargo)?;
+        let mut cargo = self.cargo.options();
+        let mut workspace = Workspace::load(&cargo)?;
+        let defaults = MeasureDefaults::load(&workspace)?;
+        defaults.choose_packages(&mut cargo, &mut workspace);
+        defaults.choose_features(&mut cargo, &workspace);
+        let options = self.measure.options(&defaults);
         let reporting = Reporting::new(&self.measure.report, &workspace, console)?;
 
         let runner = CoverageRunner::open(&workspace, console)?;
         let stdout = reporting.program_stdout();
         let measured = runner.nextest_with_stdout(&cargo, &self.args, stdout, &options)?;
+        reporting.hint_at_stray_path(&self.args);
         Ok(reporting.finish(&measured, &options))
     }
 }

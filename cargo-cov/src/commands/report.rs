@@ -53,9 +53,9 @@ impl Report {
             // The runner stays open until the report is written.
             let runner = CoverageRunner::open(&workspace, console)?;
             let run = runner.last_run()?;
-            return reporting.report(&run, Exit::Success);
+            return reporting.report_earlier(&run);
         }
         let run = Run::merge_files(&self.files, &workspace, console)?;
-        reporting.report(&run, Exit::Success)
+        reporting.report_earlier(&run)
     }
 }

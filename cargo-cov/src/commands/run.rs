@@ -2,7 +2,7 @@
 
 use std::ffi::OsString;
 
-use covsnap::{CoverageRunner, Workspace};
+use covsnap::{CoverageRunner, MeasureDefaults, Workspace};
 use covsnap_cli::{CargoArgs, Console, Exit};
 
 use crate::args::MeasureArgs;
@@ -22,9 +22,11 @@ pub(super) struct Run {
 
 impl Run {
     pub(super) fn run(&self, console: &Console) -> anyhow::Result<Exit> {
-        let cargo = self.cargo.options();
-        let options = self.measure.options();
+        let mut cargo = self.cargo.options();
         let workspace = Workspace::load(&cargo)?;
+        let defaults = MeasureDefaults::load(&workspace)?;
+        defaults.choose_features(&mut cargo, &workspace);
+        let options = self.measure.options(&defaults);
         let reporting = Reporting::new(&self.measure.report, &workspace, console)?;
 
         let runner = CoverageRunner::open(&workspace, console)?;

@@ -1,6 +1,6 @@
 //! `cargo cov show-env` prints the environment variables under which a shell is measured.
 
-use covsnap::{CoverageRunner, Workspace};
+use covsnap::{CoverageRunner, MeasureDefaults, Workspace};
 use covsnap_cli::{Console, Exit, PackageArgs};
 
 use crate::args::InstrumentArgs;
@@ -19,10 +19,13 @@ pub(super) struct ShowEnv {
 
 impl ShowEnv {
     pub(super) fn run(&self, console: &Console) -> anyhow::Result<Exit> {
-        let cargo = self.packages.options();
-        let workspace = Workspace::load(&cargo)?;
+        let mut cargo = self.packages.options();
+        let mut workspace = Workspace::load(&cargo)?;
+        let defaults = MeasureDefaults::load(&workspace)?;
+        defaults.choose_packages(&mut cargo, &mut workspace);
+        let options = self.instrument.options(&defaults);
         let runner = CoverageRunner::open(&workspace, console)?;
-        for (name, value) in runner.shell_environment(&cargo, &self.instrument.options())? {
+        for (name, value) in runner.shell_environment(&cargo, &options)? {
             let quoted = shlex::bytes::try_quote(value.as_encoded_bytes())?;
             let line = [b"export ", name.as_bytes(), b"=", &quoted, b"\n"].concat();
             console.print_bytes(&line)?;

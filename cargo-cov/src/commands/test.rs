@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::{Result, bail};
-use covsnap::{CoverageRunner, TestOptions, Workspace};
+use covsnap::{CoverageRunner, MeasureDefaults, TestOptions, Workspace};
 use covsnap_cli::{
     Console, Exit, Stream, TestArgs, Tool, open_reporters, reporter_paths, result_stream,
 };
@@ -23,6 +23,9 @@ pub(super) struct Test {
     /// Run and measure the doctests too
     #[arg(long, help_heading = "Measuring")]
     doctests: bool,
+    /// Leave the doctests out, whatever Cargo.toml says
+    #[arg(long, overrides_with = "doctests", help_heading = "Measuring")]
+    no_doctests: bool,
     /// Run each test in its own process, and record what it ran
     #[arg(long, help_heading = "Measuring")]
     per_test: bool,
@@ -37,14 +40,18 @@ pub(super) struct Test {
 
 impl Test {
     pub(super) fn run(&self, console: &Console) -> Result<Exit> {
-        let (workspace, tests) = self.load()?;
+        let (mut workspace, mut tests) = self.load()?;
+        let defaults = MeasureDefaults::load(&workspace)?;
+        defaults.choose_packages(&mut tests.cargo, &mut workspace);
+        defaults.choose_features(&mut tests.cargo, &workspace);
         let mut reporting = Reporting::new(&self.measure.report, &workspace, console)?;
         if result_stream(&tests.harness) == Stream::Stderr {
             reporting.give_stdout_to_reporter()?;
         }
 
-        let mut options = self.measure.options();
-        options.doctests = self.doctests;
+        let mut options = self.measure.options(&defaults);
+        options.doctests = self.doctests || (defaults.doctests(&tests) && !self.no_doctests);
+        options.no_doctests = self.no_doctests;
         options.per_test = self.per_test;
         options.affected = self.affected;
         options.outputs = written_paths(&reporting, &tests);
@@ -55,6 +62,7 @@ impl Test {
             &options,
             &mut open_reporters(&tests.harness, console)?,
         )?;
+        reporting.hint_at_stray_path(self.tests.filter.as_slice());
         Ok(reporting.finish(&measured, &options))
     }
 

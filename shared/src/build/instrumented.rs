@@ -45,7 +45,7 @@ pub(crate) struct Instrumented {
 }
 
 impl Instrumented {
-    /// Sets the folder up, and seeds it with the ordinary build's dependencies.
+    /// Sets the folder up, and seeds it with the dependencies that other builds have compiled.
     pub(crate) fn prepare(
         workspace: &Workspace,
         options: &CargoOptions,
@@ -145,15 +145,36 @@ impl Instrumented {
     }
 
     fn seed(&self, workspace: &Workspace, options: &CargoOptions, toolchain: &Toolchain) {
+        // What a sibling has is what cargo made of the ordinary build's files, so it goes first.
+        let mut origins = self.siblings(workspace);
+        origins.push(workspace.build_dir.clone());
+
         // Cargo puts a target's files in a folder named after it, and the host's at the top.
         let host_subfolder = "";
         let triples = toolchain.triples.iter().map(String::as_str);
         for subfolder in triples.chain([host_subfolder]) {
             let profile = Path::new(subfolder).join(options.profile_folder());
-            let from = workspace.build_dir.join(&profile);
             let to = self.folder.join(&profile);
-            seed::copy_dependencies(workspace, &from, &to);
+            for origin in &origins {
+                seed::copy_dependencies(workspace, &origin.join(&profile), &to);
+            }
         }
+    }
+
+    /// The private folders for other flags. Those flags reach only the members, so the dependencies
+    /// in them are the same.
+    fn siblings(&self, workspace: &Workspace) -> Vec<PathBuf> {
+        let is_sibling = |folder: &PathBuf| {
+            *folder != self.folder
+                && folder.is_dir()
+                && matches!(
+                    Plan::restore(&Plan::path(folder)),
+                    Ok(Some(plan)) if plan.nightly == self.plan.nightly
+                )
+        };
+        let mut folders = files::entries(&workspace.state_dir(Tool::Cov));
+        folders.retain(is_sibling);
+        folders
     }
 
     /// Makes later builds keep the records in the profiles. Returns whether that is a change.

@@ -1,4 +1,4 @@
-//! Copying the ordinary build's dependencies, so that they are not compiled twice.
+//! Copying another build's dependencies, so that they are not compiled twice.
 //!
 //! Cargo's own freshness check judges what is copied, so a failure here costs a rebuild and nothing
 //! else, and is ignored. It cannot see instrumentation, so a library that has any is left behind.

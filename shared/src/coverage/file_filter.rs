@@ -13,7 +13,7 @@ use super::settings::Settings;
 use crate::system::Result;
 
 /// Decides which files of a run a report leaves out.
-pub(super) struct FileFilter<'a> {
+pub(crate) struct FileFilter<'a> {
     repository: &'a Path,
     settings: &'a Settings,
     options: &'a ReportOptions,
@@ -21,7 +21,7 @@ pub(super) struct FileFilter<'a> {
 }
 
 impl<'a> FileFilter<'a> {
-    pub(super) fn new(
+    pub(crate) fn new(
         repository: &'a Path,
         settings: &'a Settings,
         options: &'a ReportOptions,
@@ -48,7 +48,7 @@ impl<'a> FileFilter<'a> {
     }
 
     /// Applies `--ignore-filename-regex`, and `exclude` in the `cov` tables.
-    pub(super) fn rule_for_path(&self, path: &str) -> Option<FileRule> {
+    pub(crate) fn rule_for_path(&self, path: &str) -> Option<FileRule> {
         self.regex_rule(path)
             .or_else(|| self.settings.exclude_rule(self.repository, path))
     }

@@ -86,7 +86,7 @@ impl Gate {
                 self.check_each_file(floor, files)
             }
             Bound::Floor(floor) => {
-                let figures = format!("{} is below {floor}", self.rounded_down(total));
+                let figures = format!("{} is below {floor}", self.figure(total, floor));
                 self.fail_by(total.short_of(floor), &figures, files)
             }
             Bound::Cap(cap) => {
@@ -144,7 +144,7 @@ impl Gate {
         files.sort_by_key(|file| file.ratio.hundredths());
         let lines = files.iter().map(|&FileRatio { path, ratio }| {
             let gap = ratio.short_of(floor);
-            format!("{path}: {}; cover {gap} more", self.rounded_down(ratio))
+            format!("{path}: {}; cover {gap} more", self.figure(ratio, floor))
         });
         Some(Failure {
             gate: self.name(),
@@ -172,12 +172,11 @@ impl Gate {
         })
     }
 
-    /// Shows a figure rounded down, so that one that misses a floor never looks as if it met it.
-    fn rounded_down(&self, ratio: Ratio) -> String {
+    /// Shows a figure that misses a floor, with its counts.
+    fn figure(&self, ratio: Ratio, floor: Percent) -> String {
         format!(
-            "{}.{:02}% ({} {})",
-            ratio.whole_percent(),
-            ratio.hundredths() % 100,
+            "{} ({} {})",
+            ratio.shown_below(floor),
             ratio.fraction(),
             self.metric.noun()
         )
@@ -262,13 +261,13 @@ mod tests {
     }
 
     #[test]
-    fn a_floor_for_each_file_lists_the_lowest_first_and_rounds_down() {
+    fn a_floor_for_each_file_lists_the_lowest_first() {
         check(
             &floor(Metric::FileLines, 70),
             &[
                 "fail-under-file-lines: 2 files below 70%",
                 "  b/y.rs: 25.00% (1/4 lines); cover 2 more",
-                "  a/x.rs: 66.66% (2/3 lines); cover 1 more",
+                "  a/x.rs: 66.67% (2/3 lines); cover 1 more",
             ],
         );
     }

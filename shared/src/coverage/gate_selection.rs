@@ -18,11 +18,19 @@ impl Report<'_> {
         host: &dyn Host,
     ) -> Vec<Failure> {
         let mut gates = gates_from(floors, caps, None);
-        let configured = configured_gates(self, settings, &gates);
-        if self.run.partial && !configured.is_empty() {
-            host.note("the gates in Cargo.toml are skipped, because not all tests were run");
-        } else {
-            gates.extend(configured);
+        let mut is_any_skipped = false;
+        for gate in configured_gates(self, settings, &gates) {
+            if self.run.partial && !settings.gates_partial_run(gate.package.as_deref()) {
+                is_any_skipped = true;
+            } else {
+                gates.push(gate);
+            }
+        }
+        if is_any_skipped {
+            host.note(
+                "the gates in Cargo.toml are skipped, because not all tests were run; \
+                 --gate-partial or `gate-partial = true` keeps them on",
+            );
         }
         gates.iter().filter_map(|gate| gate.check(self)).collect()
     }

@@ -11,6 +11,7 @@
 
 mod as_json;
 mod body;
+mod caveats;
 mod counts;
 mod explanation;
 mod file_filter;
@@ -32,8 +33,11 @@ mod ratio;
 mod report;
 mod report_options;
 mod run;
+mod seen_sources;
 mod segments;
+mod selection;
 mod settings;
+mod stale_files;
 mod survey;
 #[cfg(test)]
 pub(crate) mod testing;
@@ -42,6 +46,7 @@ mod unmeasured;
 
 pub(crate) use body::{Body, lines_run};
 pub(crate) use explanation::{Absence, Explanation, FileFinding, LineFinding, SourceText};
+pub(crate) use file_filter::FileFilter;
 pub(crate) use file_report::FileReport;
 pub(crate) use file_rule::FileRule;
 pub(crate) use function::Function;
@@ -57,11 +62,14 @@ pub use report::Report;
 pub use report_options::ReportOptions;
 pub use run::Run;
 pub(crate) use run::{FileRun, RunVersion1};
+pub(crate) use seen_sources::{SeenFile, SeenSources};
 pub(crate) use segments::Segment;
 #[cfg(any(test, fuzzing))]
 pub(crate) use segments::{line_counts, segments};
+pub(crate) use selection::Selection;
 pub use settings::{Caps, Floors, Settings};
-pub(crate) use settings::{Metadata, Scope};
+pub(crate) use settings::{MeasureKeys, Metadata, Pattern, Scope};
+pub(crate) use stale_files::{StaleFiles, Staleness, name_stale_files};
 pub(crate) use survey::{Obstacle, Reason, Survey, SurveyedFile, UnmeasuredPart};
 pub(crate) use totals::Totals;
 pub(crate) use unmeasured::{Gap, unmeasured_totals};

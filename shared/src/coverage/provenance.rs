@@ -1,11 +1,13 @@
 //! What a run records beside its counts: where they came from, and what was left out of them.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
 use super::file_rule::FileRule;
 use super::holders::Holders;
+use super::seen_sources::SeenSources;
+use super::selection::Selection;
 use super::survey::Survey;
 
 /// The part of a saved run that can grow.
@@ -22,6 +24,11 @@ pub(crate) struct Provenance {
     pub(crate) left_out: BTreeMap<String, FileRule>,
     pub(crate) holders: Holders,
     pub(crate) unmeasured: Survey,
+    pub(crate) seen: SeenSources,
+    /// The tests that were chosen, unless all were.
+    pub(crate) selection: Option<Selection>,
+    /// The packages whose documentation holds a doctest.
+    pub(crate) with_doctests: BTreeSet<String>,
 }
 
 impl Provenance {
@@ -33,13 +40,16 @@ impl Provenance {
         }
     }
 
-    /// Merges in that of another run. The default must change nothing, since sums start from it.
+    /// Merges in that of another run. The default stands for a whole run that adds nothing else.
     pub(super) fn add(&mut self, other: Self) {
         let Self {
             has_gaps,
             left_out,
             holders,
             unmeasured,
+            seen,
+            selection,
+            with_doctests,
         } = other;
         self.has_gaps |= has_gaps;
         for (path, theirs) in left_out {
@@ -49,6 +59,9 @@ impl Provenance {
         }
         self.holders.add(holders);
         self.unmeasured.add(unmeasured);
+        self.seen.add(seen);
+        self.selection = Selection::sum(self.selection.take(), selection);
+        self.with_doctests.extend(with_doctests);
     }
 }
 

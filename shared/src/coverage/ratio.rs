@@ -54,6 +54,26 @@ impl Ratio {
         (needed as u64).saturating_sub(self.covered)
     }
 
+    fn shown_hundredths(self) -> u64 {
+        let doubled = self.covered * 2 * ALL_HUNDREDTHS / self.total.max(1);
+        let nearest = doubled.div_ceil(2);
+        if self.missed() > 0 {
+            nearest.min(ALL_HUNDREDTHS - 1)
+        } else {
+            nearest
+        }
+    }
+
+    /// The percentage as it is shown everywhere, unless that would seem to meet a floor which it
+    /// misses. It then has four decimals, rounded down.
+    pub(crate) fn shown_below(self, floor: Percent) -> String {
+        if u128::from(self.shown_hundredths()) * Percent::ONE / 100 < floor.0 {
+            return self.to_string();
+        }
+        let millionths = u128::from(self.covered) * 1_000_000 / u128::from(self.total.max(1));
+        format!("{}.{:04}%", millionths / 10_000, millionths % 10_000)
+    }
+
     /// The two numbers, as in `3/4`.
     pub(crate) fn fraction(self) -> String {
         format!("{}/{}", self.covered, self.total)
@@ -89,11 +109,7 @@ impl Sum for Ratio {
 /// Shows the percentage to the nearest hundredth, but never as 100% while something is missed.
 impl fmt::Display for Ratio {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let doubled = self.covered * 2 * ALL_HUNDREDTHS / self.total.max(1);
-        let mut hundredths = doubled.div_ceil(2);
-        if self.missed() > 0 {
-            hundredths = hundredths.min(ALL_HUNDREDTHS - 1);
-        }
+        let hundredths = self.shown_hundredths();
         write!(f, "{}.{:02}%", hundredths / 100, hundredths % 100)
     }
 }
@@ -165,6 +181,16 @@ mod tests {
     fn a_ratio_is_rounded_to_the_nearest_hundredth() {
         check_shown(5, 6, "83.33%");
         check_shown(2, 3, "66.67%");
+    }
+
+    #[test]
+    fn a_missed_floor_never_looks_met() {
+        let shown = |covered, total, floor: &str| {
+            Ratio { covered, total }.shown_below(floor.parse().unwrap())
+        };
+        assert_eq!(shown(2, 3, "66.68"), "66.67%");
+        assert_eq!(shown(2, 3, "66.67"), "66.6666%");
+        assert_eq!(shown(79_999, 100_000, "80"), "79.9990%");
     }
 
     #[test]

@@ -12,6 +12,7 @@ use super::file_rule::FileRule;
 use super::report_options::ReportOptions;
 use super::run::{FileRun, Run};
 use super::settings::Settings;
+use super::stale_files::StaleFiles;
 use super::totals::Totals;
 use super::unmeasured::{Gap, UnmeasuredFile};
 use crate::source::Exclusions;
@@ -32,6 +33,8 @@ pub struct Report<'a> {
     pub(crate) explanations: Vec<Explanation>,
     /// The revision that changed lines are counted from, with `--diff`.
     pub(crate) diff_base: Option<String>,
+    /// The files that have changed since the run, once it has been compared with the checkout.
+    pub(crate) stale: StaleFiles,
 }
 
 /// The comments that mark lines as left out do not pair up.
@@ -56,6 +59,7 @@ impl<'a> Report<'a> {
             lists_unmeasured: false,
             explanations: Vec::new(),
             diff_base: None,
+            stale: StaleFiles::new(),
         }
     }
 

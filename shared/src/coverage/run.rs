@@ -9,6 +9,7 @@ use super::as_json;
 use super::body::Body;
 use super::counts::Imported;
 use super::provenance::Provenance;
+use super::selection::Selection;
 use crate::source::{LINE_LIMIT, Source};
 use crate::system::{Stored, limits};
 
@@ -87,6 +88,12 @@ impl Run {
             return Err("it holds a region that no source can have".to_owned());
         }
         Ok(run)
+    }
+
+    /// Records which tests were chosen. With `None`, all were.
+    pub(crate) fn set_selection(&mut self, selection: Option<Selection>) {
+        self.partial = selection.is_some();
+        self.provenance.selection = selection;
     }
 
     /// Adds the counts of another run.

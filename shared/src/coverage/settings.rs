@@ -65,13 +65,63 @@ pub(crate) struct Table {
     exclude: Vec<Pattern>,
     exclude_macros: Option<Vec<String>>,
     ignore_braces: Option<bool>,
+    gate_partial: Option<bool>,
+    branch: bool,
+    doctests: bool,
+    all_features: bool,
+    features: Vec<String>,
+    workspace: bool,
+}
+
+/// The keys that say how to measure, which hold for a whole run.
+#[derive(Debug, Default, PartialEq)]
+pub(crate) struct MeasureKeys {
+    pub(crate) branch: bool,
+    pub(crate) doctests: bool,
+    pub(crate) all_features: bool,
+    pub(crate) features: Vec<String>,
+    pub(crate) workspace: bool,
+}
+
+impl Table {
+    /// The keys that say how to measure, if the table sets any.
+    pub(crate) fn measure_keys(&self) -> Option<MeasureKeys> {
+        let keys = MeasureKeys {
+            branch: self.branch,
+            doctests: self.doctests,
+            all_features: self.all_features,
+            features: self.features.clone(),
+            workspace: self.workspace,
+        };
+        (keys != MeasureKeys::default()).then_some(keys)
+    }
 }
 
 /// A glob in `exclude`, which is relative to the folder of its manifest.
-struct Pattern {
+pub(crate) struct Pattern {
     glob: GlobMatcher,
     /// The glob as the user wrote it.
-    text: String,
+    pub(crate) text: String,
+}
+
+impl Pattern {
+    /// Whether it matches a file, or a folder above it. `folder` is that of its manifest.
+    pub(crate) fn matches(&self, folder: &Path, path: &Path) -> bool {
+        let Ok(relative) = path.strip_prefix(folder) else {
+            return false;
+        };
+        relative
+            .ancestors()
+            .any(|part| !part.as_os_str().is_empty() && self.glob.is_match(part))
+    }
+
+    /// The leading folders that hold no wildcard. Every match is there or below.
+    pub(crate) fn plain_start(&self) -> PathBuf {
+        let parts = self.glob.glob().glob().split('/');
+        parts
+            .take_while(|part| !part.contains(['*', '?', '[', '{', '\\']) && *part != "..")
+            .collect()
+    }
 }
 
 impl<'de> Deserialize<'de> for Pattern {
@@ -99,13 +149,10 @@ pub(crate) struct Scope {
 impl Scope {
     /// The pattern of this table that matches the file, or a folder above it.
     fn excluding_pattern(&self, path: &Path) -> Option<&str> {
-        let relative = path.strip_prefix(self.manifest.parent()?).ok()?;
-        let patterns = &self.table.exclude;
-        relative
-            .ancestors()
-            .filter(|part| !part.as_os_str().is_empty())
-            .find_map(|part| patterns.iter().find(|pattern| pattern.glob.is_match(part)))
-            .map(|pattern| pattern.text.as_str())
+        let folder = self.manifest.parent()?;
+        let mut patterns = self.table.exclude.iter();
+        let pattern = patterns.find(|pattern| pattern.matches(folder, path))?;
+        Some(&pattern.text)
     }
 }
 
@@ -115,6 +162,9 @@ pub struct Settings {
     /// The packages that a run with no options measures.
     pub(super) default_packages: BTreeSet<String>,
     default_macros: Vec<String>,
+    pub(crate) measure_keys: MeasureKeys,
+    /// Whether the caller has asked for `gate-partial`, whatever the tables say.
+    gates_every_run: bool,
 }
 
 impl Settings {
@@ -123,7 +173,31 @@ impl Settings {
             scopes,
             default_packages,
             default_macros: vec![DEFAULT_EXCLUDED_MACRO.to_owned()],
+            measure_keys: MeasureKeys::default(),
+            gates_every_run: false,
         }
+    }
+
+    /// Applies the configured gates to a partial run too, as `--gate-partial` asks.
+    pub fn gate_partial_runs(&mut self) {
+        self.gates_every_run = true;
+    }
+
+    /// Whether the gates of a package, or of the workspace, apply to a partial run.
+    pub(super) fn gates_partial_run(&self, package: Option<&str>) -> bool {
+        let said_by = |package| self.table_of(package)?.gate_partial;
+        self.gates_every_run || said_by(package).or_else(|| said_by(None)) == Some(true)
+    }
+
+    /// Every pattern of `exclude`, with its manifest.
+    pub(crate) fn exclude_patterns(&self) -> Vec<(&Path, &Pattern)> {
+        let mut patterns = Vec::new();
+        for scope in &self.scopes {
+            for pattern in &scope.table.exclude {
+                patterns.push((scope.manifest.as_path(), pattern));
+            }
+        }
+        patterns
     }
 
     /// The rule of the first `exclude` that leaves out the file with this path in the repository.

@@ -16,6 +16,9 @@ const SHORTEST_FENCE: usize = 3;
 pub(super) fn write(report: &Report<'_>, out: &mut dyn Write) -> io::Result<()> {
     let totals = report.totals();
     writeln!(out, "## Coverage: {}\n", total_lines(totals.lines))?;
+    for caveat in report.caveats() {
+        writeln!(out, "> **Note:** {}\n", escape(&caveat))?;
+    }
     if let Some(base) = &report.diff_base {
         let summary = changed::summary(report);
         writeln!(out, "Changed since {}: **{summary}**\n", escape(base))?;

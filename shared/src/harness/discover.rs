@@ -4,6 +4,7 @@ use std::time::{Duration, Instant};
 
 use rayon::prelude::*;
 
+use super::args::TestArgs;
 use super::check::Subject;
 use super::context::Harness;
 use super::libtest::{Item, JSON_FLAGS, JsonEvent, LOG_WARNING, is_unlocked};
@@ -79,6 +80,21 @@ impl Harness<'_> {
                 .warn(&format!("tests run with {BOOTSTRAP} set, because {cause}"));
         }
         Ok(listings)
+    }
+
+    /// The tests that a listing would have with no filter, if its binary can tell.
+    pub(crate) fn list_unfiltered(&self, listing: &Listing<'_>) -> Result<Option<Vec<Test>>> {
+        if listing.protocol != Protocol::Libtest {
+            return Ok(None);
+        }
+        let unfiltered = Harness {
+            args: &TestArgs::default(),
+            ..*self
+        };
+        Ok(match ask(&unfiltered, listing.suite, listing.dialect)? {
+            Answer::Tests(tests) => Some(tests),
+            Answer::Refused(_) | Answer::NotUnderstood(_) => None,
+        })
     }
 }
 

@@ -11,7 +11,7 @@ use super::counter_sums::CounterSums;
 use super::sources::Sources;
 use crate::coverage::Body;
 use crate::harness::Test;
-use crate::source::{Assertions, Source, Span};
+use crate::source::{Assertions, SiteKind, Source, Span};
 use crate::system::files;
 
 /// The index of the region that runs whenever a body is entered.
@@ -27,10 +27,22 @@ pub(crate) struct AssertionChecker<'a> {
     file_numbers: HashMap<&'a Path, u32>,
 }
 
+/// What a test that ran has checked.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Checked {
+    Nothing,
+    /// Its only checks were an `unwrap`, an `expect` or a `?` in another function.
+    OnlyHelperUnwraps,
+    /// It checked something, or that cannot be ruled out.
+    Something,
+}
+
 /// Where the assertions and the tests of one file are.
 struct FileAssertions {
     /// For each body, the regions whose running shows that an assertion ran.
     asserting_regions: Vec<Vec<usize>>,
+    /// The same, without the assertions that only unwrap.
+    deliberate_regions: Vec<Vec<usize>>,
     /// The functions of the tests that can check something only by running an assertion, by line.
     plain_tests: HashMap<u32, Span>,
 }
@@ -54,22 +66,42 @@ impl<'a> AssertionChecker<'a> {
 
     /// Whether `sums` prove that a test ran and executed no assertion. In doubt, this is false.
     pub(crate) fn asserted_nothing(&self, test: &Test, sums: &CounterSums) -> bool {
+        self.checked_by(test, sums) == Checked::Nothing
+    }
+
+    /// What `sums` prove about the assertions that a test executed.
+    pub(crate) fn checked_by(&self, test: &Test, sums: &CounterSums) -> Checked {
         let Some((file, function)) = self.plain_test_function(test) else {
-            return false;
+            return Checked::Something;
         };
         if !sums.losses.is_empty() || !self.code.unknown_profiles(sums).is_empty() {
-            return false;
+            return Checked::Something;
         }
         let Ok(ran) = self.code.evaluate(sums) else {
-            return false;
+            return Checked::Something;
         };
-        let entered_test = ran.keys().any(|&id| {
+        let is_in_test = |id: BodyId| {
             id.file == file && function.contains(self.code.bodies[id].regions[ENTRY_REGION])
-        });
-        let asserted = ran
-            .iter()
-            .any(|(&id, counts)| self.ran_assertion(id, counts));
-        entered_test && !asserted
+        };
+        if !ran.keys().any(|&id| is_in_test(id)) {
+            return Checked::Something;
+        }
+        let mut checked = Checked::Nothing;
+        for (&id, counts) in &ran {
+            let assertions = &self.files[id.file as usize];
+            let any_ran = |regions: &[Vec<usize>]| {
+                let of_body = &regions[id.body as usize];
+                of_body.iter().any(|&region| counts[region] != 0)
+            };
+            if !any_ran(&assertions.asserting_regions) {
+                continue;
+            }
+            if is_in_test(id) || any_ran(&assertions.deliberate_regions) {
+                return Checked::Something;
+            }
+            checked = Checked::OnlyHelperUnwraps;
+        }
+        checked
     }
 
     /// The file and the function of a test, if it can check something only by an assertion.
@@ -80,11 +112,6 @@ impl<'a> AssertionChecker<'a> {
         let function = *self.files[file as usize].plain_tests.get(line)?;
         Some((file, function))
     }
-
-    fn ran_assertion(&self, id: BodyId, counts: &[i64]) -> bool {
-        let regions = &self.files[id.file as usize].asserting_regions[id.body as usize];
-        regions.iter().any(|&region| counts[region] != 0)
-    }
 }
 
 impl FileAssertions {
@@ -93,22 +120,24 @@ impl FileAssertions {
             // This is generated code or a dependency's macro, so any of it may check something.
             return Self {
                 asserting_regions: vec![vec![ENTRY_REGION]; file.bodies.len()],
+                deliberate_regions: vec![vec![ENTRY_REGION]; file.bodies.len()],
                 plain_tests: HashMap::new(),
             };
         };
         let is_test_code = sources.is_test_code(&file.path);
         let assertions = Assertions::find(&Source::parse(text), is_test_code, extra_names);
         let mut asserting_regions = vec![Vec::new(); file.bodies.len()];
+        let mut deliberate_regions = asserting_regions.clone();
+        let bodies = &file.bodies;
         for site in &assertions.sites {
-            add_site(
-                &mut asserting_regions,
-                &file.bodies,
-                site.function,
-                site.span,
-            );
+            add_site(&mut asserting_regions, bodies, site.function, site.span);
+            if site.kind == SiteKind::Deliberate {
+                add_site(&mut deliberate_regions, bodies, site.function, site.span);
+            }
         }
         Self {
             asserting_regions,
+            deliberate_regions,
             plain_tests: assertions.plain_tests.into_iter().collect(),
         }
     }

@@ -7,6 +7,7 @@ use std::time::SystemTime;
 use super::bodies::{Bodies, CountsByBody};
 use super::catalog::Catalog;
 use super::counter_sums::CounterSums;
+use super::source_record::{seen_sources, with_doctests};
 use super::sources::Sources;
 use super::survey::survey;
 use crate::build::Compilations;
@@ -88,6 +89,8 @@ impl<'a> MeasuredCode<'a> {
         let mut run = self.sources.run_of(&self.bodies, packages, began, host)?;
         run.provenance.holders = self.holders();
         run.provenance.unmeasured = survey(&self.sources, &self.bodies, compilations, &run);
+        run.provenance.seen = seen_sources(&self.sources, &run);
+        run.provenance.with_doctests = with_doctests(&self.sources, &run);
         Ok(run)
     }
 

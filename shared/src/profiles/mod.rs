@@ -18,11 +18,12 @@ mod find_binaries;
 mod forks;
 mod module_tree;
 mod reach;
+mod source_record;
 mod sources;
 mod survey;
 mod undeclared;
 
-pub(crate) use assertion_checker::AssertionChecker;
+pub(crate) use assertion_checker::{AssertionChecker, Checked};
 pub(crate) use bodies::{Bodies, BodyId, CountsByBody};
 pub(crate) use catalog::DOCTESTS_FOLDER;
 pub(crate) use changed_lines::changed_lines_run;

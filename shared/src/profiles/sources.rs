@@ -31,6 +31,14 @@ pub(crate) struct Sources<'a> {
     pub(super) undeclared: HashMap<PathBuf, Module>,
 }
 
+/// One of the workspace's own source files.
+pub(crate) struct SourceFile<'a> {
+    pub(crate) path: &'a Path,
+    pub(crate) text: &'a str,
+    /// The package whose target includes it.
+    pub(crate) package: &'a Package,
+}
+
 impl<'a> Sources<'a> {
     /// Reads every file that `mod` and `include!` lead to from the root of a target.
     pub(crate) fn read(workspace: &'a Workspace) -> Self {
@@ -47,10 +55,30 @@ impl<'a> Sources<'a> {
         self.modules.get(path).map(|module| module.text.as_str())
     }
 
+    /// Every file that no build has generated, even if no `mod` names it. They are in no order.
+    pub(crate) fn files(&self) -> Vec<SourceFile<'_>> {
+        let mut files = Vec::new();
+        for (path, module) in self.modules.iter().chain(&self.undeclared) {
+            if !self.workspace.is_build_output(path) {
+                files.push(SourceFile {
+                    path,
+                    text: &module.text,
+                    package: &self.workspace.packages[module.package],
+                });
+            }
+        }
+        files
+    }
+
+    /// Whether a file is compiled only into tests, examples, benches or build scripts.
+    pub(super) fn is_only_for_tests(&self, path: &Path) -> bool {
+        let module = self.modules.get(path);
+        module.is_some_and(|module| module.flags.test_code)
+    }
+
     /// Whether all of a file is there for tests.
     pub(super) fn is_test_code(&self, path: &Path) -> bool {
-        let module = self.modules.get(path);
-        module.is_some_and(|module| module.flags.test_code) || self.is_in_dev_dependency(path)
+        self.is_only_for_tests(path) || self.is_in_dev_dependency(path)
     }
 
     /// Whether a file is in a member that other members use, but only in their tests.

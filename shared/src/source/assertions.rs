@@ -7,6 +7,7 @@ use std::ops::Range;
 use super::attributes::test_code;
 use super::functions::{Function, Functions};
 use super::macros::{PLAIN_MACROS, is_listed};
+use super::markers::is_compile_only;
 use super::span::Span;
 use super::tokens::Source;
 
@@ -28,6 +29,15 @@ pub(crate) struct Site {
     pub(crate) span: Option<Span>,
     /// The function that holds the check.
     pub(crate) function: Span,
+    pub(crate) kind: SiteKind,
+}
+
+/// How much a check says about the code under test.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum SiteKind {
+    /// An `unwrap`, an `expect` or a `?`, which may only guard the set-up.
+    Unwrap,
+    Deliberate,
 }
 
 /// The checks and the tests of one file.
@@ -69,8 +79,14 @@ impl Assertions {
                 Role::Check => Some(source.lines.span(counted_bytes(source, token, function))),
                 Role::Failure => None,
             };
+            let word = source.at(token);
+            let kind = match word {
+                "unwrap" | "expect" | "?" if !is_listed(user_names, word) => SiteKind::Unwrap,
+                _ => SiteKind::Deliberate,
+            };
             sites.push(Site {
                 span,
+                kind,
                 function: source.function_span(function),
             });
         }
@@ -165,11 +181,11 @@ fn counted_bytes(source: &Source<'_>, token: usize, function: &Function<'_>) -> 
     source.range(token)
 }
 
-/// Whether a function is a test that no macro wrote or wraps, that is not meant to panic, and
-/// whose return value checks nothing.
+/// Whether a function is a test that no macro wrote or wraps, that is not meant to panic or
+/// only to compile, and whose return value checks nothing.
 fn is_plain_test(source: &Source<'_>, function: &Function<'_>) -> bool {
-    let header = source.header_start(function.keyword)..function.keyword;
-    let attributes: Vec<_> = header
+    let first = source.header_start(function.keyword);
+    let attributes: Vec<_> = (first..function.keyword)
         .filter(|&token| source.at(token) == "#")
         .map(|pound| source.at(pound + 2))
         .collect();
@@ -179,6 +195,7 @@ fn is_plain_test(source: &Source<'_>, function: &Function<'_>) -> bool {
             .all(|name| HARMLESS_ATTRIBUTES.contains(name))
         && (source.return_arrow(function).is_none() || ends_with_ok(source, function))
         && !source.is_in_macro(function.keyword)
+        && !is_compile_only(source, first, function.close)
 }
 
 /// Whether a function's body ends with `Ok(())`.
@@ -260,6 +277,24 @@ mod tests {
     fn a_test_that_may_return_an_error_is_not_plain() {
         assert!(is_plain("#[test] fn t() -> R { Ok(()) }"));
         assert!(!is_plain("#[test] fn t() -> R { run() }"));
+    }
+
+    #[test]
+    fn a_comment_on_or_above_a_test_exempts_it() {
+        assert!(!is_plain(
+            "// cov:compile-only: types\n/// A.\n#[test]\nfn t() {}"
+        ));
+        assert!(!is_plain("#[test] // cov:compile-only\nfn t() {}"));
+        assert!(!is_plain("#[test]\nfn t() {\n// cov:compile-only\n}"));
+        assert!(!is_plain("#[test] fn t() {} // cov:compile-only\r\n"));
+    }
+
+    #[test]
+    fn the_comment_of_a_neighbour_exempts_no_test() {
+        assert!(is_plain("fn a() {} // cov:compile-only\n#[test] fn t() {}"));
+        assert!(is_plain(
+            "#[test] fn t() {}\n// cov:compile-only\nfn a() {}"
+        ));
     }
 
     #[test]

@@ -24,6 +24,8 @@ enum Marker {
     File,
     RangeStart,
     RangeEnd,
+    /// It marks a test that need not assert anything, and leaves nothing out.
+    CompileOnly,
 }
 
 impl Marker {
@@ -41,6 +43,7 @@ impl Marker {
             "cov:ignore-file" => Some(Self::File),
             "cov:ignore-start" | "LCOV_EXCL_START" => Some(Self::RangeStart),
             "cov:ignore-end" | "LCOV_EXCL_STOP" => Some(Self::RangeEnd),
+            "cov:compile-only" => Some(Self::CompileOnly),
             _ => None,
         }
     }
@@ -76,6 +79,7 @@ impl Markers {
                 }
                 Marker::NodeOrLine | Marker::Line => found.lines.push(marked(line_bytes, comment)),
                 Marker::File => found.lines.push(marked(0..source.text.len(), comment)),
+                Marker::CompileOnly => {}
                 Marker::RangeStart => {
                     if let Some(opening) = range_start {
                         let line = source.lines.line(opening.start);
@@ -102,6 +106,23 @@ impl Markers {
         }
         Ok(found)
     }
+}
+
+/// Whether a `// cov:compile-only` is above the test with these first and last tokens, or on one
+/// of its lines.
+pub(super) fn is_compile_only(source: &Source<'_>, first: usize, last: usize) -> bool {
+    let mut start = 0;
+    if let Some(previous) = first.checked_sub(1) {
+        // A comment on the last line of the item before belongs to that item.
+        let end_of_line = source.lines.bytes(source.line(previous)).end;
+        start = end_of_line.min(source.range(first).start);
+    }
+    let end = source.lines.bytes(source.line(last)).end;
+    let earlier = source.comments.partition_point(|it| it.start < start);
+    source.comments[earlier..]
+        .iter()
+        .take_while(|comment| comment.start < end)
+        .any(|comment| Marker::parse(&source.text[comment.clone()]) == Some(Marker::CompileOnly))
 }
 
 fn marked(bytes: Range<usize>, comment: &Range<usize>) -> Excluded {

@@ -28,6 +28,8 @@ pub(crate) struct Changes {
     /// What each changed file held, by its path in the repository.
     before: HashMap<String, Before>,
     deleted: DeletedFiles,
+    /// The paths of all the files that were added, edited or deleted.
+    paths: HashSet<String>,
 }
 
 enum Before {
@@ -42,12 +44,14 @@ impl Changes {
         let changed_files = git::changed_files(repository, &commit)?;
         let mut changes = Self::default();
         for path in git::untracked_files(repository)? {
+            changes.paths.insert(path.clone());
             changes.before.insert(path, Before::Absent);
         }
 
         let mut old_paths = Vec::new();
         let mut old_blobs = Vec::new();
         for file in &changed_files {
+            changes.paths.insert(file.path.clone());
             let Some(blob) = &file.old_blob else {
                 changes.before.insert(file.path.clone(), Before::Absent);
                 continue;
@@ -67,6 +71,11 @@ impl Changes {
             }
         }
         Ok(changes)
+    }
+
+    /// Whether the file with this path in the repository was added, edited or deleted.
+    pub(crate) fn includes(&self, path: &str) -> bool {
+        self.paths.contains(path)
     }
 
     /// The lines of a file's present text that were added or changed.

@@ -20,6 +20,7 @@ pub(super) fn index_page(report: &Report<'_>) -> Markup {
                 h1 { "Coverage " span.dim { (packages(report)) } }
                 (theme_button())
             }
+            @for caveat in report.caveats() { p.caveat { b { "Note: " } (caveat) } }
             section.cards {
                 @for figure in &figures { (card(figure)) }
             }

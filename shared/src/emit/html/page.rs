@@ -25,6 +25,7 @@ pub(super) fn file_page(report: &Report<'_>, position: usize, tests: &TestTable)
             (file_figures(report, file))
             (tools(report, position))
         }
+        @for caveat in report.caveats() { p.caveat { b { "Note: " } (caveat) } }
         @if file.source.is_none() {
             p.notice { "The source of this file is not in this checkout." }
         }

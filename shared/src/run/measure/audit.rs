@@ -1,12 +1,14 @@
 //! Runs the tests several times, for `cargo cov audit`.
 
+use std::collections::BTreeSet;
+
 use super::audit_findings::{Audit, CoveredLine, CoveredLines, Observations, StatusesByTest};
-use super::collector::ProfileCollector;
+use super::collector::{Gathered, ProfileCollector};
 use super::instrumented_build::InstrumentedBuild;
 use crate::build::Protocol;
 use crate::coverage::{Report, ReportOptions, Settings};
-use crate::harness::{Reporter, Status};
-use crate::profiles::{AssertionChecker, CounterSums, MeasuredCode};
+use crate::harness::{Listing, Reporter, Status, TestId};
+use crate::profiles::{AssertionChecker, Checked, CounterSums, MeasuredCode};
 use crate::run::options::TestOptions;
 use crate::run::session::{Session, Verdict};
 use crate::system::{Error, Result};
@@ -14,6 +16,8 @@ use crate::system::{Error, Result};
 /// What the repeats gave, before their counters are turned into lines.
 struct Repeats {
     statuses: StatusesByTest,
+    /// The tests that checked more than a helper's unwraps in some repeat, or may have.
+    checking: BTreeSet<TestId>,
     /// The counters of each repeat.
     totals: Vec<CounterSums>,
     /// The counters of everything but the tests that asserted nothing.
@@ -44,6 +48,7 @@ pub(super) fn audit_tests(
     }
     let observations = Observations {
         statuses: repeated.statuses,
+        checking: repeated.checking,
         lines_by_repeat,
         checked_lines: covered_lines(&built, &mut code, &repeated.checked, settings)?,
         verdict: repeated.verdict,
@@ -65,6 +70,7 @@ fn run_repeatedly(
     )?;
     let mut repeated = Repeats {
         statuses: StatusesByTest::new(),
+        checking: BTreeSet::new(),
         totals: Vec::new(),
         checked: built.compile_time_sums()?,
         verdict: Verdict::Passed,
@@ -78,6 +84,8 @@ fn run_repeatedly(
         let summary = harness.run(&chosen.listings, &[&collector], reporter)?;
         let mut gathered = collector.finish()?;
         let loose = built.take_loose_sums()?;
+        let checking = checking_tests(&chosen.listings, &gathered, &assertions);
+        repeated.checking.extend(checking);
 
         for (id, sums) in gathered.by_test {
             if summary.statuses.get(&id) != Some(&Status::Invalid) {
@@ -96,6 +104,25 @@ fn run_repeatedly(
         }
     }
     Ok(repeated)
+}
+
+/// The tests that checked more than a helper's unwraps, or may have.
+fn checking_tests(
+    listings: &[Listing<'_>],
+    gathered: &Gathered,
+    assertions: &AssertionChecker<'_>,
+) -> Vec<TestId> {
+    let mut checking = Vec::new();
+    for listing in listings {
+        for test in &listing.tests {
+            let id = TestId::new(listing.suite, test);
+            let sums = gathered.by_test.get(&id);
+            if sums.is_none_or(|sums| assertions.checked_by(test, sums) == Checked::Something) {
+                checking.push(id);
+            }
+        }
+    }
+    checking
 }
 
 /// The lines that a report of these counters alone would show as covered.

@@ -17,6 +17,8 @@ type RangesByFile = Vec<(String, Vec<RangeInclusive<u32>>)>;
 pub struct Audit {
     /// The tests that never executed an assertion.
     pub assertion_free: Vec<TestName>,
+    /// The tests whose only assertions were an `unwrap`, an `expect` or a `?` in a helper.
+    pub helper_unwrap_only: Vec<TestName>,
     /// The tests that passed only sometimes, each with how often it passed.
     pub flaky: Vec<(TestName, usize)>,
     /// The tests that never passed.
@@ -44,6 +46,8 @@ pub(super) type StatusesByTest = BTreeMap<TestId, Vec<Status>>;
 /// What was seen in all the repeats.
 pub(super) struct Observations {
     pub(super) statuses: StatusesByTest,
+    /// The tests that checked more than a helper's unwraps in some repeat, or may have.
+    pub(super) checking: BTreeSet<TestId>,
     pub(super) lines_by_repeat: Vec<CoveredLines>,
     /// The lines that anything ran, other than a test that asserted nothing.
     pub(super) checked_lines: CoveredLines,
@@ -64,6 +68,7 @@ impl Observations {
             .filter(|line| !self.checked_lines.contains(line));
         let mut audit = Audit {
             assertion_free: Vec::new(),
+            helper_unwrap_only: Vec::new(),
             flaky: Vec::new(),
             always_failing: Vec::new(),
             varying_lines: ranges_by_file(varying),
@@ -72,9 +77,13 @@ impl Observations {
         };
 
         for (id, statuses) in self.statuses {
+            let only_unwraps = statuses.contains(&Status::Passed) && !self.checking.contains(&id);
             let name = (id.binary, id.name);
             if is_assertion_free(&statuses) {
                 audit.assertion_free.push(name.clone());
+            }
+            if only_unwraps {
+                audit.helper_unwrap_only.push(name.clone());
             }
             match Reliability::of(&statuses) {
                 Reliability::AlwaysPasses => {}
@@ -148,6 +157,7 @@ mod tests {
     fn no_observations() -> Observations {
         Observations {
             statuses: StatusesByTest::new(),
+            checking: BTreeSet::new(),
             lines_by_repeat: Vec::new(),
             checked_lines: CoveredLines::new(),
             verdict: Verdict::Passed,

@@ -14,7 +14,7 @@ use super::measured::Measured;
 use super::nextest_args::filters_nextest;
 use super::options::MeasureOptions;
 use crate::build::{Build, Compilations, Instrumented, Protocol, direct_profiles};
-use crate::coverage::Run;
+use crate::coverage::{Run, Selection};
 use crate::profiles::{
     CounterSums, ExpectedProfile, Loss, MeasuredCode, binaries_below, is_up_to_date,
 };
@@ -83,7 +83,8 @@ pub(super) fn measure_nextest(
     run.branches = options.branches;
     // By default, nextest stops at the first failure.
     let may_have_stopped = !status.success() && !args.iter().any(|arg| arg == "--no-fail-fast");
-    run.partial = started == Started::Some || may_have_stopped;
+    let is_partial = started == Started::Some || may_have_stopped;
+    run.set_selection(is_partial.then_some(Selection::Uncounted));
     let verdict = Verdict::of_nextest(status.code())?;
     Ok(Measured { run, verdict })
 }

@@ -6,11 +6,13 @@
 mod audit;
 mod audit_findings;
 mod collector;
+mod defaults;
 mod error;
 mod external;
 mod instrumented_build;
 mod measured;
 mod nextest_args;
+mod notes;
 mod options;
 mod per_test;
 mod project_state;
@@ -20,6 +22,7 @@ mod test_run;
 
 pub use audit_findings::Audit;
 pub(crate) use collector::ProfileCollector;
+pub use defaults::MeasureDefaults;
 pub(crate) use instrumented_build::InstrumentedBuild;
 pub use measured::Measured;
 pub use options::MeasureOptions;

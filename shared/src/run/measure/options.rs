@@ -8,6 +8,8 @@ use std::path::PathBuf;
 pub struct MeasureOptions {
     /// Run and measure the doctests too.
     pub doctests: bool,
+    /// The user has declined the doctests, and needs no note that they are not run.
+    pub no_doctests: bool,
     /// Count both ways out of each branch.
     pub branches: bool,
     /// Build without `--cfg coverage`.

@@ -2,16 +2,17 @@
 
 use super::collector::{Gathered, ProfileCollector};
 use super::instrumented_build::InstrumentedBuild;
+use super::measured::selection_after;
 use super::options::MeasureOptions;
 use super::project_state::ProjectReader;
 use crate::affected::{
     CarriedTests, Impact, Index, IndexBuilder, Project, Setting, parse_edited, test_ids,
 };
-use crate::coverage::Run;
+use crate::coverage::{Run, Selection};
 use crate::harness::{Listing, Reporter, Summary};
 use crate::profiles::{MeasuredCode, Sources, was_saved_since};
 use crate::run::options::TestOptions;
-use crate::run::session::TestRunner;
+use crate::run::session::{ChosenTests, TestRunner};
 use crate::system::text::counted;
 use crate::system::{Digest, Result, Stored, paths};
 
@@ -21,6 +22,8 @@ pub(super) struct PerTestRun<'a> {
     pub(super) harness: &'a TestRunner<'a>,
     pub(super) tests: &'a TestOptions,
     pub(super) options: &'a MeasureOptions,
+    /// The tests that the user chose, unless that is all of them.
+    pub(super) selection: Option<Selection>,
 }
 
 /// What running the tests gave.
@@ -30,12 +33,13 @@ struct TestResults {
 }
 
 impl PerTestRun<'_> {
-    /// Runs the tests and stores the new index. Tests that need not run are taken out of `listings`.
+    /// Runs the tests and stores the new index. Tests that need not run are taken out of `chosen`.
     pub(super) fn run(
         &self,
-        listings: &mut [Listing<'_>],
+        chosen: &mut ChosenTests<'_>,
         reporter: &mut dyn Reporter,
     ) -> Result<(Run, Summary)> {
+        let listings = chosen.listings.as_mut_slice();
         let workspace = self.built.session.workspace;
         let host = self.built.session.host;
         let (loaded, sources) = rayon::join(|| Index::load(workspace), || Sources::read(workspace));
@@ -66,8 +70,10 @@ impl PerTestRun<'_> {
 
         let mut run = self.built.count(&mut code, &results.gathered.total)?;
         run.branches = self.options.branches;
-        run.partial = self.tests.is_partial() || results.summary.stopped_early;
-        self.store_index(new_index, &code, project, &run)?;
+        run.set_selection(selection_after(self.selection.clone(), &results.summary));
+        if !self.harness.matched_nothing(chosen, &results.summary) {
+            self.store_index(new_index, &code, project, &run)?;
+        }
         Ok((run, results.summary))
     }
 

@@ -7,6 +7,7 @@ use super::audit_findings::Audit;
 use super::error::MeasureError;
 use super::instrumented_build::selected_packages;
 use super::measured::Measured;
+use super::notes::note_other_members;
 use super::options::MeasureOptions;
 use super::saved_runs::{LastRun, SavedRuns};
 use super::{audit, external, test_run};
@@ -57,6 +58,7 @@ impl<'a> CoverageRunner<'a> {
             tests.check_doctests()?;
         }
         let mut session = self.begin(&tests.cargo, options, BuiltBy::Covsnap)?;
+        note_other_members(self.workspace, &tests.cargo, self.host);
         let measured = test_run::measure_tests(&mut session, tests, options, reporter)?;
         self.end(measured, options)
     }
@@ -93,6 +95,7 @@ impl<'a> CoverageRunner<'a> {
         options: &MeasureOptions,
     ) -> Result<Measured> {
         let mut session = self.begin(cargo, options, BuiltBy::Covsnap)?;
+        note_other_members(self.workspace, cargo, self.host);
         let measured = external::measure_nextest(&mut session, args, stdout, options)?;
         self.end(measured, options)
     }
@@ -105,6 +108,7 @@ impl<'a> CoverageRunner<'a> {
         options: &MeasureOptions,
     ) -> Result<Measured> {
         let session = self.begin(cargo, options, BuiltBy::User)?;
+        note_other_members(self.workspace, cargo, self.host);
         let measured = external::measure_command(&session, command, options)?;
         self.end(measured, options)
     }
@@ -118,6 +122,7 @@ impl<'a> CoverageRunner<'a> {
         options: &MeasureOptions,
     ) -> Result<Vec<(&'static str, OsString)>> {
         let session = self.begin(cargo, options, BuiltBy::User)?;
+        note_other_members(self.workspace, cargo, self.host);
         let environment = external::Environment::prepare(&session)?;
         self.saved.store_last(&LastRun::Shell {
             folder: environment.instrumented.folder.clone(),
@@ -139,6 +144,7 @@ impl<'a> CoverageRunner<'a> {
         let settings = Settings::load(self.workspace)?;
         let options = MeasureOptions::default();
         let mut session = self.open_session(&tests.cargo, &options, BuiltBy::Covsnap)?;
+        note_other_members(self.workspace, &tests.cargo, self.host);
         audit::audit_tests(&mut session, tests, &settings, repeats, reporter)
     }
 
@@ -177,17 +183,14 @@ impl<'a> CoverageRunner<'a> {
         Ok(())
     }
 
-    /// Starts a run. The last one is forgotten first, so a failed build leaves nothing to report.
+    /// Starts a run. The last one is set aside first, so a failed build leaves nothing to report.
     fn begin(
         &self,
         cargo: &'a CargoOptions,
         options: &MeasureOptions,
         built_by: BuiltBy,
     ) -> Result<Session<'a>> {
-        self.saved.forget_last()?;
-        if !options.accumulate {
-            self.saved.forget_unreported()?;
-        }
+        self.saved.set_aside(options)?;
         self.open_session(cargo, options, built_by)
     }
 
@@ -206,7 +209,14 @@ impl<'a> CoverageRunner<'a> {
     }
 
     /// Saves a run for `report`. With `accumulate`, the earlier runs are first added to it.
+    ///
+    /// A run whose filter matched nothing leaves the last run in its place.
     fn end(&self, measured: Measured, options: &MeasureOptions) -> Result<Measured> {
+        if measured.filter_matched_nothing() {
+            self.saved.bring_back()?;
+            return Ok(measured);
+        }
+        self.saved.forget_set_aside()?;
         let Measured { mut run, verdict } = measured;
         if options.accumulate {
             self.saved.accumulate(&mut run)?;

@@ -1,12 +1,13 @@
 //! The runs that are kept on disk for `cargo cov report`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
 use super::error::MeasureError;
+use super::options::MeasureOptions;
 use crate::coverage::{Run, RunVersion1};
-use crate::system::{Result, Stored, files};
+use crate::system::{IoContext, Result, Stored, files};
 use crate::workspace::{Tool, Workspace};
 
 /// What the last command left to be reported. `R` is the version of the run.
@@ -69,8 +70,25 @@ impl SavedRuns {
         last.store(&self.last)
     }
 
-    pub(super) fn forget_last(&self) -> Result<()> {
-        files::remove(&self.last)
+    /// Hides the last run from `report`, and the unreported sum unless the new run adds to it.
+    pub(super) fn set_aside(&self, options: &MeasureOptions) -> Result<()> {
+        self.forget_set_aside()?;
+        move_if_there(&self.last, &aside(&self.last))?;
+        if !options.accumulate {
+            move_if_there(&self.unreported, &aside(&self.unreported))?;
+        }
+        Ok(())
+    }
+
+    /// Undoes [`set_aside`](Self::set_aside).
+    pub(super) fn bring_back(&self) -> Result<()> {
+        move_if_there(&aside(&self.last), &self.last)?;
+        move_if_there(&aside(&self.unreported), &self.unreported)
+    }
+
+    pub(super) fn forget_set_aside(&self) -> Result<()> {
+        files::remove(&aside(&self.last))?;
+        files::remove(&aside(&self.unreported))
     }
 
     /// Adds the unreported runs to `run`, and keeps that sum for the next run to add to.
@@ -85,4 +103,15 @@ impl SavedRuns {
     pub(super) fn forget_unreported(&self) -> Result<()> {
         files::remove(&self.unreported)
     }
+}
+
+fn aside(path: &Path) -> PathBuf {
+    path.with_extension("aside")
+}
+
+fn move_if_there(from: &Path, to: &Path) -> Result<()> {
+    if from.exists() {
+        std::fs::rename(from, to).during("move", from)?;
+    }
+    Ok(())
 }

@@ -3,7 +3,8 @@
 use super::collector::ProfileCollector;
 use super::error::MeasureError;
 use super::instrumented_build::InstrumentedBuild;
-use super::measured::Measured;
+use super::measured::{Measured, selection_after};
+use super::notes::{EffectCounter, note_doctests};
 use super::options::MeasureOptions;
 use super::per_test::PerTestRun;
 use crate::build::{Build, Builder, Protocol, Suite};
@@ -27,32 +28,42 @@ pub(super) fn measure_tests(
     options: &MeasureOptions,
     reporter: &mut dyn Reporter,
 ) -> Result<Measured> {
+    let mut skipped_doctests = Vec::new();
     let build = if measures_doctests(tests, options) {
         build_with_doctests(session)?
     } else {
-        build_without_doctests(session)?
+        let mut build = session.build(|builder| builder.tests())?;
+        skipped_doctests = take_out_doctests(&mut build);
+        build
     };
     let built = InstrumentedBuild::new(session, &build).ok_or(Error::Build)?;
     let harness = session.tests(tests);
     // Listing runs the binaries, whose profiles must go somewhere and are then dropped.
-    let mut chosen = harness.choose(
-        &build,
-        &[&ProfileCollector::new(&built, &tests.harness, None)?],
-    )?;
+    let discarded = ProfileCollector::new(&built, &tests.harness, None)?;
+    let mut chosen = harness.choose(&build, &[&discarded])?;
+    let selection = harness.selection(&chosen, &[&discarded])?;
 
+    let mut reporter = EffectCounter::new(reporter);
     let (mut run, summary) = if options.per_test || options.affected {
         let per_test = PerTestRun {
             built: &built,
             harness: &harness,
             tests,
             options,
+            selection: selection.clone(),
         };
-        per_test.run(&mut chosen.listings, reporter)?
+        per_test.run(&mut chosen, &mut reporter)?
     } else {
-        run_and_sum(&built, &harness, tests, &chosen.listings, reporter)?
+        run_and_sum(&built, &harness, tests, &chosen.listings, &mut reporter)?
     };
     run.branches = options.branches;
-    run.partial = tests.is_partial() || summary.stopped_early;
+    run.set_selection(selection_after(selection, &summary));
+    if !options.no_doctests {
+        note_doctests(&skipped_doctests, &run, tests, session.host);
+    }
+    if tests.harness.records_effects() {
+        reporter.note(session.host);
+    }
     let verdict = harness.verdict(&chosen, &summary, summary.totals.failures());
     Ok(Measured { run, verdict })
 }
@@ -82,16 +93,11 @@ fn build_with_doctests(session: &mut Session<'_>) -> Result<Build> {
     Ok(build)
 }
 
-fn build_without_doctests(session: &mut Session<'_>) -> Result<Build> {
-    let mut build = session.build(|builder| builder.tests())?;
-    let is_doctests = |suite: &Suite| suite.protocol == Protocol::Rustdoc;
-    if build.suites.iter().any(is_doctests) {
-        build.suites.retain(|suite| !is_doctests(suite));
-        session
-            .host
-            .note("doctests are not run; add --doctests to measure them");
-    }
-    Ok(build)
+/// Removes the suites of doctests, and returns their packages.
+fn take_out_doctests(build: &mut Build) -> Vec<String> {
+    let is_doctests = |suite: &mut Suite| suite.protocol == Protocol::Rustdoc;
+    let doctests = build.suites.extract_if(.., is_doctests);
+    doctests.map(|suite| suite.package).collect()
 }
 
 /// Runs the tests, and keeps only the sum of what they ran.

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::lcov_paths::{LcovPaths, source_in_checkout};
-use crate::coverage::{LcovError, Run, parse_lcov};
+use crate::coverage::{LcovError, Run, Selection, parse_lcov};
 use crate::system::{Host, InputError, Result, files};
 use crate::workspace::Workspace;
 
@@ -36,8 +36,14 @@ impl InputError for MergeError {
 impl Run {
     /// Reads saved runs and lcov files, and returns their sum.
     pub fn merge_files(paths: &[PathBuf], workspace: &Workspace, host: &dyn Host) -> Result<Self> {
-        let mut sum = Self::default();
-        for path in paths {
+        let Some((first, others)) = paths.split_first() else {
+            return Ok(Self::default());
+        };
+        let mut sum = read_run(first, workspace, host)?;
+        if sum.partial && sum.provenance.selection.is_none() {
+            sum.provenance.selection = Some(Selection::Uncounted);
+        }
+        for path in others {
             if let Err(file) = sum.add(read_run(path, workspace, host)?) {
                 let path = path.clone();
                 return Err(MergeError::DifferentSource { path, file }.into());
@@ -55,7 +61,8 @@ impl Run {
                 ));
             }
         }
-        // Each shard is partial, but shards are merged so that their sum can be gated.
+        // Each shard is partial, but shards are merged so that their sum can be gated. The
+        // selection still tells a reader what the sum lacks.
         sum.partial = false;
         Ok(sum)
     }

@@ -6,5 +6,7 @@ mod explain;
 mod lcov_paths;
 mod merge;
 mod ratchet;
+mod remarks;
 mod report;
 mod settings;
+mod stale;

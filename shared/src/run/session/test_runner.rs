@@ -1,13 +1,19 @@
 //! Lists and runs a session's tests, under the user's filters, partition and guard.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
+
+use rayon::prelude::*;
 
 use super::verdict::Verdict;
 use crate::build::{Build, Protocol};
+use crate::coverage::Selection;
 use crate::guard::Guard;
-use crate::harness::{Check, Harness, Listing, Reporter, Settings, Summary, TestArgs, TestId};
+use crate::harness::{
+    Check, Harness, Listing, Reporter, Settings, Summary, Test, TestArgs, TestId,
+};
 use crate::run::options::Partition;
-use crate::system::{Host, Result, Scratch};
+use crate::system::{Digest, Host, Result, Scratch};
 
 /// The harness, as the user's options set it up.
 pub(crate) struct TestRunner<'a> {
@@ -70,6 +76,37 @@ impl TestRunner<'_> {
         })
     }
 
+    /// Compares the chosen tests with all that there are. It is `None` if nothing narrows the run.
+    pub(crate) fn selection(
+        &self,
+        chosen: &ChosenTests<'_>,
+        checks: &[&dyn Check],
+    ) -> Result<Option<Selection>> {
+        if self.partition.is_none() && !self.args.leaves_tests_out() {
+            return Ok(None);
+        }
+        let harness = self.harness(checks);
+        let unfiltered: Vec<_> = chosen
+            .listings
+            .par_iter()
+            .map(|listing| harness.list_unfiltered(listing))
+            .collect::<Result<_>>()?;
+
+        let mut all = BTreeSet::new();
+        let mut taken = BTreeSet::new();
+        for (listing, tests) in chosen.listings.iter().zip(&unfiltered) {
+            if let Some(tests) = tests {
+                all.extend(tests.iter().map(|test| digest(listing, test)));
+                taken.extend(listing.tests.iter().map(|test| digest(listing, test)));
+            }
+        }
+        // Doctests, and a harness of the user's own, may have left out tests that we cannot list.
+        if all == taken && unfiltered.iter().any(Option::is_none) {
+            return Ok(Some(Selection::Uncounted));
+        }
+        Ok(Some(Selection::Counted { all, chosen: taken }))
+    }
+
     /// Runs the listed tests under `checks`, and under the guard if there is one.
     pub(crate) fn run(
         &self,
@@ -94,12 +131,22 @@ impl TestRunner<'_> {
     ) -> Verdict {
         if failures > 0 {
             Verdict::Failed
-        } else if self.args.names_tests() && !chosen.any_matched && summary.totals.tests() == 0 {
+        } else if self.matched_nothing(chosen, summary) {
             Verdict::NoMatch
         } else {
             Verdict::Passed
         }
     }
+
+    /// Whether the user named tests, and there was none of those names.
+    pub(crate) fn matched_nothing(&self, chosen: &ChosenTests<'_>, summary: &Summary) -> bool {
+        self.args.names_tests() && !chosen.any_matched && summary.totals.tests() == 0
+    }
+}
+
+/// A number that stands for a test in a saved run.
+fn digest(listing: &Listing<'_>, test: &Test) -> u64 {
+    Digest::of(format!("{} {}", listing.suite.id, test.name)).short()
 }
 
 fn is_doctests(listing: &Listing<'_>) -> bool {
