@@ -46,3 +46,4 @@ mod survival;
 mod terminal;
 mod unmeasured;
 mod watching;
+mod wrapped_bodies;

@@ -10,7 +10,7 @@ use super::toolchain::Toolchain;
 use super::wrapper::USER_WRAPPER;
 use super::{layout, ledger, seed};
 use crate::llvm::startup_object;
-use crate::system::{Digest, IoContext, Result, Stored, files, os, temporary_root};
+use crate::system::{BlockCounting, Digest, IoContext, Result, Stored, files, os, temporary_root};
 use crate::workspace::{CargoOptions, Tool, Workspace};
 
 /// A user sets this variable to 1 to have profiles carry their own records.
@@ -98,6 +98,7 @@ impl Instrumented {
             names_by_build_id,
             counters_only: linux && names_by_build_id && !wants_records,
             branches: wanted.branches,
+            blocks: BlockCounting::from_env(),
             cfg_coverage: !wanted.no_cfg_coverage,
             profiles: PathBuf::new(),
         };
@@ -137,7 +138,7 @@ impl Instrumented {
         if path.exists() {
             return Ok(());
         }
-        let default_profile = self.pattern_in(&self.loose_profiles());
+        let default_profile = self.plan.default_profile();
         if let Some(object) = startup_object(triple, &default_profile.to_string_lossy()) {
             files::write_file(&path, &object)?;
         }
@@ -210,7 +211,7 @@ impl Instrumented {
     ///
     /// The folder must exist beforehand: see [`direct_profiles`](super::direct_profiles).
     pub(crate) fn loose_profiles(&self) -> PathBuf {
-        self.plan.profiles.join("loose")
+        self.plan.loose_profiles()
     }
 
     /// The folders that hold what proc macros ran while these artifacts were compiled.

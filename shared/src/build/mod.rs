@@ -1,5 +1,7 @@
 //! Building with cargo, and learning from it how each test binary is to be run.
 
+mod block_counters;
+mod block_runtime;
 mod bootstrap;
 mod cargo;
 mod cargo_stderr;

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use crate::llvm::DEFAULT_PROFILE_SYMBOL;
-use crate::system::{Stored, os, paths};
+use crate::system::{BlockCounting, Stored, os, paths};
 
 /// A package that gets instrumented.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -32,6 +32,7 @@ pub(super) struct Plan {
     /// Profiles hold only counters, and DWARF says which function owns each.
     pub(super) counters_only: bool,
     pub(super) branches: bool,
+    pub(super) blocks: BlockCounting,
     pub(super) cfg_coverage: bool,
     /// The folder for profiles, by a path with no `%`, which LLVM would expand.
     pub(super) profiles: PathBuf,
@@ -40,7 +41,7 @@ pub(super) struct Plan {
 impl Stored for Plan {
     const KIND: &str = "build plan";
     /// Raise this when the wrapper's flags change, too.
-    const VERSION: u32 = 2;
+    const VERSION: u32 = 3;
 }
 
 /// Whether cargo already asks rustc for line tables.
@@ -87,6 +88,16 @@ impl Plan {
         } else {
             "%p-%m%c.profraw"
         }
+    }
+
+    /// Where a measured program writes when no test has given it a folder.
+    pub(super) fn loose_profiles(&self) -> PathBuf {
+        self.profiles.join("loose")
+    }
+
+    /// The pattern for the profile of a program that is started with an empty environment.
+    pub(super) fn default_profile(&self) -> PathBuf {
+        self.loose_profiles().join(self.profile_name())
     }
 
     /// The flags that make rustc instrument a crate. Without a `target`, it is for the host.
@@ -141,6 +152,7 @@ mod tests {
             names_by_build_id: true,
             counters_only: true,
             branches: false,
+            blocks: BlockCounting::WhereNeeded,
             cfg_coverage: true,
             profiles: PathBuf::new(),
         }

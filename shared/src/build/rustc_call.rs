@@ -19,25 +19,22 @@ impl RustcCall {
         let Ok(crate_name) = std::env::var("CARGO_CRATE_NAME") else {
             return Ok(None);
         };
-        let mut expanded = Vec::new();
-        for arg in args {
-            let arg = arg.to_string_lossy();
-            // Cargo moves a long command line into a file.
-            if let Some(path) = arg.strip_prefix('@') {
-                let text = files::read_source(Path::new(path))?;
-                expanded.extend(text.lines().map(str::to_owned));
-            } else {
-                expanded.push(arg.into_owned());
-            }
-        }
         let call = Self {
             crate_name,
-            args: expanded,
+            args: expand(args)?,
         };
         if call.value("--crate-name") == Some(&call.crate_name) {
             Ok(Some(call))
         } else {
             Ok(None)
+        }
+    }
+
+    /// A call of rustdoc, which has rustc's flags for the doctests.
+    pub(super) fn of_rustdoc(args: &[OsString]) -> Self {
+        Self {
+            crate_name: String::new(),
+            args: expand(args).unwrap_or_default(),
         }
     }
 
@@ -75,6 +72,38 @@ impl RustcCall {
         self.value("--target")
     }
 
+    /// The crate's first source file.
+    pub(super) fn crate_root(&self) -> Option<&Path> {
+        // Cargo names it right after the crate and its edition.
+        let name = self.args.iter().position(|arg| arg == "--crate-name")?;
+        let mut rest = self.args.iter().skip(name + 2);
+        rest.find(|arg| !arg.starts_with('-')).map(Path::new)
+    }
+
+    /// The files of the crates that this one uses directly.
+    pub(super) fn externs(&self) -> Vec<&Path> {
+        let values = self.values("--extern").into_iter();
+        let pairs = values.filter_map(|value| value.split_once('='));
+        pairs.map(|(_, path)| Path::new(path)).collect()
+    }
+
+    pub(super) fn is_optimised(&self) -> bool {
+        self.codegen_option("opt-level").is_some_and(|it| it != "0")
+            || self.args.iter().any(|arg| arg == "-O")
+    }
+
+    /// Whether the user's own flags ask for a sanitizer, or for a fuzzer's instrumentation.
+    pub(super) fn uses_sanitizers(&self) -> bool {
+        let mut options = self.values("-C");
+        options.extend(self.values("-Z"));
+        let is_of_sanitizer = |option: &&str| {
+            option.starts_with("sanitizer")
+                || option.starts_with("passes=") && option.contains("sancov")
+                || option.starts_with("llvm-args=") && option.contains("sanitizer-coverage")
+        };
+        options.iter().any(is_of_sanitizer)
+    }
+
     pub(super) fn debug_info(&self) -> DebugInfo {
         match self.codegen_option("debuginfo") {
             None | Some("0" | "none" | "line-directives-only") => DebugInfo::Absent,
@@ -106,18 +135,41 @@ impl RustcCall {
         format!("{} {hash:?} {out_dir:?}", self.crate_name)
     }
 
+    pub(super) fn out_dir(&self) -> &Path {
+        Path::new(self.value("--out-dir").unwrap_or("."))
+    }
+
+    /// The name of the call's files, without an extension or a library's `lib`.
+    pub(super) fn output_stem(&self) -> String {
+        let suffix = self.codegen_option("extra-filename").unwrap_or_default();
+        format!("{}{suffix}", self.crate_name)
+    }
+
     /// The files that the call has produced.
     pub(super) fn outputs(&self) -> Vec<PathBuf> {
-        let suffix = self.codegen_option("extra-filename").unwrap_or_default();
-        let wanted = format!("{}{suffix}", self.crate_name);
-        let out_dir = Path::new(self.value("--out-dir").unwrap_or("."));
-        let mut outputs = files::entries(out_dir);
+        let wanted = self.output_stem();
+        let mut outputs = files::entries(self.out_dir());
         outputs.retain(|path| {
             let stem = path.file_stem().and_then(|stem| stem.to_str());
             stem.is_some_and(|stem| stem == wanted || stem.strip_prefix("lib") == Some(&wanted))
         });
         outputs
     }
+}
+
+/// Cargo moves a long command line into a file, which it names with an `@`.
+fn expand(args: &[OsString]) -> Result<Vec<String>> {
+    let mut expanded = Vec::new();
+    for arg in args {
+        let arg = arg.to_string_lossy();
+        if let Some(path) = arg.strip_prefix('@') {
+            let text = files::read_source(Path::new(path))?;
+            expanded.extend(text.lines().map(str::to_owned));
+        } else {
+            expanded.push(arg.into_owned());
+        }
+    }
+    Ok(expanded)
 }
 
 #[cfg(test)]
@@ -145,6 +197,13 @@ mod tests {
         check("-C debuginfo=2", DebugInfo::Present);
         check("-C debuginfo=2 -Cdebuginfo=0", DebugInfo::Absent);
         check("-Cdebuginfo=line-tables-only", DebugInfo::Present);
+    }
+
+    #[test]
+    fn a_fuzzer_or_a_sanitizer_is_known_by_its_flags() {
+        assert!(call("a", "-C passes=sancov-module").uses_sanitizers());
+        assert!(call("a", "-Zsanitizer=address").uses_sanitizers());
+        assert!(!call("a", "-C incremental=/sanitizer/target").uses_sanitizers());
     }
 
     #[test]

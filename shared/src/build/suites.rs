@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use cargo_metadata::{Artifact, Target};
 
+use super::block_counters;
 use super::doctest_runner::RUNNER_WORDS;
 use super::error::BuildError;
 use super::instrumented::Instrumented;
@@ -114,6 +115,8 @@ impl SuiteMaker<'_> {
         if let Some(Instrumented { folder, plan }) = self.instrumented {
             args = Unwanted::Instrumentation.remove(&args, Path::new(&call.folder), folder)?;
             let flags = plan.rustc_flags(folder, target, DebugInfo::Absent);
+            command.extend(flags.into_iter().map(OsString::from));
+            let flags = block_counters::rustdoc_flags(&args, plan, folder);
             command.extend(flags.into_iter().map(OsString::from));
         }
         env.push((RUNNER_WORDS.into(), runner.len().to_string().into()));

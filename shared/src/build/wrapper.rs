@@ -10,7 +10,7 @@ use super::profile_variable::direct_profiles;
 use super::receipt::Receipt;
 use super::rustc_call::RustcCall;
 use super::user_flags::Unwanted;
-use super::{bootstrap, ledger};
+use super::{block_counters, bootstrap, ledger};
 use crate::system::{IoContext, Result, Stored, files};
 
 /// This variable names the user's own wrapper, such as sccache, which ours calls in turn.
@@ -28,6 +28,7 @@ pub(super) fn compile(folder: &Path, args: Vec<OsString>) -> Result<ExitStatus> 
 
     if call.is_trybuild_case() {
         let mut command = instrumenting_command(&args, &call, &plan, folder)?;
+        command.args(block_counters::rustc_flags(&args, &call, &plan, folder)?);
         return compile_trybuild_case(&mut command, &call);
     }
     let Some(member) = measured_member(&call, &plan) else {
@@ -36,7 +37,12 @@ pub(super) fn compile(folder: &Path, args: Vec<OsString>) -> Result<ExitStatus> 
     };
     let mut command = instrumenting_command(&args, &call, &plan, folder)?;
     Receipt::of(folder, &member.name, &call.crate_name).write()?;
-    compile_keeping_profiles(&mut command, &call, &plan)
+    let block_flags = block_counters::rustc_flags(&args, &call, &plan, folder)?;
+    let status = compile_keeping_profiles(command.args(&block_flags), &call, &plan)?;
+    if status.success() && !block_flags.is_empty() {
+        block_counters::remove_needless_counting(&call, &plan)?;
+    }
+    Ok(status)
 }
 
 /// The member that a call compiles a part of, unless that part is its build script.

@@ -20,6 +20,32 @@ pub(crate) struct Body {
     pub(crate) counts: Vec<i64>,
 }
 
+/// Where a body's counts come from, with the best source first.
+///
+/// All but the first are for a body that rustc left without regions, and have one region for each
+/// line. The end of the body's name says which it is, so that stored bodies keep their form.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Counted {
+    ByRegions,
+    /// The lines are those of the line table, and the counts are those of their blocks.
+    ByBlocks,
+    /// No binary has code for the body, so none of its lines ran.
+    NeverGenerated,
+    /// There were no block counters, so its zeros mean nothing.
+    Not,
+}
+
+impl Counted {
+    fn suffix(self) -> &'static str {
+        match self {
+            Self::ByRegions => "",
+            Self::ByBlocks => "::{body}",
+            Self::NeverGenerated => "::{unused body}",
+            Self::Not => "::{unmeasured body}",
+        }
+    }
+}
+
 /// How often the condition of a branch came out each way.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct BranchCounts {
@@ -35,6 +61,38 @@ impl BranchCounts {
 }
 
 impl Body {
+    /// A body that has these lines in place of regions, with counts of zero.
+    pub(crate) fn of_lines(name: &str, counted: Counted, lines: Vec<Span>) -> Self {
+        Self {
+            name: format!("{name}{}", counted.suffix()),
+            counts: vec![0; lines.len()],
+            regions: lines,
+            branches: Vec::new(),
+        }
+    }
+
+    pub(crate) fn counted(&self) -> Counted {
+        [Counted::ByBlocks, Counted::NeverGenerated, Counted::Not]
+            .into_iter()
+            .find(|counted| self.name.ends_with(counted.suffix()))
+            .unwrap_or(Counted::ByRegions)
+    }
+
+    /// The name, without what says how the body was counted.
+    pub(super) fn plain_name(&self) -> &str {
+        &self.name[..self.name.len() - self.counted().suffix().len()]
+    }
+
+    /// The text from the first region to the last.
+    pub(crate) fn extent(&self) -> Span {
+        let mut extent = self.regions[0];
+        for region in &self.regions {
+            extent.start = extent.start.min(region.start);
+            extent.end = extent.end.max(region.end);
+        }
+        extent
+    }
+
     /// The regions and the branches. Bodies of the same shape can be added up.
     pub(crate) fn shape(&self) -> (&[Span], &[Span]) {
         (&self.regions, &self.branches)

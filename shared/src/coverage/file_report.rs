@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::ops::RangeInclusive;
 use std::sync::OnceLock;
 
+use super::block_lines::{BlockLines, UncountedBody};
 use super::body::Body;
 use super::counts::{BranchArm, add_to};
 use super::function::{
@@ -28,6 +29,8 @@ pub(crate) struct FileReport<'a> {
     pub(crate) functions: Vec<Function>,
     pub(crate) segments: Vec<Segment>,
     pub(crate) branch_arms: BTreeMap<BranchArm, u64>,
+    /// The bodies that have neither regions nor block counters. Their lines are in no total.
+    pub(crate) uncounted: Vec<UncountedBody>,
     /// With `--diff`, the lines that changed, whether or not they hold code.
     pub(crate) changed: BTreeSet<u32>,
     /// The totals are worked out on first use, so `changed` must be set before then.
@@ -37,9 +40,24 @@ pub(crate) struct FileReport<'a> {
 impl<'a> FileReport<'a> {
     /// Combines the measured and the imported counts of a file, less its exclusions.
     pub(crate) fn new(key: &'a str, file: &'a FileRun, exclusions: &Exclusions) -> Self {
-        let regions = file
-            .bodies
-            .iter()
+        let blocks = BlockLines::of(&file.bodies, exclusions);
+        Self::with_blocks(key, file, exclusions, blocks)
+    }
+
+    /// The same with only what rustc gave regions, which is what llvm-cov sees.
+    pub(super) fn raw(key: &'a str, file: &'a FileRun, exclusions: &Exclusions) -> Self {
+        Self::with_blocks(key, file, exclusions, BlockLines::default())
+    }
+
+    fn with_blocks(
+        key: &'a str,
+        file: &'a FileRun,
+        exclusions: &Exclusions,
+        blocks: BlockLines<'_>,
+    ) -> Self {
+        let regions = bodies_by_function(file)
+            .flatten()
+            .chain(blocks.counted.iter().copied())
             .flat_map(|body| kept_regions(body, exclusions));
         let segments = segments(regions.collect());
         let lines = count_lines(file, &segments, exclusions);
@@ -47,6 +65,7 @@ impl<'a> FileReport<'a> {
         let mut functions: Vec<_> = bodies_by_function(file)
             .filter_map(|bodies| Function::new(bodies, exclusions))
             .collect();
+        blocks.add_to(&mut functions, exclusions);
 
         let mut branch_arms = number_branch_arms(&functions);
         for (&arm, &count) in &file.imported.branches {
@@ -66,6 +85,7 @@ impl<'a> FileReport<'a> {
             functions,
             segments,
             branch_arms,
+            uncounted: blocks.uncounted,
             changed: BTreeSet::new(),
             totals: OnceLock::new(),
         }
@@ -92,6 +112,12 @@ impl<'a> FileReport<'a> {
         let found = self.lines.binary_search_by_key(&line, |&(line, _)| line);
         let (_, count) = self.lines[found.ok()?];
         Some(count)
+    }
+
+    /// Whether a line is in a body that could not be measured.
+    pub(crate) fn is_uncounted(&self, line: u32) -> bool {
+        let mut bodies = self.uncounted.iter();
+        bodies.any(|body| body.lines.binary_search(&line).is_ok())
     }
 
     /// The ranges of lines that did not run. A line with no code does not break a range.

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use super::body::{Body, BranchCounts};
+use super::body::{Body, BranchCounts, Counted};
 use super::counts::{Imported, add_to};
 use super::run::FileRun;
 use crate::source::{Exclusions, Span};
@@ -29,9 +29,7 @@ impl Function {
         };
         for body in bodies {
             function.add_calls(body.calls());
-            for (span, count) in kept_regions(body, exclusions) {
-                add_to(&mut function.regions, span, count);
-            }
+            function.add_regions(body, exclusions);
             for (span, counts) in body.counted_branches() {
                 if !exclusions.has_span(span) {
                     function.branches.entry(span).or_default().add(counts);
@@ -46,15 +44,22 @@ impl Function {
         Some(function)
     }
 
+    pub(super) fn add_regions(&mut self, body: &Body, exclusions: &Exclusions) {
+        for (span, count) in kept_regions(body, exclusions) {
+            add_to(&mut self.regions, span, count);
+        }
+    }
+
     fn add_calls(&mut self, count: u64) {
         self.count = self.count.saturating_add(count);
     }
 }
 
-/// Groups the bodies of a file by the place where they start.
+/// Groups the bodies that have regions by the place where they start.
 pub(super) fn bodies_by_function(file: &FileRun) -> impl Iterator<Item = &[Body]> {
     file.bodies
         .chunk_by(|a, b| a.regions[0].start == b.regions[0].start)
+        .filter(|bodies| bodies[0].counted() == Counted::ByRegions)
 }
 
 /// The regions of a body that are not left out, with their counts.

@@ -10,6 +10,7 @@
 //! file goes in `source::exclusions`.
 
 mod as_json;
+mod block_lines;
 mod body;
 mod caveats;
 mod counts;
@@ -44,7 +45,7 @@ pub(crate) mod testing;
 mod totals;
 mod unmeasured;
 
-pub(crate) use body::{Body, lines_run};
+pub(crate) use body::{Body, Counted, lines_run};
 pub(crate) use explanation::{Absence, Explanation, FileFinding, LineFinding, SourceText};
 pub(crate) use file_filter::FileFilter;
 pub(crate) use file_report::FileReport;

@@ -14,7 +14,7 @@ use super::run::{FileRun, Run};
 use super::settings::Settings;
 use super::stale_files::StaleFiles;
 use super::totals::Totals;
-use super::unmeasured::{Gap, UnmeasuredFile};
+use super::unmeasured::{Gap, UnmeasuredFile, add_uncounted_bodies};
 use crate::source::Exclusions;
 use crate::system::{Host, InputError, Result};
 
@@ -90,7 +90,7 @@ impl<'a> Report<'a> {
         let mut files = Vec::new();
         for result in results {
             let mut file = result?;
-            if file.lines.is_empty() {
+            if file.lines.is_empty() && file.uncounted.is_empty() {
                 left_out.insert(file.key, FileRule::AllLinesExcluded);
                 continue;
             }
@@ -99,9 +99,14 @@ impl<'a> Report<'a> {
             }
             files.push(file);
         }
+        warn_of_uncounted(&files, host);
+        let mut unmeasured = unmeasured_files(run, &filter, repository, settings, options);
+        for file in &files {
+            add_uncounted_bodies(&mut unmeasured, file);
+        }
         let report = Self {
             left_out,
-            unmeasured: unmeasured_files(run, &filter, repository, settings, options),
+            unmeasured,
             lists_unmeasured: options.list_unmeasured,
             ..Self::of_files(run, files)
         };
@@ -159,6 +164,28 @@ fn dropped_files<'a>(run: &'a Run, filter: &FileFilter<'_>) -> BTreeMap<&'a str,
     dropped
 }
 
+/// Names the functions whose bodies have no counts.
+fn warn_of_uncounted(files: &[FileReport<'_>], host: &dyn Host) {
+    const NAMED: usize = 10;
+    let mut places = Vec::new();
+    for file in files {
+        for body in &file.uncounted {
+            places.push(format!("{} ({}:{})", body.name, file.path, body.lines[0]));
+        }
+    }
+    if places.is_empty() {
+        return;
+    }
+    let mut names = places[..places.len().min(NAMED)].join(", ");
+    if places.len() > NAMED {
+        names.push_str(&format!(" and {} more", places.len() - NAMED));
+    }
+    host.warn(&format!(
+        "not measured, because a macro wraps the body: {names}\n  help: such a body needs a build \
+         with opt-level 0 and no sanitizer, for Linux on x86-64 or AArch64, and no COVSNAP_BLOCKS=0"
+    ));
+}
+
 fn report_file<'a>(
     key: &'a str,
     file: &'a FileRun,
@@ -171,6 +198,9 @@ fn report_file<'a>(
     } else {
         find_exclusions(key, file, settings, options, host)?
     };
+    if options.raw {
+        return Ok(FileReport::raw(key, file, &exclusions));
+    }
     Ok(FileReport::new(key, file, &exclusions))
 }
 

@@ -190,11 +190,13 @@ impl FileRun {
         self.imported.add(other.imported);
     }
 
-    /// Bodies of the same shape become one, under the name that sorts first.
+    /// Bodies of the same shape become one, under the name that sorts first of those that
+    /// were counted best.
     fn add_bodies(&mut self, bodies: Vec<Body>) {
         self.bodies.extend(bodies);
-        self.bodies
-            .sort_by(|a, b| (a.shape(), &a.name).cmp(&(b.shape(), &b.name)));
+        self.bodies.sort_by(|a, b| {
+            (a.shape(), a.counted(), &a.name).cmp(&(b.shape(), b.counted(), &b.name))
+        });
         self.bodies.dedup_by(|next, kept| {
             let is_same = next.shape() == kept.shape();
             if is_same {

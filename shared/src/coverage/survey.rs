@@ -51,6 +51,8 @@ pub(crate) struct Reason {
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "kebab-case")]
 pub(crate) enum Obstacle {
+    /// A macro left the body without regions, and the build had no block counters.
+    WrappedBody,
     NoCounters,
     NeverExpanded {
         name: String,
@@ -86,6 +88,10 @@ impl Obstacle {
 impl fmt::Display for Reason {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match &self.obstacle {
+            Obstacle::WrappedBody => write!(
+                f,
+                "a macro wraps the body, and this build has no block counters"
+            ),
             Obstacle::NoCounters => {
                 write!(
                     f,

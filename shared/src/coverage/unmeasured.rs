@@ -3,9 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::RangeInclusive;
 
+use super::file_report::FileReport;
 use super::run::Run;
-use super::survey::{Reason, SurveyedFile, UnmeasuredPart};
-use crate::source::{Exclusions, Source};
+use super::survey::{Obstacle, Reason, SurveyedFile, UnmeasuredPart};
+use crate::source::{Exclusions, FeatureChange, Source};
 use crate::system::text::{counted, one_line};
 
 /// The most ranges of lines that one message names.
@@ -124,6 +125,32 @@ impl<'a> UnmeasuredFile<'a> {
             open_part = Some(index);
         }
         gaps
+    }
+}
+
+/// Adds the bodies that have neither regions nor block counters. `files` stay in order.
+pub(super) fn add_uncounted_bodies<'a>(files: &mut Vec<UnmeasuredFile<'a>>, of: &FileReport<'a>) {
+    for body in &of.uncounted {
+        let place = files.partition_point(|file| file.key < of.key);
+        if files.get(place).is_none_or(|file| file.key != of.key) {
+            let file = UnmeasuredFile {
+                key: of.key,
+                path: of.path.clone(),
+                package: of.package.unwrap_or_default(),
+                source: of.source.unwrap_or_default(),
+                parts: Vec::new(),
+                changed: BTreeSet::new(),
+            };
+            files.insert(place, file);
+        }
+        let file = &mut files[place];
+        let mut lines = body.lines.clone();
+        lines.retain(|&line| file.reason_at(line).is_none());
+        let reason = Reason {
+            obstacle: Obstacle::WrappedBody,
+            features: FeatureChange::default(),
+        };
+        file.parts.push(UnmeasuredPart { lines, reason });
     }
 }
 

@@ -4,6 +4,7 @@ use std::io::{self, Write};
 
 use super::changed::{self, MissedLine};
 use super::numbers::{line_ranges, total_lines};
+use super::uncounted;
 use crate::coverage::{FileReport, Gap, Report, Totals};
 use crate::system::text::{one_line, printable};
 
@@ -27,7 +28,11 @@ pub(super) fn write(report: &Report<'_>, out: &mut dyn Write) -> io::Result<()> 
     for file in &report.files {
         write_missed_changes(file, out)?;
     }
-    write_table(report, out)
+    write_table(report, out)?;
+    for note in report.files.iter().flat_map(uncounted::notes) {
+        writeln!(out, "\n{}", escape(&note))?;
+    }
+    Ok(())
 }
 
 /// Lists the changed code that was not measured, if there is any.

@@ -14,6 +14,7 @@ mod lcov;
 mod markdown;
 mod table;
 mod text;
+mod uncounted;
 mod unmeasured;
 
 // The list of the formats, and what several of them share.

@@ -8,6 +8,7 @@ use super::changed::{self, MissedLine};
 use super::explain;
 use super::grade::Grade;
 use super::numbers::{line_ranges, total_lines};
+use super::uncounted;
 use super::unmeasured;
 use crate::coverage::{FileReport, Ratio, Report, Totals};
 use crate::system::style::{BAD, BOLD, DIM, FAIR, GOOD};
@@ -34,6 +35,12 @@ impl Table {
         let totals = report.totals();
         if !report.files.is_empty() {
             self.write_rows(report, totals, out)?;
+        }
+        // The list of `--unmeasured` has these too.
+        if !report.lists_unmeasured {
+            for note in report.files.iter().flat_map(uncounted::notes) {
+                writeln!(out, "{FAIR}{}{FAIR:#}", one_line(&note))?;
+            }
         }
         unmeasured::write(report, out)?;
         explain::write(report, out)?;

@@ -5,6 +5,7 @@ use std::io::{self, Write};
 
 use unicode_width::UnicodeWidthStr;
 
+use super::uncounted;
 use crate::coverage::{FileReport, Report};
 use crate::source::Span;
 use crate::system::text::{one_line, printable};
@@ -35,6 +36,7 @@ fn write_source(file: &FileReport<'_>, source: &str, out: &mut dyn Write) -> io:
         let count = file.count(line);
         match count {
             Some(count) => write_row(line, count, &shown(text), out)?,
+            None if file.is_uncounted(line) => write_row(line, uncounted::MARK, &shown(text), out)?,
             None => write_row(line, "", &shown(text), out)?,
         }
 

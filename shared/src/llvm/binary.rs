@@ -7,6 +7,9 @@ use std::path::{Path, PathBuf};
 use gimli::SectionId;
 use object::{Object, ObjectSection};
 
+use super::block_calls::{self, Patch};
+use super::block_lines::{self, MachineFunction, WantedFiles};
+use super::blocks;
 use super::bytes::Cursor;
 use super::counter_table::{self, CounterTable, Wanted};
 use super::error::{Malformed, Result};
@@ -21,7 +24,7 @@ const BEST_COMPRESSION: u64 = 1024;
 /// The byte between two names in the section of symbols.
 const SYMBOL_SEPARATOR: u8 = 1;
 
-/// The DWARF sections that the table of counters needs.
+/// The DWARF sections that the table of counters and the line table need.
 const NEEDED_DWARF: [SectionId; 7] = [
     SectionId::DebugAbbrev,
     SectionId::DebugAddr,
@@ -130,6 +133,26 @@ impl<'a> Binary<'a> {
         let sections = gimli::DwarfSections::load(|id| self.dwarf_section(id))?;
         let dwarf = sections.borrow(|bytes| gimli::EndianSlice::new(bytes, gimli::LittleEndian));
         counter_table::read(&dwarf, &addresses, wanted)
+    }
+
+    /// Whether some of its code has block counters.
+    pub(crate) fn has_blocks(&self) -> bool {
+        blocks::has_blocks(&self.file)
+    }
+
+    /// The functions that have code for the wanted files, with the blocks of each line.
+    pub(crate) fn machine_functions(
+        &self,
+        wanted: WantedFiles<'_>,
+    ) -> Result<Vec<MachineFunction>> {
+        let sections = gimli::DwarfSections::load(|id| self.dwarf_section(id))?;
+        let dwarf = sections.borrow(|bytes| gimli::EndianSlice::new(bytes, gimli::LittleEndian));
+        block_lines::read(&dwarf, &blocks::read(&self.file)?, wanted)
+    }
+
+    /// The change to the file that leaves block counters only where a wrapped body can be.
+    pub(crate) fn without_needless_calls(&self) -> Result<Option<Patch>> {
+        block_calls::without_needless_calls(&self.file)
     }
 
     fn dwarf_section(&self, id: SectionId) -> Result<Cow<'a, [u8]>> {

@@ -23,6 +23,15 @@ impl From<&[u8]> for BuildId {
     }
 }
 
+impl BuildId {
+    /// Reads the hexadecimal form in which an id is shown.
+    pub(crate) fn from_hex(text: &str) -> Option<Self> {
+        let byte = |at| u8::from_str_radix(text.get(at..at + 2)?, 16).ok();
+        let bytes: Option<Vec<u8>> = (0..text.len()).step_by(2).map(byte).collect();
+        bytes.map(Self)
+    }
+}
+
 impl fmt::Display for BuildId {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         for byte in &self.0 {

@@ -1,6 +1,10 @@
 //! LLVM's coverage formats: bytes in, values out.
 
+mod archive;
 mod binary;
+mod block_calls;
+mod block_lines;
+mod blocks;
 mod bytes;
 mod counter_table;
 mod error;
@@ -13,7 +17,9 @@ mod startup;
 #[cfg(test)]
 mod tests;
 
+pub(crate) use archive::archive_of;
 pub(crate) use binary::Binary;
+pub(crate) use block_lines::{MachineFunction, Place};
 pub(crate) use counter_table::Slots;
 pub(crate) use error::Malformed;
 pub(crate) use ids::{BuildId, FunctionKey};

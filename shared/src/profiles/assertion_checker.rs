@@ -5,11 +5,12 @@ use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 
-use super::bodies::{BodyId, FileBodies};
+use super::bodies::FileBodies;
+use super::body_id::BodyId;
 use super::code::MeasuredCode;
 use super::counter_sums::CounterSums;
 use super::sources::Sources;
-use crate::coverage::Body;
+use crate::coverage::{Body, Counted};
 use crate::harness::Test;
 use crate::source::{Assertions, SiteKind, Source, Span};
 use crate::system::files;
@@ -169,6 +170,9 @@ fn add_site(regions: &mut [Vec<usize>], bodies: &[Body], function: Span, site: O
 
 /// Of a body's regions that overlap `span`, the index of the one that starts last.
 fn innermost_region(body: &Body, span: Span) -> Option<usize> {
+    if body.counted() == Counted::Not {
+        return None;
+    }
     body.regions
         .iter()
         .enumerate()

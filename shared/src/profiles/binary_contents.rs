@@ -22,6 +22,8 @@ pub(super) struct Function {
 pub(super) struct BinaryContents {
     pub(super) path: PathBuf,
     pub(super) build_id: Option<BuildId>,
+    /// Whether some of its code has block counters.
+    pub(super) has_blocks: bool,
     /// The counters of each function. It is empty if profiles carry their own records.
     pub(super) slots: Vec<Slots>,
     /// The functions that no other binary has given yet.
@@ -80,6 +82,7 @@ impl BinaryContents {
         Ok(Self {
             path: path.to_owned(),
             build_id: binary.build_id(),
+            has_blocks: binary.has_blocks(),
             slots: table.slots,
             functions,
             sources: sources

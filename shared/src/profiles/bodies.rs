@@ -1,27 +1,17 @@
 //! Groups functions by file, and merges the instantiations that have the same regions.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
-use std::ffi::OsStr;
+use std::ffi::{OsStr, OsString};
 use std::ops::{Index, IndexMut};
 use std::path::PathBuf;
 
 use rayon::prelude::*;
 
 use super::binary_contents::Function;
+use super::block_map::BlockMap;
+use super::body_id::BodyId;
 use crate::coverage::{Body, function_name};
-use crate::llvm::FunctionKey;
-
-/// Where a body is among the [`Bodies`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct BodyId {
-    /// An index into [`Bodies::files`].
-    pub(crate) file: u32,
-    /// An index into that file's [`FileBodies::bodies`].
-    pub(crate) body: u32,
-}
-
-/// The counts of each body that was entered, laid out as in [`Body::counts`].
-pub(crate) type CountsByBody = BTreeMap<BodyId, Vec<i64>>;
+use crate::llvm::{BuildId, FunctionKey};
 
 /// The bodies in one source file.
 pub(crate) struct FileBodies {
@@ -36,6 +26,8 @@ pub(crate) struct Bodies {
     /// The files, ordered by their paths.
     pub(crate) files: Vec<FileBodies>,
     ids: HashMap<FunctionKey, BodyId>,
+    /// The lines that the blocks of each binary count.
+    pub(super) blocks: HashMap<BuildId, BlockMap>,
 }
 
 impl Bodies {
@@ -48,7 +40,48 @@ impl Bodies {
         Self {
             files,
             ids: ids.into_iter().flatten().collect(),
+            blocks: HashMap::new(),
         }
+    }
+
+    /// Puts more bodies in their places, and returns their ids. Earlier ids are then void.
+    pub(super) fn insert(&mut self, more: Vec<(PathBuf, Body)>) -> Vec<BodyId> {
+        /// Where a body was before.
+        enum Origin {
+            Present(BodyId),
+            New(usize),
+        }
+        let mut by_file: BTreeMap<OsString, Vec<(Body, Origin)>> = BTreeMap::new();
+        for (file, present) in (0..).zip(std::mem::take(&mut self.files)) {
+            let origins = (0..).map(|body| Origin::Present(BodyId { file, body }));
+            let bodies = present.bodies.into_iter().zip(origins);
+            by_file.insert(present.path.into(), bodies.collect());
+        }
+        let mut new_ids = vec![BodyId { file: 0, body: 0 }; more.len()];
+        for (index, (path, body)) in more.into_iter().enumerate() {
+            let bodies = by_file.entry(path.into()).or_default();
+            bodies.push((body, Origin::New(index)));
+        }
+
+        let mut moved = BTreeMap::new();
+        for (file, (path, mut bodies)) in (0..).zip(by_file) {
+            bodies.sort_by(|(a, _), (b, _)| a.shape().cmp(&b.shape()));
+            for (body, (_, origin)) in (0..).zip(&bodies) {
+                let id = BodyId { file, body };
+                match *origin {
+                    Origin::Present(old) => _ = moved.insert(old, id),
+                    Origin::New(index) => new_ids[index] = id,
+                }
+            }
+            self.files.push(FileBodies {
+                path: path.into(),
+                bodies: bodies.into_iter().map(|(body, _)| body).collect(),
+            });
+        }
+        for id in self.ids.values_mut() {
+            *id = moved[id];
+        }
+        new_ids
     }
 
     /// The body that a function's counts go to.

@@ -9,7 +9,8 @@ use std::sync::Mutex;
 use rayon::prelude::*;
 
 use super::binary_contents::{BinaryContents, Function};
-use super::bodies::{Bodies, CountsByBody};
+use super::bodies::Bodies;
+use super::body_id::{BodyId, CountsByBody};
 use super::counter_sums::{CounterSums, Counters, Owner};
 use super::error::CountError;
 use crate::coverage::function_name;
@@ -38,6 +39,7 @@ pub(crate) struct Catalog {
 
 struct LoadedBinary {
     path: PathBuf,
+    has_blocks: bool,
     /// The counters of each function, in order and without gaps.
     slots: Vec<Slots>,
 }
@@ -83,6 +85,7 @@ impl Catalog {
         if let Some(id) = contents.build_id {
             let binary = LoadedBinary {
                 path: contents.path,
+                has_blocks: contents.has_blocks,
                 slots: contents.slots,
             };
             self.binaries.insert(id, binary);
@@ -91,6 +94,17 @@ impl Catalog {
         for function in contents.functions {
             self.functions.insert(function.key, function);
         }
+    }
+
+    /// The binaries that have block counters. If none has, all are listed, since their line tables
+    /// still show which bodies go unmeasured.
+    pub(super) fn with_blocks(&self) -> Vec<(&BuildId, &Path)> {
+        let none_has = self.binaries.values().all(|binary| !binary.has_blocks);
+        let binaries = self
+            .binaries
+            .iter()
+            .filter(|(_, it)| it.has_blocks || none_has);
+        binaries.map(|(id, binary)| (id, &*binary.path)).collect()
     }
 
     /// The bodies of the functions loaded so far, with every count at zero.
@@ -105,6 +119,14 @@ impl Catalog {
             match owner {
                 Owner::Function(key) => {
                     self.add_function(key, counters, 0..counters.len, bodies, &mut counts)?;
+                }
+                Owner::Blocks(id) => {
+                    let Some(map) = bodies.blocks.get(id) else {
+                        continue;
+                    };
+                    for (id, evaluated) in map.evaluate(&counters.nonzero, |id| &bodies[id]) {
+                        add_counts(&mut counts, id, evaluated);
+                    }
                 }
                 Owner::Binary(id) => {
                     if let Some(binary) = self.binaries.get(id) {
@@ -151,10 +173,7 @@ impl Catalog {
             function: function_name(&function.symbol),
             cause,
         })?;
-        let sums = counts.entry(id).or_insert_with(|| vec![0; evaluated.len()]);
-        for (sum, count) in sums.iter_mut().zip(evaluated) {
-            *sum = sum.saturating_add(count);
-        }
+        add_counts(counts, id, evaluated);
         Ok(())
     }
 }
@@ -164,6 +183,13 @@ fn binary_name(path: &Path) -> &str {
     match path.parent().map(paths::file_name) {
         Some(DOCTESTS_FOLDER) => DOCTESTS_FOLDER,
         _ => paths::file_name(path),
+    }
+}
+
+fn add_counts(counts: &mut CountsByBody, id: BodyId, more: Vec<i64>) {
+    let sums = counts.entry(id).or_insert_with(|| vec![0; more.len()]);
+    for (sum, count) in sums.iter_mut().zip(more) {
+        *sum = sum.saturating_add(count);
     }
 }
 

@@ -4,9 +4,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 use std::time::SystemTime;
 
-use super::bodies::{Bodies, CountsByBody};
+use super::block_bodies;
+use super::bodies::Bodies;
+use super::body_id::CountsByBody;
 use super::catalog::Catalog;
-use super::counter_sums::CounterSums;
+use super::counter_sums::{CounterSums, Owner};
 use super::source_record::{seen_sources, with_doctests};
 use super::sources::Sources;
 use super::survey::survey;
@@ -31,16 +33,17 @@ impl<'a> MeasuredCode<'a> {
     pub(crate) fn read(workspace: &'a Workspace, binaries: &[PathBuf]) -> Result<Self> {
         let (loaded, sources) = rayon::join(|| load(binaries), || Sources::read(workspace));
         let (catalog, bodies) = loaded?;
-        Ok(Self {
-            catalog,
-            bodies,
-            sources,
-        })
+        Self::new(catalog, bodies, sources)
     }
 
     /// Reads the binaries, for a caller that already has the source files.
     pub(crate) fn with_sources(sources: Sources<'a>, binaries: &[PathBuf]) -> Result<Self> {
         let (catalog, bodies) = load(binaries)?;
+        Self::new(catalog, bodies, sources)
+    }
+
+    fn new(catalog: Catalog, mut bodies: Bodies, sources: Sources<'a>) -> Result<Self> {
+        block_bodies::add(&mut bodies, &sources, &catalog.with_blocks())?;
         Ok(Self {
             catalog,
             bodies,
@@ -49,8 +52,9 @@ impl<'a> MeasuredCode<'a> {
     }
 
     /// Takes the bodies afresh from the catalog, with every count at zero.
-    pub(crate) fn reset_bodies(&mut self) {
+    pub(crate) fn reset_bodies(&mut self) -> Result<()> {
         self.bodies = self.catalog.bodies();
+        block_bodies::add(&mut self.bodies, &self.sources, &self.catalog.with_blocks())
     }
 
     /// For each binary that ran and is not in the catalog, the name of a profile that it wrote.
@@ -71,6 +75,21 @@ impl<'a> MeasuredCode<'a> {
     pub(crate) fn add(&mut self, sums: &CounterSums, host: &dyn Host) -> Result<()> {
         for warning in &sums.losses {
             host.warn(warning);
+        }
+        for id in sums.binaries.keys() {
+            if self
+                .bodies
+                .blocks
+                .get(id)
+                .is_some_and(|map| !map.is_empty())
+                && !sums.counters.contains_key(&Owner::Blocks(id.clone()))
+                && let Some(path) = self.catalog.path_of(id)
+            {
+                host.warn(&format!(
+                    "{} left no block counters, so what it ran of bodies that a macro wraps is not counted",
+                    path.display()
+                ));
+            }
         }
         for (id, counts) in self.evaluate(sums)? {
             self.bodies[id].add(&counts);

@@ -13,6 +13,8 @@ use crate::system::{Result, files, paths};
 pub(super) enum Owner {
     /// A whole binary, whose DWARF says which counters belong to which function.
     Binary(BuildId),
+    /// The blocks of a binary.
+    Blocks(BuildId),
     /// One function, named by a record in the profile.
     Function(FunctionKey),
 }
@@ -23,7 +25,7 @@ pub(super) struct Counters {
     /// How many counters there are, including those at zero.
     pub(super) len: usize,
     /// The counters above zero, by index. One test has few of them.
-    nonzero: BTreeMap<u32, u64>,
+    pub(super) nonzero: BTreeMap<u32, u64>,
 }
 
 impl Counters {
@@ -74,6 +76,9 @@ impl CounterSums {
     pub(crate) fn read(folder: &Path) -> Result<Self> {
         let mut sums = Self::default();
         for path in files::entries(folder) {
+            if path.extension().is_some_and(|end| end == "blocks") {
+                sums.add_blocks(&path);
+            }
             if path.extension().is_none_or(|end| end != "profraw") {
                 continue;
             }
@@ -115,12 +120,33 @@ impl CounterSums {
         self.losses.extend(other.losses);
     }
 
-    /// How often any counter was incremented.
+    /// How often any counter of a region was incremented.
     pub(crate) fn steps(&self) -> u64 {
         self.counters
-            .values()
-            .flat_map(|counters| counters.nonzero.values())
+            .iter()
+            .filter(|(owner, _)| !matches!(owner, Owner::Blocks(_)))
+            .flat_map(|(_, counters)| counters.nonzero.values())
             .fold(0, |sum, &count| sum.saturating_add(count))
+    }
+
+    /// Adds a file of block counters, which has 64-bit numbers and is named by its build id.
+    fn add_blocks(&mut self, path: &Path) {
+        let name = paths::file_name(path);
+        let id = name.strip_suffix(".blocks").and_then(BuildId::from_hex);
+        let (Some(id), Ok(bytes)) = (id, files::read(path)) else {
+            self.losses
+                .insert(format!("skipped the damaged profile {name}"));
+            return;
+        };
+        let (numbers, _) = bytes.as_chunks();
+        let nonzero = (0..)
+            .zip(numbers.iter().map(|&number| u64::from_le_bytes(number)))
+            .filter(|&(_, count)| count > 0)
+            .collect();
+        let len = numbers.len();
+        if len > 0 {
+            self.add_counters(Owner::Blocks(id), Counters { len, nonzero });
+        }
     }
 
     fn add_file(&mut self, path: &Path) -> Result<(), Malformed> {

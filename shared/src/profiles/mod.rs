@@ -6,7 +6,12 @@
 
 mod assertion_checker;
 mod binary_contents;
+mod blind_bodies;
+mod block_bodies;
+mod block_evidence;
+mod block_map;
 mod bodies;
+mod body_id;
 mod catalog;
 mod changed_lines;
 mod code;
@@ -24,7 +29,8 @@ mod survey;
 mod undeclared;
 
 pub(crate) use assertion_checker::{AssertionChecker, Checked};
-pub(crate) use bodies::{Bodies, BodyId, CountsByBody};
+pub(crate) use bodies::Bodies;
+pub(crate) use body_id::{BodyId, CountsByBody};
 pub(crate) use catalog::DOCTESTS_FOLDER;
 pub(crate) use changed_lines::changed_lines_run;
 pub(crate) use code::MeasuredCode;

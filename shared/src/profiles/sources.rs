@@ -76,6 +76,14 @@ impl<'a> Sources<'a> {
         module.is_some_and(|module| module.flags.test_code)
     }
 
+    /// The path and the text of each file that is not only there for tests.
+    pub(super) fn product_files(&self) -> impl Iterator<Item = (&Path, &str)> {
+        let modules = self.modules.iter();
+        modules
+            .filter(|(_, module)| !module.flags.test_code)
+            .map(|(path, module)| (path.as_path(), module.text.as_str()))
+    }
+
     /// Whether all of a file is there for tests.
     pub(super) fn is_test_code(&self, path: &Path) -> bool {
         self.is_only_for_tests(path) || self.is_in_dev_dependency(path)

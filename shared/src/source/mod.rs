@@ -21,6 +21,7 @@ mod exclusions;
 mod forks;
 mod functions;
 mod highlight;
+mod jumps;
 mod line_index;
 mod macro_uses;
 mod macros;
@@ -32,6 +33,7 @@ mod predicate;
 mod ranges;
 mod span;
 mod tokens;
+mod wrapped;
 
 pub(crate) use assertions::{Assertions, SiteKind};
 pub(crate) use conditions::Nesting;
@@ -43,6 +45,7 @@ pub(crate) use exclusions::Exclusions;
 pub(crate) use forks::{ForkSearch, Forker, ForkerKind, ForkingCall};
 pub(crate) use functions::Functions;
 pub(crate) use highlight::highlight;
+pub(crate) use jumps::Jump;
 pub(crate) use macro_uses::{MacroUse, MacroUser};
 pub(crate) use macros::MacroCall;
 pub(crate) use modules::declared_files;
@@ -50,3 +53,6 @@ pub(crate) use outline::{Outline, Piece, PieceKind};
 pub(crate) use predicate::{CfgOption, Predicate};
 pub(crate) use span::{LINE_LIMIT, Position, Span};
 pub(crate) use tokens::{Kind, Source};
+pub(crate) use wrapped::{
+    WhichFunctions, WrappedFunction, may_have_wrapped_functions, wrapped_functions,
+};

@@ -2,6 +2,7 @@
 //!
 //! This is the lowest layer. It knows nothing of cargo, tests, coverage or snapshots.
 
+mod block_counting;
 mod digest;
 mod error;
 pub(crate) mod files;
@@ -19,6 +20,7 @@ pub(crate) mod style;
 pub(crate) mod testing;
 pub mod text;
 
+pub(crate) use block_counting::BlockCounting;
 pub(crate) use digest::{Digest, Digester};
 pub use error::{Error, Result};
 pub(crate) use error::{InputError, IoContext};

@@ -7,6 +7,7 @@ use maud::{Markup, PreEscaped, Render, html};
 use super::test_table::TestTable;
 use crate::coverage::FileReport;
 use crate::emit::numbers::{FIRST_ABBREVIATED_COUNT, short_count};
+use crate::emit::uncounted;
 use crate::source::{Source, highlight};
 use crate::system::text::{counted, printable};
 
@@ -79,6 +80,7 @@ impl Listing<'_> {
                 a href={ "#L" (number) } { (number) }
                 i title=[exact_count] {
                     @if let Some(count) = count { (short_count(count)) }
+                    @else if self.file.is_uncounted(number) { (uncounted::MARK) }
                 }
                 code {
                     (self.code(&bytes, missed))

@@ -6,6 +6,7 @@ use super::layout::{Figure, bar, document, figures, page_name, theme_button};
 use super::listing::listing;
 use super::test_table::TestTable;
 use crate::coverage::{FileReport, Report};
+use crate::emit::uncounted;
 use crate::system::text::one_line;
 
 const LEGEND: &str = "✗ did not run · ◐ ran in part, with the rest underlined · ▌changed · \
@@ -29,6 +30,7 @@ pub(super) fn file_page(report: &Report<'_>, position: usize, tests: &TestTable)
         @if file.source.is_none() {
             p.notice { "The source of this file is not in this checkout." }
         }
+        @for note in uncounted::notes(file) { p.notice { (one_line(&note)) } }
         main #source data-tests=[tests.json()] { (listing(file, tests)) }
         footer.dim { (LEGEND) }
     };

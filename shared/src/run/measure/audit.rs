@@ -133,7 +133,7 @@ fn covered_lines(
     settings: &Settings,
 ) -> Result<CoveredLines> {
     built.load_other_binaries(code, sums)?;
-    code.reset_bodies();
+    code.reset_bodies()?;
     let run = built.count(code, sums)?;
     let session = built.session;
     let options = ReportOptions::default();

@@ -107,7 +107,7 @@ impl<'a> InstrumentedBuild<'a> {
         let built_by_tests = self.find_unknown_binaries(code, ran);
         code.catalog.load(&built_by_tests)?;
         if !doctests.is_empty() || !built_by_tests.is_empty() {
-            code.reset_bodies();
+            code.reset_bodies()?;
         }
         for profile in code.unknown_profiles(ran) {
             self.session.host.warn(&format!(
