@@ -30,6 +30,7 @@ mod links;
 mod lost_profiles;
 mod measure_keys;
 mod merging;
+mod next;
 mod nextest;
 mod outputs;
 mod partial_runs;

@@ -59,6 +59,40 @@ fn who_takes_the_end_of_a_path_with_a_column_and_answers_in_json() {
 }
 
 #[test]
+fn who_names_the_tests_of_a_range_or_a_file() {
+    let range = SHOP.cov("who src/discount.rs:12-13").exits(0);
+    assert!(range.stdout.contains("an_amount_is_taken_off"));
+    let file = SHOP.cov("who discount.rs").exits(0);
+    assert!(file.stdout.lines().count() > 1);
+    assert!(range.stdout.lines().all(|test| file.stdout.contains(test)));
+}
+
+#[test]
+fn who_lists_what_only_one_test_covers_but_not_its_own_code() {
+    let project = Project::new(
+        "pub fn both() {}\npub fn one() {\n}\n\
+         #[test] fn a() { both(); one() }\n#[test] fn b() { both() }\n",
+    );
+    project.cov("--per-test").exits(0);
+    assert_eq!(
+        project.cov("who --only a").exits(0).stdout,
+        "src/lib.rs:2-3\n"
+    );
+    assert_eq!(
+        project.cov("who --only a --json").exits(0).stdout,
+        "{\"file\":\"src/lib.rs\",\"lines\":[2,3]}\n"
+    );
+    assert_eq!(project.cov("who --only b").exits(0).stdout, "");
+}
+
+#[test]
+fn who_suggests_names_for_a_test_that_it_does_not_know() {
+    SHOP.cov("who --only an_amount")
+        .exits(2)
+        .says("shop::till an_amount_is_taken_off");
+}
+
+#[test]
 fn who_says_when_no_test_ran_a_line() {
     SHOP.cov("who src/shipping.rs:6")
         .exits(0)

@@ -75,6 +75,18 @@ fn cov_keeps_a_file_current_through_a_compile_error() {
 }
 
 #[test]
+fn cov_prints_the_table_once_and_then_what_each_save_gained_and_lost() {
+    let project = Project::new("pub fn f() {}\npub fn g() {}\n#[test] fn t() { f() }\n");
+    let watch = Watch::start(&project, "cargo-cov watch");
+    project.write(
+        "src/lib.rs",
+        "#[test] fn t() { g() }\n\npub fn g() {}\npub fn f() {}\n",
+    );
+    watch.wait_for("gained 1 line: src/lib.rs:3\nlost 1 line: src/lib.rs:4\ncoverage: 50.00%");
+    assert_eq!(project.read(LOG).matches("Missed lines").count(), 1);
+}
+
+#[test]
 fn a_save_ends_a_run_that_is_stuck() {
     let project = Project::new(UNCOVERED);
     let watch = Watch::start(&project, "cargo-cov watch --lcov=lcov.info");

@@ -5,6 +5,7 @@ use covsnap::coverage::{Caps, Floors, Percent, Place, ReportOptions};
 use covsnap::{MeasureDefaults, MeasureOptions};
 
 use crate::output_args::OutputArgs;
+use crate::view_args::ViewArgs;
 
 /// The flags that change how the code is compiled for measuring.
 #[derive(Args, Clone, Copy)]
@@ -35,7 +36,7 @@ impl InstrumentArgs {
 #[command(next_help_heading = "Measuring")]
 pub(crate) struct MeasureArgs {
     /// Report nothing, and keep the counts for the next runs to add to until `report`
-    #[arg(long, conflicts_with_all = ["OutputArgs", "GateArgs", "diff", "explain", "unmeasured"])]
+    #[arg(long, conflicts_with_all = ["ViewArgs", "OutputArgs", "GateArgs", "diff", "explain", "unmeasured"])]
     no_report: bool,
     /// Accepted from cargo-llvm-cov; nothing is ever cleaned
     #[arg(long, hide = true)]
@@ -82,6 +83,8 @@ pub(crate) struct ReportArgs {
     /// Accepted from cargo-llvm-cov; paths are relative anyway
     #[arg(long, hide = true, conflicts_with = "absolute_paths")]
     remap_path_prefix: bool,
+    #[command(flatten)]
+    pub(crate) views: ViewArgs,
     #[command(flatten)]
     pub(crate) outputs: OutputArgs,
     #[command(flatten)]

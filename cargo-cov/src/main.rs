@@ -7,6 +7,7 @@ mod html;
 mod output_args;
 mod outputs;
 mod reporting;
+mod view_args;
 
 use std::process::ExitCode;
 

@@ -1,5 +1,6 @@
 //! Turns a measured run into files and a table, and checks the gates.
 
+use std::cell::RefCell;
 use std::ffi::OsStr;
 use std::fs;
 use std::io::{self, IsTerminal};
@@ -7,8 +8,8 @@ use std::path::Path;
 use std::process::Stdio;
 
 use anyhow::{Result, bail};
-use covsnap::coverage::{Report, Run, Settings};
-use covsnap::emit::{Format, Table};
+use covsnap::coverage::{LineRecord, Report, Run, Settings};
+use covsnap::emit::{Table, View};
 use covsnap::{Host, MeasureOptions, Measured, Workspace, write_file};
 use covsnap_cli::{Console, Exit, Stream};
 
@@ -18,6 +19,9 @@ use crate::{github, html};
 
 /// The width of the table when stdout is not a terminal, as in a log.
 const LOG_WIDTH: usize = 160;
+
+/// The lines of the last report that `watch` made, once it has made one.
+pub(crate) type LastReport = RefCell<Option<LineRecord>>;
 
 /// Everything that is needed to report on a run. It is made before the build, so that the user
 /// hears of bad settings without waiting.
@@ -29,6 +33,8 @@ pub(crate) struct Reporting<'a> {
     pub(crate) outputs: Outputs,
     /// Where the table and other text for people go.
     stream: Stream,
+    /// Under `watch`, what has changed since this report is printed in place of the table.
+    pub(crate) last_report: Option<&'a LastReport>,
 }
 
 impl<'a> Reporting<'a> {
@@ -58,6 +64,7 @@ impl<'a> Reporting<'a> {
             settings,
             outputs,
             stream,
+            last_report: None,
         })
     }
 
@@ -159,7 +166,15 @@ impl<'a> Reporting<'a> {
         if self.args.diff.is_some() && github::is_in_actions() {
             results.push(github::publish(report, self.stream, self.console));
         }
-        results.push(self.print_table(report));
+        let mut views = Vec::new();
+        for path in &self.args.views.show {
+            match report.find_source(self.workspace, path) {
+                Ok(key) => views.push(View::Source(key)),
+                Err(error) => results.push(Err(error.into())),
+            }
+        }
+        views.extend(self.args.views.next.map(|limit| View::Next(limit.get())));
+        results.push(self.print_summary(report, &views));
 
         let mut exit = Exit::Success;
         for result in results {
@@ -200,19 +215,36 @@ impl<'a> Reporting<'a> {
         Ok(())
     }
 
-    fn print_table(&self, report: &Report<'_>) -> Result<()> {
+    /// Prints the views that the user chose, or the table if there are none.
+    fn print_summary(&self, report: &Report<'_>, chosen: &[View<'_>]) -> Result<()> {
+        let earlier = self
+            .last_report
+            .and_then(|last| last.replace(Some(LineRecord::of(report))));
+        let wants_table = self.args.views.next.is_none() && self.args.views.show.is_empty();
+        let whole = if wants_table { &[View::Files] } else { chosen };
+        if let Some(path) = &self.outputs.table_path {
+            let plain = anstream::adapter::strip_str(&self.summary(report, whole)?).to_string();
+            write_file(path, plain.as_bytes())?;
+        }
+        let summary = match &earlier {
+            Some(earlier) => {
+                self.summary(report, &[chosen, &[View::ChangesSince(earlier)]].concat())?
+            }
+            None => self.summary(report, whole)?,
+        };
+        self.console.print_to(self.stream, &summary)?;
+        Ok(())
+    }
+
+    fn summary(&self, report: &Report<'_>, views: &[View<'_>]) -> Result<String> {
         let width = if self.args.outputs.show_missing_lines {
             usize::MAX
         } else {
             self.console.stdout_width().unwrap_or(LOG_WIDTH)
         };
-        let table = render(Format::Table(Table { width }), report)?;
-        if let Some(path) = &self.outputs.table_path {
-            let plain = anstream::adapter::strip_str(&table).to_string();
-            write_file(path, plain.as_bytes())?;
-        }
-        self.console.print_to(self.stream, &table)?;
-        Ok(())
+        let mut bytes = Vec::new();
+        Table { width }.write_views(report, views, &mut bytes)?;
+        Ok(String::from_utf8(bytes)?)
     }
 
     fn check_gates(&self, report: &Report<'_>) -> Exit {

@@ -79,7 +79,7 @@ pub mod coverage {
     pub use layer::*;
 
     // These belong to a higher layer, and have their public path here.
-    pub use crate::affected::{Index, Who};
+    pub use crate::affected::{Index, Only, OnlyInFile, Who};
 }
 
 /// Snapshots of the `insta` library: finding what is pending, deciding on it, and taking a decision

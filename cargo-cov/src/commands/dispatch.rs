@@ -56,10 +56,12 @@ enum Command {
         after_help = "Examples:\n  cargo cov report --open\n  cargo cov report linux.cov macos.cov other.info --fail-under-lines 80"
     )]
     Report(Report),
-    /// Name the tests that ran a line, after a run with --per-test
-    #[command(after_help = "Examples:\n  cargo cov --per-test\n  cargo cov who src/parser.rs:120")]
+    /// Name the tests that ran some code, or what only one test ran, after --per-test
+    #[command(
+        after_help = "Examples:\n  cargo cov --per-test\n  cargo cov who src/parser.rs:120\n  cargo cov who src/parser.rs:100-140\n  cargo cov who --only parser::tests::empty_input"
+    )]
     Who(Who),
-    /// On each save, rerun the affected tests and report
+    /// On each save, rerun the affected tests and say which lines were gained and lost
     #[command(
         after_help = "Examples:\n  cargo cov watch --lcov=lcov.info   keeps an editor's coverage gutters live"
     )]

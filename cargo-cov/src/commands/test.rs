@@ -9,11 +9,12 @@ use covsnap_cli::{
 };
 
 use crate::args::MeasureArgs;
-use crate::reporting::Reporting;
+use crate::reporting::{LastReport, Reporting};
 
 pub(super) const EXAMPLES: &str = "Examples:
   cargo cov                                    a table of what the tests ran
   cargo cov --open                             the same, in the browser
+  cargo cov --next                             the functions to test next
   cargo cov --workspace --lcov=lcov.info --fail-under-lines 80
   cargo cov --diff main --fail-under-diff 90   judge only what changed";
 
@@ -40,11 +41,17 @@ pub(super) struct Test {
 
 impl Test {
     pub(super) fn run(&self, console: &Console) -> Result<Exit> {
+        self.run_after(None, console)
+    }
+
+    /// With `last_report`, this is one of the runs of `watch`.
+    fn run_after(&self, last_report: Option<&LastReport>, console: &Console) -> Result<Exit> {
         let (mut workspace, mut tests) = self.load()?;
         let defaults = MeasureDefaults::load(&workspace)?;
         defaults.choose_packages(&mut tests.cargo, &mut workspace);
         defaults.choose_features(&mut tests.cargo, &workspace);
         let mut reporting = Reporting::new(&self.measure.report, &workspace, console)?;
+        reporting.last_report = last_report;
         if result_stream(&tests.harness) == Stream::Stderr {
             reporting.give_stdout_to_reporter()?;
         }
@@ -71,8 +78,9 @@ impl Test {
         let (workspace, tests) = self.load()?;
         let reporting = Reporting::new(&self.measure.report, &workspace, console)?;
         let outputs = written_paths(&reporting, &tests);
+        let last_report = LastReport::default();
         covsnap_cli::watch(&workspace, &outputs, console, || {
-            let exit = self.run(console);
+            let exit = self.run_after(Some(&last_report), console);
             // Only the first run opens a browser tab.
             self.measure.report.outputs.stop_opening_browser();
             exit

@@ -9,7 +9,8 @@ use flate2::write::DeflateEncoder;
 use serde::{Deserialize, Serialize};
 
 use crate::coverage::{Body, lines_run};
-use crate::system::limits;
+use crate::system::{files, limits};
+use crate::workspace::Workspace;
 
 /// The test number that stands for the proc macros that ran while compiling.
 pub(super) const COMPILER: u32 = u32::MAX;
@@ -64,6 +65,12 @@ impl IndexedFile {
             bodies,
             hits: hits.compress().unwrap_or_default(),
         }
+    }
+
+    /// Whether the file with this path in the repository now has another text, or is gone.
+    pub(super) fn has_changed(&self, key: &str, workspace: &Workspace) -> bool {
+        let text_now = files::read_source(&workspace.repository.join(key));
+        !text_now.is_ok_and(|text| text == self.source)
     }
 
     /// Calls `visit` with each hit and its body, up to the first hit that is damaged.

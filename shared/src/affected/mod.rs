@@ -10,6 +10,7 @@ mod impact;
 mod index;
 mod index_builder;
 mod indexed_file;
+mod only;
 mod state;
 #[cfg(test)]
 mod testing;
@@ -19,6 +20,7 @@ pub(crate) use carry::CarriedTests;
 pub(crate) use impact::{Impact, parse_edited, test_ids};
 pub use index::Index;
 pub(crate) use index_builder::IndexBuilder;
+pub use only::{Only, OnlyInFile};
 pub(crate) use state::{
     BUILD_SCRIPT_INSTRUCTIONS, DataFile, ENV_MACRO_VARIABLES, Project, Setting, SourceTexts, State,
 };

@@ -1,14 +1,15 @@
-//! Answers which tests ran a line, for `cargo cov who`.
+//! Answers which tests ran a line, a range or a file, for `cargo cov who`.
 
+use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 
 use super::index::Index;
 use super::indexed_file::{COMPILER, IndexedFile};
 use crate::coverage::Body;
-use crate::system::{InputError, Result, files, paths};
+use crate::system::{InputError, Result};
 use crate::workspace::Workspace;
 
-/// The tests that ran a line.
+/// The tests that ran a line, or any of several.
 #[non_exhaustive]
 pub struct Who<'a> {
     /// The file's path in the repository.
@@ -25,10 +26,10 @@ pub struct Who<'a> {
 enum WhoError {
     #[error("{} is not among the files that were measured", path.display())]
     UnknownFile { path: PathBuf },
-    #[error("{file}:{line} has no code that is measured")]
+    #[error("{place} has no code that is measured")]
     NoCodeOnLine {
         file: String,
-        line: u32,
+        place: String,
         has_changed: bool,
         nearest_line: Option<u32>,
     },
@@ -59,24 +60,41 @@ impl Index {
     /// `path` may be relative to the current folder, the repository or the workspace. Failing
     /// those, it may be the end of exactly one file's path.
     pub fn who(&self, workspace: &Workspace, path: &Path, line: u32) -> Result<Who<'_>> {
-        let Some((key, file)) = self.find_file(workspace, path) else {
+        self.who_in(workspace, path, Some(line..=line))
+    }
+
+    /// Like [`Self::who`], but finds the tests that ran any line of a range, or of the whole file.
+    pub fn who_in(
+        &self,
+        workspace: &Workspace,
+        path: &Path,
+        lines: Option<RangeInclusive<u32>>,
+    ) -> Result<Who<'_>> {
+        let keys: Vec<_> = self.files.keys().map(String::as_str).collect();
+        let Some(key) = workspace.find_file(path, &keys)? else {
             let path = path.to_owned();
             return Err(WhoError::UnknownFile { path }.into());
         };
-        let text_now = files::read_source(&workspace.repository.join(key));
-        let has_changed = !text_now.is_ok_and(|text| text == file.source);
-        if !file.bodies.iter().any(|body| has_line(body, line)) {
+        let file = &self.files[key];
+        let has_changed = file.has_changed(key, workspace);
+        let place = match &lines {
+            None => key.to_owned(),
+            Some(lines) if lines.start() == lines.end() => format!("{key}:{}", lines.start()),
+            Some(lines) => format!("{key}:{}-{}", lines.start(), lines.end()),
+        };
+        let lines = lines.unwrap_or(1..=u32::MAX);
+        if !file.bodies.iter().any(|body| has_any_line(body, &lines)) {
             return Err(WhoError::NoCodeOnLine {
-                file: key.clone(),
-                line,
+                file: key.to_owned(),
+                place,
                 has_changed,
-                nearest_line: nearest_measured_line(file, line),
+                nearest_line: nearest_measured_line(file, *lines.start()),
             }
             .into());
         }
 
-        let mut by_test = file.lines_by_test(|body| has_line(body, line));
-        by_test.retain(|_, lines| lines.contains(&line));
+        let mut by_test = file.lines_by_test(|body| has_any_line(body, &lines));
+        by_test.retain(|_, ran| ran.iter().any(|line| lines.contains(line)));
         let mut tests: Vec<_> = by_test
             .keys()
             .filter_map(|&number| self.tests.get(number as usize))
@@ -90,26 +108,11 @@ impl Index {
             has_changed,
         })
     }
-
-    fn find_file(&self, workspace: &Workspace, path: &Path) -> Option<(&String, &IndexedFile)> {
-        let current_folder = std::env::current_dir().unwrap_or_default();
-        for base in [&current_folder, &workspace.repository, &workspace.root] {
-            let key = workspace.relative(&paths::normalize(&base.join(path)));
-            if let Some(found) = self.files.get_key_value(&key) {
-                return Some(found);
-            }
-        }
-        let files = self.files.iter();
-        let mut ending = files.filter(|(key, _)| Path::new(key).ends_with(path));
-        match (ending.next(), ending.next()) {
-            (Some(only), None) => Some(only),
-            _ => None,
-        }
-    }
 }
 
-fn has_line(body: &Body, line: u32) -> bool {
-    body.regions.iter().any(|span| span.lines().contains(&line))
+fn has_any_line(body: &Body, lines: &RangeInclusive<u32>) -> bool {
+    let mut spans = body.regions.iter();
+    spans.any(|span| span.start.line <= *lines.end() && *lines.start() <= span.end.line)
 }
 
 fn nearest_measured_line(file: &IndexedFile, line: u32) -> Option<u32> {

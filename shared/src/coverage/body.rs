@@ -54,7 +54,7 @@ pub(crate) struct BranchCounts {
 }
 
 impl BranchCounts {
-    pub(super) fn add(&mut self, other: Self) {
+    pub(crate) fn add(&mut self, other: Self) {
         self.when_true = self.when_true.saturating_add(other.when_true);
         self.when_false = self.when_false.saturating_add(other.when_false);
     }

@@ -130,7 +130,11 @@ impl<'a> FileReport<'a> {
         self.ranges_where(|line, count| count == 0 && self.changed.contains(&line))
     }
 
-    fn ranges_where(&self, is_wanted: impl Fn(u32, u64) -> bool) -> Vec<RangeInclusive<u32>> {
+    /// The ranges of the lines that are wanted, given their numbers and counts.
+    pub(crate) fn ranges_where(
+        &self,
+        is_wanted: impl Fn(u32, u64) -> bool,
+    ) -> Vec<RangeInclusive<u32>> {
         let mut ranges: Vec<RangeInclusive<u32>> = Vec::new();
         let mut previous_was_wanted = false;
         for &(line, count) in &self.lines {

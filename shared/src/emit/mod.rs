@@ -25,6 +25,12 @@ mod format;
 mod grade;
 mod numbers;
 
+// What the summary for a terminal can show in place of its rows.
+mod next;
+mod progress;
+mod show;
+mod view;
+
 #[cfg(test)]
 mod tests;
 
@@ -32,3 +38,4 @@ pub use format::Format;
 pub use html::html;
 pub use numbers::line_ranges;
 pub use table::Table;
+pub use view::View;

@@ -1,21 +1,24 @@
 //! The summary for a terminal. CI systems match its last line, so that line must keep its form.
 
+use std::collections::BTreeMap;
 use std::io::{self, Write};
 
 use unicode_width::UnicodeWidthStr;
 
 use super::changed::{self, MissedLine};
-use super::explain;
 use super::grade::Grade;
 use super::numbers::{line_ranges, total_lines};
-use super::uncounted;
-use super::unmeasured;
+use super::view::View;
+use super::{explain, next, progress, show, uncounted, unmeasured};
 use crate::coverage::{FileReport, Ratio, Report, Totals};
 use crate::system::style::{BAD, BOLD, DIM, FAIR, GOOD};
-use crate::system::text::{one_line, printable};
+use crate::system::text::{counted, one_line, printable};
 
 /// The name of the last row.
 const TOTAL: &str = "Total";
+/// This stands below a table that could not list all the missed lines.
+const WHERE_TO_SEE_MORE: &str =
+    "For more: `cargo cov report --next` ranks the gaps; `--show FILE` marks them.";
 /// The space between two columns.
 const GAP: &str = "  ";
 /// The width of the percentage of lines, which is that of `100.00%`.
@@ -32,9 +35,29 @@ pub struct Table {
 
 impl Table {
     pub(super) fn write(self, report: &Report<'_>, out: &mut dyn Write) -> io::Result<()> {
+        self.write_views(report, &[View::Files], out)
+    }
+
+    /// Writes the summary with these views in place of its rows. Its last lines stay the same.
+    pub fn write_views(
+        self,
+        report: &Report<'_>,
+        views: &[View<'_>],
+        out: &mut dyn Write,
+    ) -> io::Result<()> {
         let totals = report.totals();
-        if !report.files.is_empty() {
-            self.write_rows(report, totals, out)?;
+        for &view in views {
+            match view {
+                View::Files if report.files.is_empty() => {}
+                View::Files => self.write_rows(report, totals, out)?,
+                View::Next(limit) => next::write(report, limit, self.width, out)?,
+                View::Source(key) => {
+                    for file in report.files.iter().filter(|file| file.key == key) {
+                        show::write(file, self.width, out)?;
+                    }
+                }
+                View::ChangesSince(earlier) => progress::write(report, earlier, self.width, out)?,
+            }
         }
         // The list of `--unmeasured` has these too.
         if !report.lists_unmeasured {
@@ -60,22 +83,71 @@ impl Table {
         totals: Totals,
         out: &mut dyn Write,
     ) -> io::Result<()> {
-        let columns = Columns::fit(report, totals);
+        let subtotals = subtotals(report);
+        let columns = Columns::fit(report, &subtotals, totals);
         let titles = columns.titles();
         let room = self.width.saturating_sub(titles.len() + GAP.len());
-        writeln!(out, "{BOLD}{titles}{GAP}Missed lines{BOLD:#}")?;
+        let last_title = shorter_if_needed("Missed lines".to_owned(), "Missed".to_owned(), room);
+        writeln!(out, "{BOLD}{titles}{GAP}{last_title}{BOLD:#}")?;
+        let mut is_cut_off = false;
         for file in &report.files {
             let row = columns.row(&one_line(&file.path), file.totals());
-            let missed = line_ranges(&file.missed_ranges(), room);
+            let ranges = file.missed_ranges();
+            let number = counted(ranges.len(), "gap");
+            let missed = shorter_if_needed(line_ranges(&ranges, room), number, room);
+            is_cut_off |= missed != line_ranges(&ranges, usize::MAX);
             if missed.is_empty() {
                 writeln!(out, "{row}")?;
             } else {
                 writeln!(out, "{row}{GAP}{missed}")?;
             }
         }
-        writeln!(out, "{DIM}{}{DIM:#}", "─".repeat(titles.len()))?;
-        writeln!(out, "{}\n", columns.row(TOTAL, totals))
+        let rule = format!("{DIM}{}{DIM:#}", "─".repeat(titles.len()));
+        writeln!(out, "{rule}")?;
+        for (name, subtotal) in &subtotals {
+            writeln!(out, "{}", columns.row(name, *subtotal))?;
+        }
+        if !subtotals.is_empty() {
+            writeln!(out, "{rule}")?;
+        }
+        writeln!(out, "{}\n", columns.row(TOTAL, totals))?;
+        if is_cut_off {
+            writeln!(out, "{DIM}{WHERE_TO_SEE_MORE}{DIM:#}")?;
+        }
+        Ok(())
     }
+}
+
+/// Takes the short text where that keeps a row from running over the terminal's edge.
+fn shorter_if_needed(long: String, short: String, room: usize) -> String {
+    if long.len() > room && short.len() <= room {
+        short
+    } else {
+        long
+    }
+}
+
+/// The name and the figures of a row for each package. There is none unless there are several.
+fn subtotals(report: &Report<'_>) -> Vec<(String, Totals)> {
+    let mut by_package: BTreeMap<Option<&str>, Vec<Totals>> = BTreeMap::new();
+    for file in &report.files {
+        by_package
+            .entry(file.package)
+            .or_default()
+            .push(file.totals());
+    }
+    if by_package.keys().flatten().count() < 2 {
+        return Vec::new();
+    }
+    let mut rows = Vec::new();
+    for (package, files) in by_package {
+        let name = match package {
+            Some(package) => format!("package {}", one_line(package)),
+            None => "in no package".to_owned(),
+        };
+        rows.push((name, files.into_iter().sum()));
+    }
+    rows
 }
 
 /// The layout of all the columns before the missed lines.
@@ -87,8 +159,9 @@ struct Columns {
 }
 
 impl Columns {
-    fn fit(report: &Report<'_>, totals: Totals) -> Self {
+    fn fit(report: &Report<'_>, subtotals: &[(String, Totals)], totals: Totals) -> Self {
         let name_widths = report.files.iter().map(|file| one_line(&file.path).width());
+        let name_widths = name_widths.chain(subtotals.iter().map(|(name, _)| name.width()));
         Self {
             name_width: name_widths.fold(TOTAL.len(), usize::max),
             fraction_width: totals.lines.fraction().len(),

@@ -4,7 +4,7 @@ use regex::Regex;
 use serde_json::{Value, json};
 
 use super::{Format, Table, html};
-use crate::coverage::testing::{body, full_report, span};
+use crate::coverage::testing::{body, full_report, run_with_lines, span};
 use crate::coverage::{FileRun, Report, Run};
 
 const SOURCE: &str =
@@ -167,4 +167,37 @@ fn source_and_names_stay_text_in_html() {
         assert!(!path.contains('<'), "{path}");
         assert!(!text.contains("<a>") && !text.contains('\x1b'), "{text}");
     }
+}
+
+/// The rows of the table for these files, each with single spaces between its cells.
+fn table_rows(files: &[(&str, &[u64])]) -> Vec<String> {
+    let run = run_with_lines(files);
+    let mut bytes = Vec::new();
+    let table = Format::Table(Table { width: 80 });
+    table.write(&full_report(&run), &mut bytes).unwrap();
+    let text = String::from_utf8(strip_ansi_escapes::strip(bytes)).unwrap();
+    let row = |line: &str| Vec::from_iter(line.split_whitespace()).join(" ");
+    text.lines().map(row).collect()
+}
+
+#[test]
+fn the_table_has_a_subtotal_for_each_of_several_packages() {
+    let rows = table_rows(&[("a/x.rs", &[1]), ("a/y.rs", &[0]), ("b/z.rs", &[1])]);
+    assert_eq!(
+        rows[5..7],
+        ["package a 50.00% 1/2 - -", "package b 100.00% 1/1 - -"]
+    );
+}
+
+#[test]
+fn a_row_with_no_room_for_its_ranges_counts_them() {
+    let rows = table_rows(&[(&"x".repeat(37), &[0, 1, 0, 1, 0, 1, 0])]);
+    assert!(rows[0].ends_with("Missed"), "{rows:?}");
+    assert!(rows[1].ends_with("4 gaps"), "{rows:?}");
+}
+
+#[test]
+fn the_table_of_one_package_has_no_subtotal() {
+    let rows = table_rows(&[("a/x.rs", &[1]), ("a/y.rs", &[0])]);
+    assert!(!rows.concat().contains("package"));
 }

@@ -73,7 +73,7 @@ fn write_note(note: &str, out: &mut dyn Write) -> io::Result<()> {
 }
 
 /// Makes source safe for a terminal, and gives its tabs a known width.
-fn shown(text: &str) -> String {
+pub(super) fn shown(text: &str) -> String {
     printable(text).replace('\t', "    ")
 }
 

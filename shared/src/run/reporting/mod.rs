@@ -3,6 +3,7 @@
 //! The types are in `coverage`, which does none of that. Each file here is one step around it.
 
 mod explain;
+mod find_source;
 mod lcov_paths;
 mod merge;
 mod ratchet;
