@@ -32,6 +32,20 @@ fn looks_right() {}
 #[test] #[should_panic] fn panics() { Vec::<u8>::new().remove(0); }
 "#;
 
+const THREE_DOCTESTS: &str = "/// ```
+/// demo::merged();
+/// ```
+pub fn merged() {}
+/// ```standalone_crate
+/// fn main() { demo::own_main() }
+/// ```
+pub fn own_main() {}
+/// ```standalone_crate
+/// demo::alone();
+/// ```
+pub fn alone() {}
+";
+
 fn measured_per_test(fixture: &str) -> Project {
     let project = Project::fixture(fixture);
     project.cov("--per-test").exits(0);
@@ -90,6 +104,24 @@ fn who_suggests_names_for_a_test_that_it_does_not_know() {
     SHOP.cov("who --only an_amount")
         .exits(2)
         .says("shop::till an_amount_is_taken_off");
+}
+
+#[test]
+fn who_names_each_doctest_whether_merged_or_not() {
+    let project = Project::new(THREE_DOCTESTS);
+    project.edit("Cargo.toml", "2021", "2024");
+    project
+        .cov("--per-test --doctests")
+        .exits(0)
+        .says("(3/3 lines)");
+    for (line, name) in [
+        (4, "merged (line 1)"),
+        (8, "own_main (line 5)"),
+        (12, "alone (line 9)"),
+    ] {
+        let ran = project.cov(&format!("who lib.rs:{line}")).exits(0);
+        assert_eq!(ran.stdout, format!("demo::doctests src/lib.rs - {name}\n"));
+    }
 }
 
 #[test]

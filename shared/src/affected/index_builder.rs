@@ -84,8 +84,7 @@ impl<'a> IndexBuilder<'a> {
         let nothing = CounterSums::default();
         let mut finished = Vec::new();
         for listing in listings {
-            for test in &listing.tests {
-                let id = TestId::new(listing.suite, test);
+            for id in ids_of(listing, each) {
                 let status = summary.statuses.get(&id).copied();
                 // Doctests are listed as one test, which has no status of its own.
                 if status.is_some() || listing.protocol == Protocol::Rustdoc {
@@ -165,4 +164,17 @@ impl<'a> IndexBuilder<'a> {
             run: run.encode(),
         }
     }
+}
+
+/// The tests of a listing. Doctests are listed as one test, so those that ran apart are added.
+fn ids_of(listing: &Listing<'_>, each: &HashMap<TestId, CounterSums>) -> Vec<TestId> {
+    let tests = listing.tests.iter();
+    let mut ids: Vec<_> = tests.map(|test| TestId::new(listing.suite, test)).collect();
+    if listing.protocol == Protocol::Rustdoc {
+        let of_suite = each.keys().filter(|id| id.binary == listing.suite.id);
+        ids.extend(of_suite.cloned());
+        ids.sort_unstable();
+        ids.dedup();
+    }
+    ids
 }

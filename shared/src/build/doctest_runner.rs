@@ -5,8 +5,9 @@ use std::ffi::OsString;
 use std::path::Path;
 use std::process::{Command, ExitStatus};
 
+use super::doctest_folder::{kept_name, set_apart};
 use super::error::BuildError;
-use crate::system::{Digest, IoContext, Result};
+use crate::system::{IoContext, Result};
 
 /// This variable names the folder in which the binaries are kept, if they are.
 pub(crate) const KEEP_DOCTESTS: &str = "COVSNAP_KEEP_DOCTESTS";
@@ -30,7 +31,7 @@ const MERGED_BINARY: &str = "COVSNAP_MERGED_DOCTESTS";
 /// `args` is the user's runner, if there is one, and then the binary and its arguments.
 pub(super) fn keep_and_run(args: &[OsString]) -> Result<ExitStatus> {
     if let Some(binary) = std::env::var_os(MERGED_BINARY) {
-        return run_doctest(Command::new(binary).args(args));
+        return run_doctest(Command::new(&binary).args(args), Path::new(&binary));
     }
     let runner_words: usize = std::env::var(RUNNER_WORDS)
         .ok()
@@ -41,7 +42,7 @@ pub(super) fn keep_and_run(args: &[OsString]) -> Result<ExitStatus> {
         .ok_or(BuildError::NotStartedByRustdoc)?;
 
     if let Some(folder) = std::env::var_os(KEEP_DOCTESTS) {
-        let kept = Path::new(&folder).join(Digest::of(binary.as_encoded_bytes()).to_string());
+        let kept = Path::new(&folder).join(kept_name(Path::new(binary)));
         if std::fs::hard_link(binary, &kept).is_err() {
             std::fs::copy(binary, &kept).during("keep", binary)?;
         }
@@ -50,7 +51,7 @@ pub(super) fn keep_and_run(args: &[OsString]) -> Result<ExitStatus> {
     let mut command = Command::new(&args[0]);
     command.args(&args[1..]);
     if !is_merged(Path::new(binary)) {
-        return run_doctest(&mut command);
+        return run_doctest(&mut command, Path::new(binary));
     }
     // Under the user's runner, a binary may be unable to start a program of this machine.
     if runner_words == 0
@@ -63,7 +64,8 @@ pub(super) fn keep_and_run(args: &[OsString]) -> Result<ExitStatus> {
 }
 
 /// Runs one doctest, without the variables that were set only to get this far.
-fn run_doctest(command: &mut Command) -> Result<ExitStatus> {
+fn run_doctest(command: &mut Command, binary: &Path) -> Result<ExitStatus> {
+    set_apart(command, binary)?;
     if std::env::var_os(BOOTSTRAP).is_some_and(|value| value == OUR_BOOTSTRAP) {
         command.env_remove(BOOTSTRAP);
     }

@@ -6,8 +6,9 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+use super::doctest_sums::DoctestSums;
 use super::instrumented_build::InstrumentedBuild;
-use crate::build::{KEEP_DOCTESTS, Protocol, Suite, direct_profiles};
+use crate::build::{DOCTESTS_APART, KEEP_DOCTESTS, Protocol, Suite, direct_profiles};
 use crate::harness::{
     Check, Launch, Limit, Outcome, Overrun, Probe, Status, Subject, TestId, Violation,
 };
@@ -35,8 +36,8 @@ pub(crate) struct ProfileCollector<'a> {
 pub(crate) struct Gathered {
     /// The sum of all of them.
     pub(crate) total: CounterSums,
-    /// The counters of each test, if [`ProfileCollector::keeping_each_test`] asked for them. Doctests share
-    /// their folder, so they are all under the name of their listing.
+    /// The counters of each test, if [`ProfileCollector::keeping_each_test`] asked for them. Doctests whose
+    /// names cannot be found are together under the name of their listing.
     pub(crate) by_test: HashMap<TestId, CounterSums>,
     /// The last error in reading profiles, which [`ProfileCollector::finish`] returns.
     error: Option<Error>,
@@ -168,6 +169,9 @@ impl Check for ProfileCollector<'_> {
             files::empty_folder(&own)?;
             launch.set_output_env(KEEP_DOCTESTS, &own, &own);
             doctests = Some(own);
+            if self.keeps_each {
+                launch.command.env(DOCTESTS_APART, "1");
+            }
         }
         // Trybuild compiles this workspace's code. Any other test that starts cargo builds a
         // project of its own, and so gets the user's environment.
@@ -180,6 +184,8 @@ impl Check for ProfileCollector<'_> {
             subject,
             folder,
             doctests,
+            doctest_names: Vec::new(),
+            named_doctests: HashMap::new(),
             final_sums: None,
         }))
     }
@@ -192,12 +198,17 @@ struct ProcessProfiles<'a> {
     folder: PathBuf,
     /// If the process is rustdoc, the folder that gets the binary of each doctest that it runs.
     doctests: Option<PathBuf>,
+    /// The doctests that have ended.
+    doctest_names: Vec<String>,
+    /// The counters of each doctest that had a folder of its own, once they have been read.
+    named_doctests: HashMap<String, CounterSums>,
     /// The counters, once they have been read after the test's end.
     final_sums: Option<CounterSums>,
 }
 
 impl ProcessProfiles<'_> {
-    /// The counters of the ended process, with a warning if it or one of its doctests left none.
+    /// The counters of the ended process, less those in `named_doctests`, with a warning if it
+    /// or one of its doctests left none.
     fn checked_sums(&mut self) -> Result<CounterSums> {
         let mut sums = match self.final_sums.take() {
             Some(sums) => sums,
@@ -206,9 +217,16 @@ impl ProcessProfiles<'_> {
         let collector = self.collector;
         let suite = self.subject.suite;
         if let Some(doctests) = &self.doctests {
+            let apart = DoctestSums::read(&self.folder, doctests, &self.doctest_names)?;
+            sums.add(apart.unnamed);
+            let mut all = sums.clone();
+            for own in apart.by_name.values() {
+                all.add(own.clone());
+            }
+            self.named_doctests = apart.by_name;
             let name = format!("a test of {}", suite.id);
             for binary in files::entries(doctests) {
-                let loss = collector.loss_of(&name, &ExpectedProfile::of(&binary), &sums);
+                let loss = collector.loss_of(&name, &ExpectedProfile::of(&binary), &all);
                 sums.losses.extend(loss);
                 let kept = collector.doctest_folder.join(paths::file_name(&binary));
                 std::fs::rename(&binary, kept).during("keep", &binary)?;
@@ -240,6 +258,9 @@ impl Probe for ProcessProfiles<'_> {
     }
 
     fn amend(&mut self, outcome: &mut Outcome) {
+        if self.doctests.is_some() {
+            self.doctest_names.push(outcome.name.clone());
+        }
         let Some(test) = self.subject.alone else {
             return;
         };
@@ -269,6 +290,13 @@ impl Probe for ProcessProfiles<'_> {
         match self.checked_sums() {
             Ok(sums) => self.collector.add(self.subject, sums),
             Err(error) => self.collector.gathered().error = Some(error),
+        }
+        let mut gathered = self.collector.gathered();
+        for (name, sums) in std::mem::take(&mut self.named_doctests) {
+            let binary = self.subject.suite.id.clone();
+            gathered.total.add(sums.clone());
+            let of_test = gathered.by_test.entry(TestId { binary, name });
+            of_test.or_default().add(sums);
         }
     }
 }

@@ -7,6 +7,7 @@ mod audit;
 mod audit_findings;
 mod collector;
 mod defaults;
+mod doctest_sums;
 mod error;
 mod external;
 mod instrumented_build;
