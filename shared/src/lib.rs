@@ -120,5 +120,5 @@ pub use system::{Error, Host, Message, Result, text};
 pub use workspace::{CargoOptions, Workspace};
 
 /// The name that [`CoverageRunner`] was first released under.
-#[doc(hidden)]
+#[doc(no_inline)]
 pub use run::measure::CoverageRunner as Meter;
