@@ -1,4 +1,6 @@
 //! `cargo cov` reads the arguments and prints the results. The `covsnap` library does the work.
+//!
+//! This crate is a library only so that two packages can hold the program. It is no API.
 
 mod args;
 mod commands;
@@ -13,6 +15,7 @@ use std::process::ExitCode;
 
 use covsnap_cli::Tool;
 
-fn main() -> ExitCode {
+/// Runs `cargo cov` with this process's arguments.
+pub fn main() -> ExitCode {
     covsnap_cli::main(Tool::Cov, commands::run)
 }
