@@ -81,6 +81,22 @@ fn a_review_needs_a_terminal() {
 }
 
 #[test]
+fn without_a_terminal_a_review_prints_the_snapshot_that_is_named() {
+    pending_receipts()
+        .snap("review --snapshot '*'")
+        .exits(0)
+        .says("+ 0.05 GBP");
+}
+
+#[test]
+fn a_review_of_nothing_needs_no_terminal() {
+    Project::new("")
+        .snap("review")
+        .exits(0)
+        .says("nothing is pending");
+}
+
+#[test]
 fn each_undo_takes_back_one_decision_until_none_is_left() {
     let project = pending_receipts();
     let pending = project.files();

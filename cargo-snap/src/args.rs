@@ -1,5 +1,6 @@
 //! The flags that several subcommands share.
 
+use std::ffi::OsString;
 use std::process::Command;
 
 use anyhow::{Result, bail};
@@ -16,6 +17,18 @@ pub(crate) struct SearchArgs {
     /// Accepted from cargo-insta; hidden folders are always searched
     #[arg(long, hide = true)]
     include_hidden: bool,
+    /// Accepted from cargo-insta, for the one extension that insta writes
+    #[arg(short, long, num_args = 1.., value_delimiter = ',', value_parser = snap_extension, hide = true)]
+    extensions: Vec<String>,
+}
+
+fn snap_extension(extension: &str) -> Result<String> {
+    if extension != "snap" {
+        bail!(
+            "insta writes only `.snap` files, so no others are searched\n  help: leave out --extensions, or give it `snap`"
+        );
+    }
+    Ok(extension.to_owned())
 }
 
 impl SearchArgs {
@@ -39,7 +52,7 @@ pub(crate) struct SelectArgs {
     patterns: Vec<String>,
     /// cargo-insta's way to give a pattern
     #[arg(long, value_name = "PATTERN")]
-    snapshot: Vec<String>,
+    pub(crate) snapshot: Vec<String>,
     #[command(flatten)]
     pub(crate) search: SearchArgs,
     #[command(flatten)]
@@ -110,6 +123,9 @@ pub(crate) struct RunArgs {
     /// Where nextest is not installed, do without it
     #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true", hide = true)]
     test_runner_fallback: Option<bool>,
+    /// Where nextest is not installed, fail
+    #[arg(long, overrides_with = "test_runner_fallback", hide = true)]
+    no_test_runner_fallback: bool,
     /// Under nextest, its profile
     #[arg(long, value_name = "NAME", hide = true)]
     nextest_profile: Option<String>,
@@ -117,8 +133,11 @@ pub(crate) struct RunArgs {
     #[arg(long, alias = "dnd", hide = true)]
     disable_nextest_doctest: bool,
     /// Accepted from cargo-insta; what is pending from other tests always stays
-    #[arg(long, alias = "no-quiet", hide = true)]
+    #[arg(long, hide = true)]
     keep_pending: bool,
+    /// Accepted from cargo-insta; --reporter says how tests are shown
+    #[arg(short = 'Q', long, hide = true)]
+    no_quiet: bool,
     #[command(flatten)]
     pub(crate) search: SearchArgs,
     #[command(flatten)]
@@ -137,6 +156,7 @@ impl RunArgs {
                 nextest_args.push(format!("--profile={profile}"));
             }
             options.nextest = Some(nextest_args);
+            options.nextest_program = config.nextest_program.clone();
             options.no_doctests = self.disable_nextest_doctest || config.no_doctests_with_nextest;
         }
         options
@@ -144,11 +164,13 @@ impl RunArgs {
 
     fn uses_nextest(&self, config: &Config) -> bool {
         let is_wanted = match self.test_runner {
-            Some(runner) => runner == Runner::Nextest,
-            None => config.nextest,
+            Some(Runner::Nextest) => true,
+            Some(Runner::CargoTest) => false,
+            Some(Runner::Auto) | None => config.nextest,
         };
-        let may_fall_back = self.test_runner_fallback.unwrap_or(config.nextest_fallback);
-        if is_wanted && may_fall_back {
+        let may_fall_back = !self.no_test_runner_fallback
+            && self.test_runner_fallback.unwrap_or(config.nextest_fallback);
+        if is_wanted && may_fall_back && config.nextest_program.is_none() {
             return nextest_is_installed();
         }
         is_wanted
@@ -160,4 +182,49 @@ fn nextest_is_installed() -> bool {
         .args(["nextest", "--version"])
         .output()
         .is_ok_and(|output| output.status.success())
+}
+
+/// Makes one word of `--test-runner-fallback false`. Any other word after the flag is a filter.
+pub(crate) fn join_fallback_value(args: &mut Vec<OsString>) {
+    let is_flag_and_value = |pair: &[OsString]| {
+        pair[0] == "--test-runner-fallback" && (pair[1] == "true" || pair[1] == "false")
+    };
+    while let Some(position) = args.windows(2).position(is_flag_and_value) {
+        let value = args.remove(position + 1);
+        args[position].push("=");
+        args[position].push(value);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use clap::{Args, FromArgMatches};
+
+    use super::*;
+
+    fn parse(flags: &str) -> RunArgs {
+        let mut words = flags.split_whitespace().map(OsString::from).collect();
+        join_fallback_value(&mut words);
+        let command = RunArgs::augment_args(clap::Command::new("snap").no_binary_name(true));
+        RunArgs::from_arg_matches(&command.try_get_matches_from(words).unwrap()).unwrap()
+    }
+
+    #[test]
+    fn only_true_or_false_is_the_value_of_the_fallback() {
+        let args = parse("--test-runner-fallback false");
+        assert_eq!(args.test_runner_fallback, Some(false));
+        assert_eq!(args.tests.filter, None);
+
+        let args = parse("--test-runner-fallback parser");
+        assert_eq!(args.test_runner_fallback, Some(true));
+        assert_eq!(args.tests.filter.as_deref(), Some("parser"));
+    }
+
+    #[test]
+    fn the_automatic_runner_is_the_configured_one() {
+        let mut config = Config::default();
+        config.nextest = true;
+        assert!(parse("--test-runner auto").uses_nextest(&config));
+        assert!(!parse("--test-runner cargo-test").uses_nextest(&config));
+    }
 }

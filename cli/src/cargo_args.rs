@@ -10,7 +10,7 @@ use covsnap::CargoOptions;
 #[command(next_help_heading = "Project")]
 pub struct CommonArgs {
     /// Path to Cargo.toml
-    #[arg(long, value_name = "PATH")]
+    #[arg(short, long, value_name = "PATH")]
     manifest_path: Option<PathBuf>,
     /// Cargo's target folder
     #[arg(long, value_name = "DIR")]

@@ -13,6 +13,7 @@ use super::review::Review;
 use super::show::Show;
 use super::test::{EXAMPLES, Test};
 use super::undo::Undo;
+use crate::args::join_fallback_value;
 
 /// Collect, review and update insta snapshots. With no subcommand, it is `cargo snap test`.
 #[derive(Parser)]
@@ -77,6 +78,7 @@ enum Command {
 
 /// Runs the subcommand that `args` names. The first argument is the program's path.
 pub(crate) fn run(mut args: Vec<OsString>, console: &Console) -> anyhow::Result<Exit> {
+    join_fallback_value(&mut args);
     move_subcommand_first(&mut args, &Cli::command());
     let cli = Cli::try_parse_from(args)?;
     match cli.command.unwrap_or(Command::Test(cli.test)) {

@@ -1,25 +1,40 @@
 //! `cargo snap review` opens the review screen on what is pending.
 
 use anyhow::Result;
+use covsnap::Host;
 use covsnap_cli::{Console, Exit};
 
 use crate::args::SelectArgs;
+use crate::printing::diffs;
 use crate::review;
 
 /// The arguments of `cargo snap review`.
 #[derive(clap::Args)]
 pub(super) struct Review {
+    /// Accepted from cargo-insta; the review draws its own diffs
+    #[arg(long, value_name = "COMMAND", hide = true)]
+    diff_tool: Option<String>,
     #[command(flatten)]
     selection: SelectArgs,
 }
 
 impl Review {
     pub(super) fn run(&self, console: &Console) -> Result<Exit> {
-        review::require_terminal()?;
+        if self.diff_tool.is_some() {
+            console.note("--diff-tool is not used: the review draws its own diffs");
+        }
         let workspace = self.selection.workspace()?;
         let snapshots = self.selection.search.open(&workspace, console)?;
         snapshots.recover()?;
         let pending = self.selection.pending(&snapshots, console)?;
+        // As with cargo-insta, a script may look at the snapshots that it names.
+        if !review::has_terminal() && !self.selection.snapshot.is_empty() {
+            console.print(&diffs(&pending.snapshots))?;
+            return Ok(Exit::Success);
+        }
+        if !pending.snapshots.is_empty() {
+            review::require_terminal()?;
+        }
         review::run(&workspace, &snapshots, pending.snapshots, console)?;
         Ok(Exit::Success)
     }

@@ -7,11 +7,18 @@ use anyhow::{Context, Result};
 use covsnap::snapshot::diff::visible;
 use covsnap_cli::{CommonArgs, Console, Exit};
 
+use crate::args::SearchArgs;
+
 /// The arguments of `cargo snap show`.
 #[derive(clap::Args)]
 pub(super) struct Show {
     /// A .snap or .snap.new file
     path: PathBuf,
+    /// Accepted from cargo-insta; the path alone says which file is shown
+    #[arg(long, alias = "all", hide = true)]
+    workspace: bool,
+    #[command(flatten)]
+    search: SearchArgs,
     #[command(flatten)]
     common: CommonArgs,
 }

@@ -33,7 +33,7 @@ pub(super) struct Test {
     #[arg(long, conflicts_with_all = ["accept", "check"])]
     accept_unseen: bool,
     /// Leave every file as it was; the default when CI is set
-    #[arg(long)]
+    #[arg(long, alias = "no-force-pass", overrides_with = "check")]
     check: bool,
     /// Accept, and rewrite matching snapshots in today's form too
     #[arg(long, conflicts_with = "check")]

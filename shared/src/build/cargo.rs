@@ -58,9 +58,17 @@ impl Builder<'_> {
         self.build_without_running(Subcommand::Run)
     }
 
-    /// `cargo nextest run` on the same build. The caller adds nextest's own arguments.
-    pub(crate) fn nextest(&self) -> Command {
-        let mut command = self.cargo_command(&["nextest", "run"]);
+    /// A subcommand of `cargo nextest` on the same build. The caller adds nextest's own arguments.
+    pub(crate) fn nextest(&self, subcommand: &str) -> Command {
+        let mut command = workspace::cargo();
+        command.arg("nextest");
+        self.nextest_from(command, subcommand)
+    }
+
+    /// The same, where `command` is another way to start nextest.
+    pub(crate) fn nextest_from(&self, mut command: Command, subcommand: &str) -> Command {
+        command.arg(subcommand);
+        self.choose_folder(&mut command);
         // Nextest has its own `--profile`, and takes cargo's as `--cargo-profile`.
         let without_profile = CargoOptions {
             profile: None,
@@ -78,12 +86,16 @@ impl Builder<'_> {
     fn cargo_command(&self, words: &[&str]) -> Command {
         let mut command = workspace::cargo();
         command.args(words);
+        self.choose_folder(&mut command);
+        command
+    }
+
+    fn choose_folder(&self, command: &mut Command) {
         if let Some(instrumented) = self.instrumented {
             command.envs(instrumented.cargo_env(self.workspace, self.toolchain));
         } else if let Some(target_dir) = &self.options.target_dir {
             command.arg("--target-dir").arg(target_dir);
         }
-        command
     }
 
     /// Runs cargo with our own executable in place of the runner and rustdoc. It records how cargo

@@ -70,7 +70,7 @@ pub(super) fn measure_nextest(
     options: &MeasureOptions,
 ) -> Result<Measured> {
     let build = session.build(|builder| builder.tests())?;
-    let mut command = session.builder().nextest();
+    let mut command = session.builder().nextest("run");
     command.args(args).stdout(stdout);
     let started = if filters_nextest(args) {
         Started::Some

@@ -1,7 +1,7 @@
 //! Reads `insta.yaml`, and the environment variables that override it.
 
 use std::env;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use clap::ValueEnum;
 use yaml_rust2::{ScanError, Yaml, YamlLoader};
@@ -35,6 +35,7 @@ pub enum Unreferenced {
     Ignore,
     Warn,
     /// Exit 1
+    #[value(alias = "error")]
     Reject,
     Delete,
     /// Reject in CI, and delete elsewhere
@@ -53,6 +54,8 @@ pub struct Config {
     pub review: bool,
     /// Whether nextest runs the tests.
     pub nextest: bool,
+    /// The program to start in place of `cargo nextest`.
+    pub nextest_program: Option<PathBuf>,
     /// Whether to run the tests without nextest when it is not installed.
     pub nextest_fallback: bool,
     /// Whether to leave the doctests out when nextest runs the tests.
@@ -81,6 +84,8 @@ enum Problem {
     UnknownUpdate { value: String },
     #[error("test.unreferenced: {cause}")]
     UnknownUnreferenced { cause: String },
+    #[error("INSTA_TEST_RUNNER_FALLBACK is `{value}`, and must be 0 or 1")]
+    UnknownFallback { value: String },
 }
 
 impl Config {
@@ -112,7 +117,8 @@ impl Config {
             unreferenced: choose_unreferenced(&yaml, environment)?,
             review: is_on(&test["auto_review"]),
             nextest: runner == Some("nextest"),
-            nextest_fallback: is_on(&test["runner_fallback"]),
+            nextest_program: environment.nextest_program.clone(),
+            nextest_fallback: choose_fallback(&yaml, environment)?,
             no_doctests_with_nextest: is_on(&test["disable_nextest_doctest"]),
             include_ignored: is_on(&yaml["review"]["include_ignored"]),
             in_ci: environment.in_ci,
@@ -158,6 +164,17 @@ fn choose_unreferenced(yaml: &Yaml, environment: &Environment) -> Result<Unrefer
         .map_err(|cause| Problem::UnknownUnreferenced { cause })
 }
 
+fn choose_fallback(yaml: &Yaml, environment: &Environment) -> Result<bool, Problem> {
+    match environment.runner_fallback.as_deref() {
+        None => Ok(is_on(&yaml["test"]["runner_fallback"])),
+        Some("0") => Ok(false),
+        Some("1") => Ok(true),
+        Some(value) => Err(Problem::UnknownFallback {
+            value: value.to_owned(),
+        }),
+    }
+}
+
 fn is_on(setting: &Yaml) -> bool {
     setting.as_bool() == Some(true)
 }
@@ -169,6 +186,8 @@ struct Environment {
     update: Option<String>,
     unreferenced: Option<String>,
     runner: Option<String>,
+    runner_fallback: Option<String>,
+    nextest_program: Option<PathBuf>,
 }
 
 impl Environment {
@@ -178,11 +197,17 @@ impl Environment {
             // Azure Pipelines sets `TF_BUILD` in place of `CI`. An empty `CI` overrides it.
             None => env::var_os("CI").is_none() && variable("TF_BUILD").is_some(),
         };
+        // These are the older ways to say `INSTA_UPDATE=force`.
+        let is_forced = ["INSTA_FORCE_UPDATE", "INSTA_FORCE_UPDATE_SNAPSHOTS"]
+            .iter()
+            .any(|name| variable(name).is_some_and(|value| value == "1"));
         Self {
             in_ci,
-            update: variable("INSTA_UPDATE"),
+            update: variable("INSTA_UPDATE").or_else(|| is_forced.then(|| "force".to_owned())),
             unreferenced: variable("INSTA_TEST_UNREFERENCED"),
             runner: variable("INSTA_TEST_RUNNER"),
+            runner_fallback: variable("INSTA_TEST_RUNNER_FALLBACK"),
+            nextest_program: variable("INSTA_CARGO_NEXTEST_BIN").map(PathBuf::from),
         }
     }
 }
@@ -234,6 +259,22 @@ mod tests {
             ..Environment::default()
         };
         check("behavior: {update: 'no'}", environment, Update::Accept);
+    }
+
+    #[test]
+    fn error_is_another_word_for_reject() {
+        let config = Config::parse("test: {unreferenced: error}", &Environment::default());
+        assert_eq!(config.unwrap().unreferenced, Unreferenced::Reject);
+    }
+
+    #[test]
+    fn the_variable_for_the_fallback_overrides_the_file() {
+        let environment = Environment {
+            runner_fallback: Some("0".to_owned()),
+            ..Environment::default()
+        };
+        let config = Config::parse("test: {runner_fallback: true}", &environment);
+        assert!(!config.unwrap().nextest_fallback);
     }
 
     #[test]

@@ -1,6 +1,7 @@
 //! Has nextest run the tests, and runs the doctests, which nextest leaves out.
 
 use std::io;
+use std::process::Command;
 
 use super::context::RunContext;
 use super::insta_check::InstaCheck;
@@ -53,7 +54,10 @@ pub(super) fn run(
     if harness.settings.isolate || context.tests.harness.partition.is_some() {
         return Err(NextestError::HarnessOptions.into());
     }
-    let mut command = session.builder().nextest();
+    let mut command = match &context.options.nextest_program {
+        Some(program) => session.builder().nextest_from(Command::new(program), "run"),
+        None => session.builder().nextest("run"),
+    };
     command
         .arg("--no-fail-fast")
         .args(args)

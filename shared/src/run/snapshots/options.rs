@@ -1,5 +1,7 @@
 //! The options of a run of snapshot tests.
 
+use std::path::PathBuf;
+
 use super::config::Update;
 
 /// How [`Snapshots::test`](crate::snapshot::Snapshots::test) runs the tests.
@@ -14,6 +16,8 @@ pub struct RunOptions {
     pub glob_filter: Vec<String>,
     /// If this is set, nextest runs the tests, with these arguments first.
     pub nextest: Option<Vec<String>>,
+    /// The program to start in place of `cargo nextest`.
+    pub nextest_program: Option<PathBuf>,
     /// Whether to leave the doctests out.
     pub no_doctests: bool,
     /// Whether to look for snapshots that no test uses.
