@@ -6,11 +6,14 @@ use std::path::{Path, PathBuf};
 use super::error::BuildError;
 use super::plan::{Member, Plan};
 use super::role::Role;
+use super::target_system::TargetSystem;
 use super::toolchain::Toolchain;
 use super::wrapper::USER_WRAPPER;
 use super::{layout, ledger, seed};
 use crate::llvm::startup_object;
-use crate::system::{BlockCounting, Digest, IoContext, Result, Stored, files, os, temporary_root};
+use crate::system::{
+    BlockCounting, Digest, IoContext, Result, Stored, files, os, paths, temporary_root,
+};
 use crate::workspace::{CargoOptions, Tool, Workspace};
 
 /// A user sets this variable to 1 to have profiles carry their own records.
@@ -18,6 +21,9 @@ const WANTS_RECORDS: &str = "COVSNAP_PROFILE_RECORDS";
 
 /// This file is left in the state folder once a linker has been seen to strip DWARF.
 const LINKER_STRIPS: &str = "linker-strips";
+
+/// The start of the name that stands in for a profiles folder whose path LLVM would misread.
+const STAND_IN_PREFIX: &str = "covsnap-link-";
 
 /// The first Rust whose raw profiles we read.
 const OLDEST_RUST: u32 = 78;
@@ -59,7 +65,7 @@ impl Instrumented {
         let this = Self::choose(workspace, toolchain, wanted);
         this.store_plan()?;
         this.create_profiles_folder()?;
-        if this.plan.linux {
+        if this.plan.maps_counters {
             for triple in toolchain.targets_and_host() {
                 this.write_startup_object(triple)?;
             }
@@ -78,9 +84,11 @@ impl Instrumented {
     /// Decides on the plan and the folder, and changes nothing.
     fn choose(workspace: &Workspace, toolchain: &Toolchain, wanted: Instrumentation) -> Self {
         let state = workspace.state_dir(Tool::Cov);
-        let linux = toolchain
+        let systems: Vec<TargetSystem> = toolchain
             .targets_and_host()
-            .all(|triple| triple.contains("linux"));
+            .map(|triple| TargetSystem::of(triple))
+            .collect();
+        let linux = systems.iter().all(|&system| system == TargetSystem::Linux);
         let names_by_build_id = toolchain.minor >= NAMES_BY_BUILD_ID_SINCE;
         let wants_records = std::env::var_os(WANTS_RECORDS).is_some_and(|value| value == "1")
             || state.join(LINKER_STRIPS).exists();
@@ -93,6 +101,7 @@ impl Instrumented {
             members: members.collect(),
             host: toolchain.host.clone(),
             linux,
+            maps_counters: systems.iter().all(|system| system.maps_counters()),
             nightly: toolchain.is_nightly(),
             takes_env_set: toolchain.minor <= ENV_SET_UNTIL,
             names_by_build_id,
@@ -103,7 +112,7 @@ impl Instrumented {
             profiles: PathBuf::new(),
         };
         let folder = state.join(folder_name(&plan, wanted));
-        plan.profiles = profiles_path(&folder);
+        plan.profiles = profiles_path(&folder, &systems);
         Self { folder, plan }
     }
 
@@ -127,10 +136,19 @@ impl Instrumented {
         files::create_folder(&real)?;
         let named = &self.plan.profiles;
         let is_linked = std::fs::read_link(named).is_ok_and(|target| target == real);
-        if *named != real && !is_linked {
-            os::alias(&real, named).during("create", named)?;
+        if *named == real || is_linked {
+            return Ok(());
         }
-        Ok(())
+        if os::LINKS_FOLDERS {
+            return os::alias(&real, named).during("create", named);
+        }
+        if !named.exists() {
+            // What proc macros ran in earlier builds was kept there.
+            let members = self.plan.members.iter();
+            let names: Vec<&str> = members.map(|member| member.name.as_str()).collect();
+            layout::mark_stale(&self.folder, &names)?;
+        }
+        files::create_folder(named)
     }
 
     fn write_startup_object(&self, triple: &str) -> Result<()> {
@@ -222,9 +240,9 @@ impl Instrumented {
         ledger::profiles_of(&self.plan.profiles, artifacts)
     }
 
-    /// Removes the link that stands in for a path with a `%`.
+    /// Removes what stands in for a path that LLVM would misread.
     pub(crate) fn remove_link(&self) -> Result<()> {
-        if self.plan.profiles.is_symlink() {
+        if paths::file_name(&self.plan.profiles).starts_with(STAND_IN_PREFIX) {
             files::remove(&self.plan.profiles)?;
         }
         Ok(())
@@ -252,12 +270,12 @@ fn folder_name(plan: &Plan, wanted: Instrumentation) -> String {
     name
 }
 
-/// LLVM expands a `%` in a profile's path, so a folder with one is reached through a link.
-fn profiles_path(folder: &Path) -> PathBuf {
+/// The folder for profiles. If LLVM would misread its path, a name in the temporary folder stands in.
+fn profiles_path(folder: &Path, systems: &[TargetSystem]) -> PathBuf {
     let text = folder.to_string_lossy();
-    if text.contains('%') {
-        temporary_root().join(format!("covsnap-link-{}", Digest::of(&*text)))
-    } else {
+    if systems.iter().all(|system| system.can_write_below(&text)) {
         folder.join("profiles")
+    } else {
+        temporary_root().join(format!("{STAND_IN_PREFIX}{}", Digest::of(&*text)))
     }
 }

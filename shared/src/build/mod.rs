@@ -25,6 +25,7 @@ mod rustc_call;
 mod seed;
 mod suite;
 mod suites;
+mod target_system;
 mod toolchain;
 mod user_flags;
 mod verify;

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
+use super::target_system::TargetSystem;
 use crate::llvm::DEFAULT_PROFILE_SYMBOL;
 use crate::system::{BlockCounting, Stored, os, paths};
 
@@ -24,6 +25,8 @@ pub(super) struct Plan {
     pub(super) host: String,
     /// The host and every target are Linux.
     pub(super) linux: bool,
+    /// The host and every target can map their counters into the profile.
+    pub(super) maps_counters: bool,
     pub(super) nightly: bool,
     /// Rustc is known to have `--env-set`.
     pub(super) takes_env_set: bool,
@@ -41,7 +44,7 @@ pub(super) struct Plan {
 impl Stored for Plan {
     const KIND: &str = "build plan";
     /// Raise this when the wrapper's flags change, too.
-    const VERSION: u32 = 3;
+    const VERSION: u32 = 4;
 }
 
 /// Whether cargo already asks rustc for line tables.
@@ -81,9 +84,9 @@ impl Plan {
     ///
     /// `%m` makes the processes of a binary add into one file, and `%c` maps their counters into it.
     pub(super) fn profile_name(&self) -> &'static str {
-        if !self.linux {
+        if !self.maps_counters {
             "%p-%m.profraw"
-        } else if self.names_by_build_id {
+        } else if self.linux && self.names_by_build_id {
             "%b-%m%c.profraw"
         } else {
             "%p-%m%c.profraw"
@@ -121,15 +124,25 @@ impl Plan {
         if debug_info == DebugInfo::Absent {
             flags.push("-Cdebuginfo=line-tables-only");
         }
-        if self.linux {
+        let triple = target.unwrap_or(&self.host);
+        let system = TargetSystem::of(triple);
+        if self.maps_counters {
             flags.push("-Cllvm-args=-runtime-counter-relocation");
+        }
+        if system == TargetSystem::Linux {
             flags.push("-Clink-arg=-Wl,--build-id=sha1");
+        }
+        if triple.ends_with("-windows-msvc") {
+            // Incremental linking leaves gaps in the sections that we read.
+            flags.push("-Clink-arg=/INCREMENTAL:NO");
         }
 
         let mut flags: Vec<String> = flags.into_iter().map(str::to_owned).collect();
-        let startup = Self::startup_path(folder, target.unwrap_or(&self.host));
+        let startup = Self::startup_path(folder, triple);
         if startup.exists() {
             flags.push(format!("-Clink-arg={}", startup.display()));
+        }
+        if startup.exists() && system == TargetSystem::Linux {
             flags.push(format!(
                 "-Clink-arg=-Wl,--defsym=__llvm_profile_filename={DEFAULT_PROFILE_SYMBOL}"
             ));
@@ -147,6 +160,7 @@ mod tests {
             members: BTreeSet::new(),
             host: "x86_64-unknown-linux-gnu".to_owned(),
             linux: true,
+            maps_counters: true,
             nightly: false,
             takes_env_set: true,
             names_by_build_id: true,
@@ -168,6 +182,16 @@ mod tests {
         let flag = "-Cdebuginfo=line-tables-only";
         assert!(has_flag(&plan(), DebugInfo::Absent, flag));
         assert!(!has_flag(&plan(), DebugInfo::Present, flag));
+    }
+
+    #[test]
+    fn the_flags_follow_the_target_and_not_the_host() {
+        let target = Some("x86_64-pc-windows-msvc");
+        let flags = plan().rustc_flags(Path::new("missing"), target, DebugInfo::Present);
+        let has = |part| flags.iter().any(|flag| flag.contains(part));
+        assert!(has("runtime-counter-relocation"));
+        assert!(has("/INCREMENTAL:NO"));
+        assert!(!has("-Wl,"));
     }
 
     #[test]

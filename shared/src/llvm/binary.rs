@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use gimli::SectionId;
-use object::{Object, ObjectSection};
+use object::{BinaryFormat, Object, ObjectSection};
 
 use super::block_calls::{self, Patch};
 use super::block_lines::{self, MachineFunction, WantedFiles};
@@ -15,6 +15,7 @@ use super::counter_table::{self, CounterTable, Wanted};
 use super::error::{Malformed, Result};
 use super::ids::BuildId;
 use super::mapping::Mapping;
+use super::pe;
 use super::sections::{self, Record};
 use crate::system::Digest;
 
@@ -82,8 +83,27 @@ impl<'a> Binary<'a> {
         Ok(Self { file })
     }
 
+    /// The id that its profiles have.
     pub(crate) fn build_id(&self) -> Option<BuildId> {
-        self.file.build_id().ok().flatten().map(BuildId::from)
+        BuildId::choose(self.linker_id(), self.records().unwrap_or_default())
+    }
+
+    /// The id that the linker stated, which changes with any of the code.
+    pub(crate) fn linker_id(&self) -> Option<&'a [u8]> {
+        self.file.build_id().ok().flatten()
+    }
+
+    /// Whether its profiles may have an id that we cannot work out.
+    pub(crate) fn hides_its_id(&self) -> bool {
+        self.is_instrumented() && self.records().is_none()
+    }
+
+    /// The bytes of the records, or `None` if they cannot be found.
+    fn records(&self) -> Option<&'a [u8]> {
+        match self.file.format() {
+            BinaryFormat::Pe => pe::marked_records(&self.file),
+            _ => self.data(Section::Records).ok(),
+        }
     }
 
     fn section(&self, section: Section) -> Option<object::Section<'a, '_>> {
@@ -115,7 +135,9 @@ impl<'a> Binary<'a> {
 
     /// Whether its profiles hold only counters, so that reading them needs its DWARF.
     fn needs_dwarf(&self) -> bool {
-        self.has_data(Section::Counters) && !self.has_records()
+        self.file.format() == BinaryFormat::Elf
+            && self.has_data(Section::Counters)
+            && !self.has_records()
     }
 
     /// Whether something stripped the DWARF that its profiles need.

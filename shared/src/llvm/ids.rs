@@ -4,6 +4,11 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+use crate::system::Digest;
+
+/// The id that LLD gives a Windows program ends so.
+const LLD_LINK_SUFFIX: &[u8] = b"LLD PDB.";
+
 /// What joins a function's counters to its regions.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct FunctionKey {
@@ -24,6 +29,21 @@ impl From<&[u8]> for BuildId {
 }
 
 impl BuildId {
+    /// The id that the linker has `stated`, or else a digest of the program's `records`, which a
+    /// binary and its profile both hold.
+    ///
+    /// On Windows only one linker states an id to the profile, so there the digest is always taken.
+    pub(super) fn choose(stated: Option<&[u8]>, records: &[u8]) -> Option<Self> {
+        if let Some(id) = stated.filter(|id| !id.ends_with(LLD_LINK_SUFFIX)) {
+            return Some(Self::from(id));
+        }
+        // A binary has padding around its records.
+        let first = records.iter().position(|&byte| byte != 0)?;
+        let last = records.iter().rposition(|&byte| byte != 0)?;
+        let digest = Digest::of(&records[first..=last]).short();
+        Some(Self(digest.to_be_bytes().to_vec()))
+    }
+
     /// Reads the hexadecimal form in which an id is shown.
     pub(crate) fn from_hex(text: &str) -> Option<Self> {
         let byte = |at| u8::from_str_radix(text.get(at..at + 2)?, 16).ok();

@@ -11,6 +11,7 @@ mod error;
 mod expressions;
 mod ids;
 mod mapping;
+mod pe;
 mod profile;
 mod sections;
 mod startup;

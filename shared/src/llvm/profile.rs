@@ -29,23 +29,30 @@ impl<'a> Profile<'a> {
     pub(crate) fn parse(bytes: &'a [u8]) -> Result<Self> {
         let mut cursor = Cursor::new(bytes);
         let header = Header::parse(&mut cursor)?;
-        let build_id = first_build_id(cursor.take(header.build_ids_size)?)?;
+        let stated_id = first_build_id(cursor.take(header.build_ids_size)?)?;
         let record_bytes = cursor.take_items(header.records, header.record_size())?;
         cursor.take(header.padding_before_counters)?;
-        let (counters, _) = cursor.take_items(header.counters, WORD)?.as_chunks();
+        let counter_bytes = cursor.take_items(header.counters, WORD)?;
 
         let mut records = Vec::new();
         let mut claimed = 0;
+        // On Windows, padding of less than a word may come before the first counter.
+        let mut padding = None;
         for (index, bytes) in (0..).zip(record_bytes.chunks(header.record_size() as usize)) {
-            let (key, range) = header.read_record(index, bytes)?;
+            let (key, place) = header.read_record(index, bytes)?;
+            if *padding.get_or_insert(place.start % WORD) != place.start % WORD {
+                return Err(Malformed::CountersOutsideProfile(index));
+            }
+            let range = (place.start / WORD) as usize..(place.end / WORD) as usize;
             claimed += range.len();
             records.push((key, range));
         }
+        let (counters, _) = counter_bytes[padding.unwrap_or(0) as usize..].as_chunks();
         if claimed > counters.len() {
             return Err(Malformed::TooFewCounters);
         }
         Ok(Self {
-            build_id,
+            build_id: BuildId::choose(stated_id, record_bytes),
             records,
             counters,
         })
@@ -64,13 +71,13 @@ impl<'a> Profile<'a> {
 }
 
 /// Each id in the list is its size and then its bytes.
-fn first_build_id(list: &[u8]) -> Result<Option<BuildId>> {
+fn first_build_id(list: &[u8]) -> Result<Option<&[u8]>> {
     if list.is_empty() {
         return Ok(None);
     }
     let mut cursor = Cursor::new(list);
     let size = cursor.integer(WORD)?;
-    Ok(Some(BuildId::from(cursor.take(size)?)))
+    Ok(Some(cursor.take(size)?))
 }
 
 /// What differs between the versions of the format.
@@ -157,7 +164,8 @@ impl Header {
         (key + pointers + self.layout.record_tail).next_multiple_of(WORD)
     }
 
-    fn read_record(&self, index: u64, bytes: &[u8]) -> Result<(FunctionKey, Range<usize>)> {
+    /// Returns a function, and which bytes of the counters are its own.
+    fn read_record(&self, index: u64, bytes: &[u8]) -> Result<(FunctionKey, Range<u64>)> {
         let mut cursor = Cursor::new(bytes);
         let key = FunctionKey {
             name: cursor.integer(WORD)?,
@@ -172,11 +180,10 @@ impl Header {
         let pointer_mask = u64::MAX >> (64 - 8 * self.pointer_size);
         let offset = from_first_record.wrapping_sub(self.counters_delta) & pointer_mask;
 
-        let start = offset / WORD;
-        let end = start + count;
-        if !offset.is_multiple_of(WORD) || end > self.counters {
+        let end = offset.saturating_add(count * WORD);
+        if end.div_ceil(WORD) > self.counters {
             return Err(Malformed::CountersOutsideProfile(index));
         }
-        Ok((key, start as usize..end as usize))
+        Ok((key, offset..end))
     }
 }

@@ -1,5 +1,5 @@
-//! A small object file, linked into measured programs on Linux, that sets two defaults of the
-//! profiler runtime.
+//! A small object file, linked into measured programs on Linux and Windows, that sets two
+//! defaults of the profiler runtime.
 //!
 //! With it, a program that is started with an empty environment writes its profile where we want
 //! it, and not among the sources. And a program with no function of its own does not complain that
@@ -10,24 +10,30 @@ use object::{
     Architecture, BinaryFormat, Endianness, SectionKind, SymbolFlags, SymbolKind, SymbolScope,
 };
 
-/// The linker is told to use this for `__llvm_profile_filename`, which rustc has already defined.
+use super::pe;
+
+/// An ELF linker is told to use this for `__llvm_profile_filename`, which rustc has already defined.
 pub(crate) const DEFAULT_PROFILE_SYMBOL: &str = "__covsnap_default_profile";
 
 /// The object file for a target. `default_profile` is the pattern for a profile's path.
 ///
 /// Returns `None` for an architecture whose objects need flags that only its compiler knows.
 pub(crate) fn startup_object(triple: &str, default_profile: &str) -> Option<Vec<u8>> {
+    let is_windows = triple.contains("-windows");
     let architecture = match triple.split('-').next()? {
         "x86_64" if !triple.ends_with("x32") => Architecture::X86_64,
         "aarch64" => Architecture::Aarch64,
-        "i586" | "i686" => Architecture::I386,
+        "i586" | "i686" if !is_windows => Architecture::I386,
         _ => return None,
     };
+    let c_string = format!("{default_profile}\0");
+    if is_windows {
+        return pe::startup_object(architecture, c_string.as_bytes());
+    }
     let mut object = Object::new(BinaryFormat::Elf, architecture, Endianness::Little);
     // Without this note, the linker would make the stack executable.
     object.add_section(Vec::new(), b".note.GNU-stack".to_vec(), SectionKind::Other);
     define(&mut object, "__llvm_profile_counter_bias", &[0; 8]);
-    let c_string = format!("{default_profile}\0");
     define(&mut object, DEFAULT_PROFILE_SYMBOL, c_string.as_bytes());
     object.write().ok()
 }

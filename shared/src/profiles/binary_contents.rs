@@ -22,6 +22,8 @@ pub(super) struct Function {
 pub(super) struct BinaryContents {
     pub(super) path: PathBuf,
     pub(super) build_id: Option<BuildId>,
+    /// Whether its profiles may have an id that we cannot work out.
+    pub(super) hides_its_id: bool,
     /// Whether some of its code has block counters.
     pub(super) has_blocks: bool,
     /// The counters of each function. It is empty if profiles carry their own records.
@@ -82,6 +84,7 @@ impl BinaryContents {
         Ok(Self {
             path: path.to_owned(),
             build_id: binary.build_id(),
+            hides_its_id: binary.hides_its_id(),
             has_blocks: binary.has_blocks(),
             slots: table.slots,
             functions,

@@ -28,6 +28,8 @@ pub(crate) const DOCTESTS_FOLDER: &str = "doctests";
 #[derive(Default)]
 pub(crate) struct Catalog {
     binaries: HashMap<BuildId, LoadedBinary>,
+    /// Whether a binary has been loaded whose id we cannot work out.
+    has_hidden_id: bool,
     functions: HashMap<FunctionKey, Function>,
     /// Every function seen in any binary, including those that were not kept.
     seen: Mutex<HashSet<FunctionKey>>,
@@ -45,9 +47,9 @@ struct LoadedBinary {
 }
 
 impl Catalog {
-    /// Whether the binary with this build id has been loaded.
+    /// Whether the binary with this build id has been loaded, as far as can be told.
     pub(crate) fn knows(&self, id: &BuildId) -> bool {
-        self.binaries.contains_key(id)
+        self.has_hidden_id || self.binaries.contains_key(id)
     }
 
     /// The path of the binary with this build id.
@@ -82,6 +84,7 @@ impl Catalog {
                 holders.push(index);
             }
         }
+        self.has_hidden_id |= contents.hides_its_id;
         if let Some(id) = contents.build_id {
             let binary = LoadedBinary {
                 path: contents.path,

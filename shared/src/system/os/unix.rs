@@ -16,6 +16,9 @@ use super::exit::Exit;
 /// The environment variables that tell a process where its temporary folder is.
 pub(crate) const TEMPORARY_VARIABLES: &[&str] = &["TMPDIR"];
 
+/// Whether [`alias`] can give a folder a second name.
+pub(crate) const LINKS_FOLDERS: bool = true;
+
 /// The unit of `ru_maxrss`, in bytes.
 const RSS_UNIT: u64 = if cfg!(target_os = "macos") { 1 } else { 1024 };
 /// The bits of a file's mode that let its owner, its group or others execute it.

@@ -9,6 +9,9 @@ use super::exit::Exit;
 /// The environment variables that tell a process where its temporary folder is.
 pub(crate) const TEMPORARY_VARIABLES: &[&str] = &["TMPDIR", "TMP", "TEMP"];
 
+/// Whether [`alias`] can give a folder a second name. Here that needs a privilege.
+pub(crate) const LINKS_FOLDERS: bool = false;
+
 /// The system's temporary folder, whatever [`TEMPORARY_VARIABLES`] say.
 pub(crate) fn plain_temporary_folder() -> PathBuf {
     let system_root = std::env::var_os("SystemRoot").unwrap_or_else(|| r"C:\Windows".into());
