@@ -28,7 +28,7 @@ impl<'a> BlockRuntime<'a> {
         let is_known = matches!(target.split('-').next(), Some("x86_64" | "aarch64"))
             && (target.ends_with("-linux-gnu") || target.ends_with("-linux-musl"));
         let name = format!("{target}-{:016x}", Digest::of(SOURCE).short());
-        (plan.linux && is_known).then(|| Self {
+        is_known.then(|| Self {
             plan,
             target,
             folder: build_folder.join("blocks").join(name),

@@ -24,6 +24,8 @@ pub(super) enum BuildError {
     SeveralRunners { target: String },
     #[error("measuring needs Rust 1.78 or later, not 1.{minor}")]
     RustTooOld { minor: u32 },
+    #[error("{target} cannot be measured: its standard library has no profiler runtime")]
+    NoProfilerRuntime { target: String },
     #[error("cannot read the compiler's version: {description}")]
     UnreadableVersion { description: String },
     #[error("only cargo may start this program")]
@@ -52,6 +54,11 @@ impl InputError for BuildError {
             Self::ForeignInstrumentation { .. } => Some(
                 "take the coverage flags out of your rustc wrapper or CFLAGS, \
                  or set COVSNAP_PROFILE_RECORDS=1"
+                    .to_owned(),
+            ),
+            Self::NoProfilerRuntime { .. } => Some(
+                "measure with another --target, or use a toolchain that has `profiler_builtins` \
+                 for this one"
                     .to_owned(),
             ),
             _ => None,

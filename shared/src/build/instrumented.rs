@@ -9,7 +9,7 @@ use super::role::Role;
 use super::target_system::TargetSystem;
 use super::toolchain::Toolchain;
 use super::wrapper::USER_WRAPPER;
-use super::{layout, ledger, seed};
+use super::{layout, ledger, profiler_runtime, seed};
 use crate::llvm::startup_object;
 use crate::system::{
     BlockCounting, Digest, IoContext, Result, Stored, files, os, paths, temporary_root,
@@ -21,6 +21,9 @@ const WANTS_RECORDS: &str = "COVSNAP_PROFILE_RECORDS";
 
 /// This file is left in the state folder once a linker has been seen to strip DWARF.
 const LINKER_STRIPS: &str = "linker-strips";
+
+/// This file is left there once a linker has been seen to put other data on the counters' pages.
+const LINKER_CROWDS: &str = "linker-crowds-counters";
 
 /// The start of the name that stands in for a profiles folder whose path LLVM would misread.
 const STAND_IN_PREFIX: &str = "covsnap-link-";
@@ -65,10 +68,9 @@ impl Instrumented {
         let this = Self::choose(workspace, toolchain, wanted);
         this.store_plan()?;
         this.create_profiles_folder()?;
-        if this.plan.maps_counters {
-            for triple in toolchain.targets_and_host() {
-                this.write_startup_object(triple)?;
-            }
+        profiler_runtime::require(toolchain, options, &this.folder)?;
+        for triple in toolchain.targets_and_host() {
+            this.write_startup_object(triple)?;
         }
         Role::Compiler.install(&this.folder)?;
         this.seed(workspace, options, toolchain);
@@ -89,6 +91,8 @@ impl Instrumented {
             .map(|triple| TargetSystem::of(triple))
             .collect();
         let linux = systems.iter().all(|&system| system == TargetSystem::Linux);
+        let is_crowded =
+            systems.contains(&TargetSystem::Apple) && state.join(LINKER_CROWDS).exists();
         let names_by_build_id = toolchain.minor >= NAMES_BY_BUILD_ID_SINCE;
         let wants_records = std::env::var_os(WANTS_RECORDS).is_some_and(|value| value == "1")
             || state.join(LINKER_STRIPS).exists();
@@ -101,7 +105,7 @@ impl Instrumented {
             members: members.collect(),
             host: toolchain.host.clone(),
             linux,
-            maps_counters: systems.iter().all(|system| system.maps_counters()),
+            maps_counters: systems.iter().all(|system| system.maps_counters()) && !is_crowded,
             nightly: toolchain.is_nightly(),
             takes_env_set: toolchain.minor <= ENV_SET_UNTIL,
             names_by_build_id,
@@ -200,6 +204,13 @@ impl Instrumented {
     pub(crate) fn give_up_dwarf(&self) -> Result<bool> {
         files::write_file(&self.folder.with_file_name(LINKER_STRIPS), b"")?;
         Ok(self.plan.counters_only)
+    }
+
+    /// Makes the programs of later builds write their counters as they exit. Returns whether that
+    /// is a change.
+    pub(crate) fn give_up_mapping(&self) -> Result<bool> {
+        files::write_file(&self.folder.with_file_name(LINKER_CROWDS), b"")?;
+        Ok(self.plan.maps_counters)
     }
 
     /// Environment variables that make cargo build in this folder, through our rustc wrapper.

@@ -18,6 +18,7 @@ mod output;
 mod plan;
 mod play_role;
 mod profile_variable;
+mod profiler_runtime;
 mod receipt;
 mod recorded_call;
 mod role;

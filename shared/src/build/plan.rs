@@ -44,7 +44,7 @@ pub(super) struct Plan {
 impl Stored for Plan {
     const KIND: &str = "build plan";
     /// Raise this when the wrapper's flags change, too.
-    const VERSION: u32 = 4;
+    const VERSION: u32 = 5;
 }
 
 /// Whether cargo already asks rustc for line tables.
@@ -121,13 +121,14 @@ impl Plan {
             flags.push("-Cllvm-args=-profile-correlate=debug-info");
             flags.push("-Csplit-debuginfo=off");
         }
-        if debug_info == DebugInfo::Absent {
-            flags.push("-Cdebuginfo=line-tables-only");
-        }
         let triple = target.unwrap_or(&self.host);
         let system = TargetSystem::of(triple);
+        // Apple's debug info is not in the binary, so it would only cost a run of `dsymutil`.
+        if debug_info == DebugInfo::Absent && system != TargetSystem::Apple {
+            flags.push("-Cdebuginfo=line-tables-only");
+        }
         if self.maps_counters {
-            flags.push("-Cllvm-args=-runtime-counter-relocation");
+            flags.extend(system.mapping_flags());
         }
         if system == TargetSystem::Linux {
             flags.push("-Clink-arg=-Wl,--build-id=sha1");
@@ -192,6 +193,16 @@ mod tests {
         assert!(has("runtime-counter-relocation"));
         assert!(has("/INCREMENTAL:NO"));
         assert!(!has("-Wl,"));
+    }
+
+    #[test]
+    fn macos_gets_aligned_sections_in_place_of_relocated_counters() {
+        let target = Some("aarch64-apple-darwin");
+        let flags = plan().rustc_flags(Path::new("missing"), target, DebugInfo::Present);
+        let has = |part| flags.iter().any(|flag| flag.contains(part));
+        assert!(has("-sectalign,__DATA,__llvm_prf_cnts,0x4000"));
+        assert!(!has("runtime-counter-relocation"));
+        assert!(!has("--build-id"));
     }
 
     #[test]

@@ -3,10 +3,22 @@
 /// A longer folder leaves no room for our own names within the 260 characters that Windows allows.
 const LONGEST_WINDOWS_FOLDER: usize = 160;
 
+/// Makes the code reach its counters through a pointer, which the runtime aims at the profile.
+const RELOCATE_COUNTERS: [&str; 1] = ["-Cllvm-args=-runtime-counter-relocation"];
+
+/// Apple's runtime maps the profile over the counters themselves, and refuses unless these three
+/// sections start on a page. The records follow the counters, so that also keeps the last page free.
+const ALIGN_TO_PAGES: [&str; 3] = [
+    "-Clink-arg=-Wl,-sectalign,__DATA,__llvm_prf_cnts,0x4000",
+    "-Clink-arg=-Wl,-sectalign,__DATA,__llvm_prf_bits,0x4000",
+    "-Clink-arg=-Wl,-sectalign,__DATA,__llvm_prf_data,0x4000",
+];
+
 /// The systems on which the profiler runtime is set up in different ways.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum TargetSystem {
     Linux,
+    Apple,
     Windows,
     Other,
 }
@@ -15,6 +27,8 @@ impl TargetSystem {
     pub(super) fn of(triple: &str) -> Self {
         if triple.contains("linux") {
             Self::Linux
+        } else if triple.contains("-apple-") {
+            Self::Apple
         } else if triple.contains("-windows") {
             Self::Windows
         } else {
@@ -25,6 +39,15 @@ impl TargetSystem {
     /// Whether a program can keep its counters in its profile, so that no way of ending loses them.
     pub(super) fn maps_counters(self) -> bool {
         self != Self::Other
+    }
+
+    /// The flags for rustc without which a program cannot do so.
+    pub(super) fn mapping_flags(self) -> &'static [&'static str] {
+        match self {
+            Self::Linux | Self::Windows => &RELOCATE_COUNTERS,
+            Self::Apple => &ALIGN_TO_PAGES,
+            Self::Other => &[],
+        }
     }
 
     /// Whether the profiler runtime finds a folder by this path.

@@ -26,6 +26,7 @@ pub(super) fn profile(bytes: &[u8]) -> Option<()> {
 pub(super) fn mapping(bytes: &[u8]) -> Option<()> {
     let binary = Binary::parse(bytes).ok()?;
     let _ = binary.build_id();
+    let _ = binary.has_crowded_counters();
     let _ = binary.symbols(|_, _| {});
     let functions = binary.functions().ok()?;
     for record in &functions.records {

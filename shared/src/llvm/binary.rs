@@ -14,6 +14,7 @@ use super::bytes::Cursor;
 use super::counter_table::{self, CounterTable, Wanted};
 use super::error::{Malformed, Result};
 use super::ids::BuildId;
+use super::mach_o;
 use super::mapping::Mapping;
 use super::pe;
 use super::sections::{self, Record};
@@ -85,12 +86,23 @@ impl<'a> Binary<'a> {
 
     /// The id that its profiles have.
     pub(crate) fn build_id(&self) -> Option<BuildId> {
-        BuildId::choose(self.linker_id(), self.records().unwrap_or_default())
+        let stated = self.file.build_id().ok().flatten();
+        BuildId::choose(stated, self.records().unwrap_or_default())
     }
 
     /// The id that the linker stated, which changes with any of the code.
-    pub(crate) fn linker_id(&self) -> Option<&'a [u8]> {
-        self.file.build_id().ok().flatten()
+    pub(crate) fn linker_id(&self) -> Option<BuildId> {
+        match self.file.mach_uuid() {
+            Ok(Some(uuid)) => Some(BuildId::from(&uuid[..])),
+            _ => self.file.build_id().ok().flatten().map(BuildId::from),
+        }
+    }
+
+    /// Whether this is a Mach-O file in which the profile cannot be mapped over the counters.
+    pub(crate) fn has_crowded_counters(&self) -> bool {
+        let counters = self.section(Section::Counters);
+        self.file.format() == BinaryFormat::MachO
+            && counters.is_some_and(|counters| mach_o::shares_a_page(&self.file, &counters))
     }
 
     /// Whether its profiles may have an id that we cannot work out.
@@ -190,6 +202,9 @@ impl<'a> Binary<'a> {
     }
 
     pub(crate) fn functions(&self) -> Result<Functions<'a>> {
+        if !self.file.is_little_endian() {
+            return Err(Malformed::BigEndian);
+        }
         Ok(Functions {
             records: sections::records(self.data(Section::Functions)?)?,
             file_tables: sections::file_tables(self.data(Section::Files)?)?,

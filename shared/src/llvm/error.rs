@@ -9,6 +9,8 @@ pub(crate) enum Malformed {
     CutShort(usize),
     #[error("it is not a little-endian raw profile")]
     NotAProfile,
+    #[error("it is for a big-endian target, and those are not read")]
+    BigEndian,
     #[error("it has raw profile version {0}, and this release reads 9 to 11")]
     ProfileVersion(u64),
     #[error("its functions claim more counters than it has")]

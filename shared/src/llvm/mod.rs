@@ -10,6 +10,7 @@ mod counter_table;
 mod error;
 mod expressions;
 mod ids;
+mod mach_o;
 mod mapping;
 mod pe;
 mod profile;

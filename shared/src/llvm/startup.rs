@@ -1,5 +1,5 @@
-//! A small object file, linked into measured programs on Linux and Windows, that sets two
-//! defaults of the profiler runtime.
+//! A small object file, linked into measured programs, that sets two defaults of
+//! the profiler runtime.
 //!
 //! With it, a program that is started with an empty environment writes its profile where we want
 //! it, and not among the sources. And a program with no function of its own does not complain that
@@ -7,10 +7,11 @@
 
 use object::write::{Object, StandardSection, Symbol, SymbolSection};
 use object::{
-    Architecture, BinaryFormat, Endianness, SectionKind, SymbolFlags, SymbolKind, SymbolScope,
+    Architecture, BinaryFormat, Endianness, FileFlags, SectionKind, SymbolFlags, SymbolKind,
+    SymbolScope, elf,
 };
 
-use super::pe;
+use super::{mach_o, pe};
 
 /// An ELF linker is told to use this for `__llvm_profile_filename`, which rustc has already defined.
 pub(crate) const DEFAULT_PROFILE_SYMBOL: &str = "__covsnap_default_profile";
@@ -24,13 +25,30 @@ pub(crate) fn startup_object(triple: &str, default_profile: &str) -> Option<Vec<
         "x86_64" if !triple.ends_with("x32") => Architecture::X86_64,
         "aarch64" => Architecture::Aarch64,
         "i586" | "i686" if !is_windows => Architecture::I386,
+        "arm" | "armv7" => Architecture::Arm,
         _ => return None,
     };
     let c_string = format!("{default_profile}\0");
     if is_windows {
         return pe::startup_object(architecture, c_string.as_bytes());
     }
+    if triple.ends_with("-apple-darwin") {
+        let mut object = mach_o::empty_object(architecture);
+        // In a Mach-O file rustc's own definition is weak, so this one replaces it.
+        define(&mut object, "__llvm_profile_filename", c_string.as_bytes());
+        return object.write().ok();
+    }
+    if !triple.contains("linux") {
+        return None;
+    }
     let mut object = Object::new(BinaryFormat::Elf, architecture, Endianness::Little);
+    if architecture == Architecture::Arm {
+        object.flags = FileFlags::Elf {
+            os_abi: elf::ELFOSABI_NONE,
+            abi_version: 0,
+            e_flags: elf::EF_ARM_EABI_VER5,
+        };
+    }
     // Without this note, the linker would make the stack executable.
     object.add_section(Vec::new(), b".note.GNU-stack".to_vec(), SectionKind::Other);
     define(&mut object, "__llvm_profile_counter_bias", &[0; 8]);

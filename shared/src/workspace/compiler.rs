@@ -1,6 +1,6 @@
 //! Questions to the compiler that cargo's configuration names.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use cargo_metadata::cargo_platform::Cfg;
@@ -19,6 +19,15 @@ pub(crate) fn cfg_values(config: &CargoConfig, target: &str) -> Result<Vec<Cfg>>
     args.extend(rustflags(config, target));
     let printed = ask(config, &args)?;
     Ok(printed.lines().flat_map(str::parse).collect())
+}
+
+/// The folder of a target's standard library, which need not exist.
+pub(crate) fn library_folder(config: &CargoConfig, target: &str) -> Result<PathBuf> {
+    let args = [
+        "--print=target-libdir".to_owned(),
+        format!("--target={target}"),
+    ];
+    Ok(ask(config, &args)?.trim_end().into())
 }
 
 /// Like [`cfg_values`], but keeps the answer in `folder`, so that a rerun starts no compiler.
@@ -40,7 +49,7 @@ pub(crate) fn remembered_cfg_values(
 }
 
 /// The user's flags, which may add values. Cargo takes the first of these sources that is set.
-fn rustflags(config: &CargoConfig, target: &str) -> Vec<String> {
+pub(crate) fn rustflags(config: &CargoConfig, target: &str) -> Vec<String> {
     if let Ok(flags) = std::env::var("CARGO_ENCODED_RUSTFLAGS") {
         return flags.split_terminator('\x1f').map(str::to_owned).collect();
     }

@@ -13,7 +13,7 @@ use crate::affected::{
     BUILD_SCRIPT_INSTRUCTIONS, DataFile, ENV_MACRO_VARIABLES, Project, Setting, SourceTexts, State,
 };
 use crate::build::Inputs;
-use crate::llvm::{Binary, BuildId};
+use crate::llvm::Binary;
 use crate::profiles::Sources;
 use crate::run::session::TestRunner;
 use crate::system::files::{self, FileStamp};
@@ -266,7 +266,7 @@ fn binary_identity(path: &Path) -> Result<Digest> {
     let bytes = files::map(path)?;
     let binary = Binary::parse(&bytes).ok();
     Ok(match binary.and_then(|binary| binary.linker_id()) {
-        Some(id) => Digest::of(BuildId::from(id).to_string()),
+        Some(id) => Digest::of(id.to_string()),
         None => debug_digest(&FileStamp::of(path)),
     })
 }

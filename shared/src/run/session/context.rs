@@ -82,19 +82,24 @@ impl<'a> Session<'a> {
         }
     }
 
-    /// Builds. If the linker turns out to strip the debug info that the counters need, this builds
-    /// again in a way that needs none.
+    /// Builds. If the linker turns out to spoil what the counters need, this builds again in a way
+    /// that does without.
     pub(crate) fn build(&mut self, build: fn(&Builder<'_>) -> Result<Build>) -> Result<Build> {
         let built = build(&self.builder())?;
         let (Some(instrumented), Some(wanted)) = (&self.instrumented, self.instrumentation) else {
             return Ok(built);
         };
         let binaries = built.binaries(self.workspace);
-        if !binaries.iter().any(|path| lacks_dwarf(path)) || !instrumented.give_up_dwarf()? {
+        let any = |is_so| binaries.iter().any(|path| binary_is(path, is_so));
+        let note = if any(|binary| binary.lacks_dwarf()) && instrumented.give_up_dwarf()? {
+            "the linker strips debug info, so from now on profiles carry their own records"
+        } else if any(|binary| binary.has_crowded_counters()) && instrumented.give_up_mapping()? {
+            "the linker gives the counters no pages of their own, so from now on a program that is \
+             killed loses its counts"
+        } else {
             return Ok(built);
-        }
-        self.host
-            .note("the linker strips debug info, so from now on profiles carry their own records");
+        };
+        self.host.note(note);
         let afresh = Instrumented::prepare(self.workspace, self.cargo, &self.toolchain, wanted)?;
         self.instrumented = Some(afresh);
         build(&self.builder())
@@ -131,10 +136,10 @@ impl<'a> Session<'a> {
     }
 }
 
-/// Whether a binary has lost the DWARF that its profiles need.
-fn lacks_dwarf(path: &Path) -> bool {
+/// Whether a file is a binary of which something holds.
+fn binary_is(path: &Path, is_so: fn(&Binary<'_>) -> bool) -> bool {
     let Ok(bytes) = files::map(path) else {
         return false;
     };
-    Binary::parse(&bytes).is_ok_and(|binary| binary.lacks_dwarf())
+    Binary::parse(&bytes).is_ok_and(|binary| is_so(&binary))
 }
