@@ -47,4 +47,5 @@ mod survival;
 mod terminal;
 mod unmeasured;
 mod watching;
+mod wider_scope;
 mod wrapped_bodies;

@@ -5,10 +5,11 @@ use covsnap::coverage::{Caps, Floors, Percent, Place, ReportOptions};
 use covsnap::{MeasureDefaults, MeasureOptions};
 
 use crate::output_args::OutputArgs;
+use crate::scope_args::ScopeArgs;
 use crate::view_args::ViewArgs;
 
 /// The flags that change how the code is compiled for measuring.
-#[derive(Args, Clone, Copy)]
+#[derive(Args, Clone)]
 #[command(next_help_heading = "Measuring")]
 pub(crate) struct InstrumentArgs {
     /// Measure branches too
@@ -20,13 +21,16 @@ pub(crate) struct InstrumentArgs {
     /// Do not set cfg(coverage) for the measured crates
     #[arg(long)]
     no_cfg_coverage: bool,
+    #[command(flatten)]
+    pub(crate) scope: ScopeArgs,
 }
 
 impl InstrumentArgs {
-    pub(crate) fn options(self, defaults: &MeasureDefaults) -> MeasureOptions {
+    pub(crate) fn options(&self, defaults: &MeasureDefaults) -> MeasureOptions {
         let mut options = MeasureOptions::default();
         options.branches = self.branch || (defaults.branches() && !self.no_branch);
         options.no_cfg_coverage = self.no_cfg_coverage;
+        self.scope.apply(&mut options);
         options
     }
 }
@@ -42,7 +46,7 @@ pub(crate) struct MeasureArgs {
     #[arg(long, hide = true)]
     no_clean: bool,
     #[command(flatten)]
-    instrument: InstrumentArgs,
+    pub(crate) instrument: InstrumentArgs,
     #[command(flatten)]
     pub(crate) report: ReportArgs,
 }
@@ -65,6 +69,9 @@ pub(crate) struct ReportArgs {
     /// Leave out files whose paths match; repeatable
     #[arg(long, value_name = "REGEX")]
     ignore_filename_regex: Vec<String>,
+    /// Count the files in each package's examples folder
+    #[arg(long, conflicts_with = "ratchet")]
+    include_examples: bool,
     /// Leave out lines that hold only closing brackets
     #[arg(long)]
     ignore_braces: bool,
@@ -97,6 +104,7 @@ impl ReportArgs {
         options.raw = self.raw;
         options.absolute_paths = self.absolute_paths;
         options.ignore_filename_regex = self.ignore_filename_regex.clone();
+        options.include_examples = self.include_examples;
         options.ignore_braces = self.ignore_braces;
         options.explain = self.explain.clone();
         options.list_unmeasured = self.unmeasured;

@@ -9,6 +9,7 @@ mod html;
 mod output_args;
 mod outputs;
 mod reporting;
+mod scope_args;
 mod view_args;
 
 use std::process::ExitCode;

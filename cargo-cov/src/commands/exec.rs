@@ -27,6 +27,8 @@ impl Exec {
         let mut workspace = Workspace::load(&cargo)?;
         let defaults = MeasureDefaults::load(&workspace)?;
         defaults.choose_packages(&mut cargo, &mut workspace);
+        let scope = &self.measure.instrument.scope;
+        scope.choose_dependencies(&cargo, &mut workspace)?;
         let options = self.measure.options(&defaults);
         let reporting = Reporting::new(&self.measure.report, &workspace, console)?;
 

@@ -31,6 +31,8 @@ impl Nextest {
         let defaults = MeasureDefaults::load(&workspace)?;
         defaults.choose_packages(&mut cargo, &mut workspace);
         defaults.choose_features(&mut cargo, &workspace);
+        let scope = &self.measure.instrument.scope;
+        scope.choose_dependencies(&cargo, &mut workspace)?;
         let options = self.measure.options(&defaults);
         let reporting = Reporting::new(&self.measure.report, &workspace, console)?;
 

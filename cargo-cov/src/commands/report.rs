@@ -8,6 +8,7 @@ use covsnap_cli::{CommonArgs, Console, Exit};
 
 use crate::args::ReportArgs;
 use crate::reporting::Reporting;
+use crate::scope_args::ScopeArgs;
 
 /// The arguments of `cargo cov report`.
 #[derive(clap::Args)]
@@ -17,6 +18,8 @@ pub(super) struct Report {
     files: Vec<PathBuf>,
     #[command(flatten)]
     report: ReportArgs,
+    #[command(flatten)]
+    scope: ScopeArgs,
     #[command(flatten)]
     common: CommonArgs,
     #[command(flatten)]
@@ -47,15 +50,22 @@ impl Report {
                 "a file to merge, and there is none",
             )?;
         }
-        let workspace = Workspace::load_or_empty(&self.common.options())?;
+        let cargo = self.common.options();
+        let mut workspace = Workspace::load_or_empty(&cargo)?;
+        if self.files.is_empty() {
+            // What ran under `show-env` is counted only now, which needs their source.
+            self.scope.choose_dependencies(&cargo, &mut workspace)?;
+        }
         let reporting = Reporting::new(&self.report, &workspace, console)?;
         if self.files.is_empty() {
             // The runner stays open until the report is written.
             let runner = CoverageRunner::open(&workspace, console)?;
             let run = runner.last_run()?;
+            self.scope.check_measured(&run)?;
             return reporting.report_earlier(&run);
         }
         let run = Run::merge_files(&self.files, &workspace, console)?;
+        self.scope.check_measured(&run)?;
         reporting.report_earlier(&run)
     }
 }

@@ -23,9 +23,11 @@ pub(super) struct Run {
 impl Run {
     pub(super) fn run(&self, console: &Console) -> anyhow::Result<Exit> {
         let mut cargo = self.cargo.options();
-        let workspace = Workspace::load(&cargo)?;
+        let mut workspace = Workspace::load(&cargo)?;
         let defaults = MeasureDefaults::load(&workspace)?;
         defaults.choose_features(&mut cargo, &workspace);
+        let scope = &self.measure.instrument.scope;
+        scope.choose_dependencies(&cargo, &mut workspace)?;
         let options = self.measure.options(&defaults);
         let reporting = Reporting::new(&self.measure.report, &workspace, console)?;
 

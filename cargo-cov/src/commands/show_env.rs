@@ -23,6 +23,8 @@ impl ShowEnv {
         let mut workspace = Workspace::load(&cargo)?;
         let defaults = MeasureDefaults::load(&workspace)?;
         defaults.choose_packages(&mut cargo, &mut workspace);
+        let scope = &self.instrument.scope;
+        scope.choose_dependencies(&cargo, &mut workspace)?;
         let options = self.instrument.options(&defaults);
         let runner = CoverageRunner::open(&workspace, console)?;
         for (name, value) in runner.shell_environment(&cargo, &options)? {

@@ -50,6 +50,8 @@ impl Test {
         let defaults = MeasureDefaults::load(&workspace)?;
         defaults.choose_packages(&mut tests.cargo, &mut workspace);
         defaults.choose_features(&mut tests.cargo, &workspace);
+        let scope = &self.measure.instrument.scope;
+        scope.choose_dependencies(&tests.cargo, &mut workspace)?;
         let mut reporting = Reporting::new(&self.measure.report, &workspace, console)?;
         reporting.last_report = last_report;
         if result_stream(&tests.harness) == Stream::Stderr {

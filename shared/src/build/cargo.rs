@@ -10,6 +10,7 @@ use super::cargo_stderr::CargoStderr;
 use super::error::BuildError;
 use super::instrumented::Instrumented;
 use super::output::Build;
+use super::profile_variable::direct_profiles;
 use super::receipt::BUILD_TOKEN;
 use super::recorded_call::RecordedCall;
 use super::role::Role;
@@ -118,6 +119,9 @@ impl Builder<'_> {
 
         let mut build = self.run(&mut command)?;
         if let Some(instrumented) = self.instrumented {
+            if instrumented.measures_build_scripts() {
+                instrumented.script_profiles().keep_incoming()?;
+            }
             verify(&build.artifacts, self.workspace, instrumented, &token)?;
         }
 
@@ -192,9 +196,15 @@ impl Builder<'_> {
 
     /// A build script that uses a member would otherwise leave a profile among the sources.
     fn catch_build_script_profiles(&self, command: &mut Command) -> Result<()> {
-        if let Some(instrumented) = self.instrumented
-            && std::env::var_os("LLVM_PROFILE_FILE").is_none()
-        {
+        let Some(instrumented) = self.instrumented else {
+            return Ok(());
+        };
+        if instrumented.measures_build_scripts() {
+            // A build that failed has left what its scripts ran, and they may not run again.
+            let profiles = instrumented.script_profiles();
+            profiles.keep_incoming()?;
+            direct_profiles(command, &instrumented.pattern_in(&profiles.incoming()));
+        } else if std::env::var_os("LLVM_PROFILE_FILE").is_none() {
             let folder = self.scratch.work("build-scripts")?;
             command.env("LLVM_PROFILE_FILE", instrumented.pattern_in(&folder));
         }

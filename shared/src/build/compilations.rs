@@ -18,6 +18,8 @@ use crate::workspace::{Package, Workspace, compiler};
 pub(crate) struct Compilations {
     pub(crate) all: Vec<Compilation>,
     pub(crate) has_doctests: bool,
+    /// The build scripts were instrumented too.
+    pub(crate) has_build_scripts: bool,
 }
 
 /// One run of rustc on a target.
@@ -29,7 +31,7 @@ pub(crate) struct Compilation {
 
 impl Compilations {
     /// Stands for a build whose messages went to somebody else, in which anything may be compiled.
-    pub(crate) fn unknown(workspace: &Workspace) -> Self {
+    pub(crate) fn unknown(workspace: &Workspace, instrumented: &Instrumented) -> Self {
         let packages = workspace.packages.iter();
         let targets = packages.flat_map(|package| &package.targets);
         let all = targets.map(|target| Compilation {
@@ -39,6 +41,7 @@ impl Compilations {
         Self {
             all: all.collect(),
             has_doctests: false,
+            has_build_scripts: instrumented.plan.build_scripts,
         }
     }
 
@@ -72,13 +75,17 @@ impl Compilations {
                 all.push(Compilation {
                     root: files::resolve_dots(artifact.target.src_path.as_ref()),
                     configuration: match system {
-                        Some(options) => configuration(artifact, build, options.clone()),
+                        Some(options) => configuration(artifact, package, build, options.clone()),
                         None => Configuration::Unknown,
                     },
                 });
             }
         }
-        Self { all, has_doctests }
+        Self {
+            all,
+            has_doctests,
+            has_build_scripts: instrumented.plan.build_scripts,
+        }
     }
 }
 
@@ -123,9 +130,14 @@ fn system_options(
 /// Adds to a system's options those that cargo and the build script set for an artifact.
 fn configuration(
     artifact: &Artifact,
+    package: &Package,
     build: &Build,
     mut options: BTreeSet<CfgOption>,
 ) -> Configuration {
+    if !package.is_member {
+        options.remove(&CfgOption::named("coverage"));
+        options.remove(&CfgOption::named("coverage_nightly"));
+    }
     options.extend(artifact.features.iter().map(|it| CfgOption::feature(it)));
     let by_cargo = [
         ("test", artifact.profile.test),

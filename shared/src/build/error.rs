@@ -26,6 +26,8 @@ pub(super) enum BuildError {
     RustTooOld { minor: u32 },
     #[error("{target} cannot be measured: its standard library has no profiler runtime")]
     NoProfilerRuntime { target: String },
+    #[error("--include-build-script works only on Linux, and for Linux targets")]
+    BuildScriptsNeedLinux,
     #[error("cannot read the compiler's version: {description}")]
     UnreadableVersion { description: String },
     #[error("only cargo may start this program")]

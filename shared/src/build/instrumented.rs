@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use super::error::BuildError;
 use super::plan::{Member, Plan};
 use super::role::Role;
+use super::script_profiles::ScriptProfiles;
 use super::target_system::TargetSystem;
 use super::toolchain::Toolchain;
 use super::wrapper::USER_WRAPPER;
@@ -43,6 +44,7 @@ const ENV_SET_UNTIL: u32 = 97;
 pub(crate) struct Instrumentation {
     pub(crate) branches: bool,
     pub(crate) no_cfg_coverage: bool,
+    pub(crate) build_scripts: bool,
     /// The user's own commands do the building, so everything in the folder is theirs.
     pub(crate) external: bool,
 }
@@ -66,6 +68,9 @@ impl Instrumented {
             return Err(BuildError::RustTooOld { minor }.into());
         }
         let this = Self::choose(workspace, toolchain, wanted);
+        if wanted.build_scripts && !this.plan.linux {
+            return Err(BuildError::BuildScriptsNeedLinux.into());
+        }
         this.store_plan()?;
         this.create_profiles_folder()?;
         profiler_runtime::require(toolchain, options, &this.folder)?;
@@ -99,6 +104,7 @@ impl Instrumented {
         let members = workspace.packages.iter().map(|package| Member {
             folder: package.folder.clone(),
             name: package.name.clone(),
+            is_dependency: !package.is_member,
         });
 
         let mut plan = Plan {
@@ -111,6 +117,7 @@ impl Instrumented {
             names_by_build_id,
             counters_only: linux && names_by_build_id && !wants_records,
             branches: wanted.branches,
+            build_scripts: wanted.build_scripts,
             blocks: BlockCounting::from_env(),
             cfg_coverage: !wanted.no_cfg_coverage,
             profiles: PathBuf::new(),
@@ -193,6 +200,7 @@ impl Instrumented {
                 && matches!(
                     Plan::restore(&Plan::path(folder)),
                     Ok(Some(plan)) if plan.nightly == self.plan.nightly
+                        && !plan.members.iter().any(|member| member.is_dependency)
                 )
         };
         let mut folders = files::entries(&workspace.state_dir(Tool::Cov));
@@ -251,6 +259,14 @@ impl Instrumented {
         ledger::profiles_of(&self.plan.profiles, artifacts)
     }
 
+    pub(crate) fn measures_build_scripts(&self) -> bool {
+        self.plan.build_scripts
+    }
+
+    pub(crate) fn script_profiles(&self) -> ScriptProfiles {
+        ScriptProfiles::below(&self.plan.profiles)
+    }
+
     /// Removes what stands in for a path that LLVM would misread.
     pub(crate) fn remove_link(&self) -> Result<()> {
         if paths::file_name(&self.plan.profiles).starts_with(STAND_IN_PREFIX) {
@@ -268,6 +284,9 @@ fn folder_name(plan: &Plan, wanted: Instrumentation) -> String {
     }
     if plan.branches {
         name.push_str("-branch");
+    }
+    if plan.build_scripts {
+        name.push_str("-scripts");
     }
     if !plan.cfg_coverage {
         name.push_str("-no-cfg");

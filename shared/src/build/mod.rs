@@ -23,6 +23,7 @@ mod receipt;
 mod recorded_call;
 mod role;
 mod rustc_call;
+mod script_profiles;
 mod seed;
 mod suite;
 mod suites;

@@ -37,4 +37,18 @@ impl Build {
         paths.dedup();
         paths
     }
+
+    /// The build scripts of the workspace's members, as programs.
+    pub(crate) fn build_scripts(&self, workspace: &Workspace) -> Vec<PathBuf> {
+        let mut paths = Vec::new();
+        for artifact in &self.artifacts {
+            let is_member = workspace.package(&artifact.package_id).is_some();
+            if is_member && artifact.target.is_custom_build() {
+                paths.extend(artifact.filenames.first().map(PathBuf::from));
+            }
+        }
+        paths.sort();
+        paths.dedup();
+        paths
+    }
 }

@@ -16,6 +16,8 @@ use crate::system::{BlockCounting, Stored, os, paths};
 pub(super) struct Member {
     pub(super) folder: PathBuf,
     pub(super) name: String,
+    /// It is only instrumented like a member, and gets no `cfg(coverage)`.
+    pub(super) is_dependency: bool,
 }
 
 /// Everything that the wrapper's flags depend on.
@@ -35,6 +37,7 @@ pub(super) struct Plan {
     /// Profiles hold only counters, and DWARF says which function owns each.
     pub(super) counters_only: bool,
     pub(super) branches: bool,
+    pub(super) build_scripts: bool,
     pub(super) blocks: BlockCounting,
     pub(super) cfg_coverage: bool,
     /// The folder for profiles, by a path with no `%`, which LLVM would expand.
@@ -44,7 +47,7 @@ pub(super) struct Plan {
 impl Stored for Plan {
     const KIND: &str = "build plan";
     /// Raise this when the wrapper's flags change, too.
-    const VERSION: u32 = 5;
+    const VERSION: u32 = 6;
 }
 
 /// Whether cargo already asks rustc for line tables.
@@ -167,6 +170,7 @@ mod tests {
             names_by_build_id: true,
             counters_only: true,
             branches: false,
+            build_scripts: false,
             blocks: BlockCounting::WhereNeeded,
             cfg_coverage: true,
             profiles: PathBuf::new(),

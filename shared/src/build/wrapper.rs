@@ -35,6 +35,10 @@ pub(super) fn compile(folder: &Path, args: Vec<OsString>) -> Result<ExitStatus> 
         let args = Unwanted::Instrumentation.remove(&args, Path::new("."), folder)?;
         return compile_keeping_profiles(&mut rustc_command(&args)?, &call, &plan);
     };
+    let plan = Plan {
+        cfg_coverage: plan.cfg_coverage && !member.is_dependency,
+        ..plan.clone()
+    };
     let mut command = instrumenting_command(&args, &call, &plan, folder)?;
     Receipt::of(folder, &member.name, &call.crate_name).write()?;
     let block_flags = block_counters::rustc_flags(&args, &call, &plan, folder)?;
@@ -45,9 +49,9 @@ pub(super) fn compile(folder: &Path, args: Vec<OsString>) -> Result<ExitStatus> 
     Ok(status)
 }
 
-/// The member that a call compiles a part of, unless that part is its build script.
+/// The member that a call compiles a part of, unless that is a build script that is not measured.
 fn measured_member<'a>(call: &RustcCall, plan: &'a Plan) -> Option<&'a Member> {
-    if call.is_build_script() {
+    if call.is_build_script() && !plan.build_scripts {
         return None;
     }
     plan.member_in(Path::new(&std::env::var_os("CARGO_MANIFEST_DIR")?))

@@ -64,8 +64,12 @@ impl<'a> FileFilter<'a> {
         Some(FileRule::IgnoreRegex { pattern })
     }
 
-    /// Leaves out test targets, test modules and marked modules, unless the report is raw.
+    /// Leaves out test targets, test modules and marked modules, unless the report is raw, and
+    /// examples, unless they are asked for.
     fn module_rule(&self, file: &FileRun, recorded: Option<&FileRule>) -> Option<FileRule> {
+        if file.excluded && recorded == Some(&FileRule::ExamplesFolder) {
+            return (!self.options.include_examples).then_some(FileRule::ExamplesFolder);
+        }
         if !file.excluded || self.options.raw {
             return None;
         }

@@ -57,6 +57,14 @@ pub(super) fn gates_of_scope(scope: &Scope, report: &Report<'_>) -> Vec<Gate> {
     if package.is_some_and(|package| !report.run.packages.contains(package)) {
         return Vec::new();
     }
+    // The workspace's floors are not meant for its dependencies.
+    let members = &report.run.provenance.seen.members;
+    let has_only_dependencies = !report.run.packages.is_empty()
+        && !members.is_empty()
+        && members.is_disjoint(&report.run.packages);
+    if has_only_dependencies {
+        return Vec::new();
+    }
     let caps = Caps {
         unmeasured: scope.table.fail_unmeasured,
         ..scope.table.fail_uncovered

@@ -29,6 +29,8 @@ pub(crate) struct Provenance {
     pub(crate) selection: Option<Selection>,
     /// The packages whose documentation holds a doctest.
     pub(crate) with_doctests: BTreeSet<String>,
+    /// Whether build scripts were measured.
+    pub(crate) has_build_scripts: bool,
 }
 
 impl Provenance {
@@ -50,6 +52,7 @@ impl Provenance {
             seen,
             selection,
             with_doctests,
+            has_build_scripts,
         } = other;
         self.has_gaps |= has_gaps;
         for (path, theirs) in left_out {
@@ -62,6 +65,7 @@ impl Provenance {
         self.seen.add(seen);
         self.selection = Selection::sum(self.selection.take(), selection);
         self.with_doctests.extend(with_doctests);
+        self.has_build_scripts |= has_build_scripts;
     }
 }
 

@@ -16,6 +16,8 @@ pub struct ReportOptions {
     pub absolute_paths: bool,
     /// A file is left out if one of these matches its path in the repository.
     pub ignore_filename_regex: Vec<String>,
+    /// Whether the files in a package's `examples` folder count.
+    pub include_examples: bool,
     /// The revision that changed lines are counted from.
     pub diff: Option<String>,
     /// Whether to leave out the lines that hold only closing brackets, whatever the settings say.

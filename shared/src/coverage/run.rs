@@ -90,6 +90,18 @@ impl Run {
         Ok(run)
     }
 
+    /// Whether the run measured build scripts.
+    pub fn has_build_scripts(&self) -> bool {
+        self.provenance.has_build_scripts
+    }
+
+    /// Whether the package of this name was one of those that the run reports.
+    pub fn has_package(&self, name: &str) -> bool {
+        let wanted = name.replace('-', "_");
+        let mut names = self.packages.iter();
+        names.any(|name| name.replace('-', "_") == wanted)
+    }
+
     /// Records which tests were chosen. With `None`, all were.
     pub(crate) fn set_selection(&mut self, selection: Option<Selection>) {
         self.partial = selection.is_some();

@@ -105,7 +105,9 @@ impl<'a> MeasuredCode<'a> {
         began: SystemTime,
         host: &dyn Host,
     ) -> Result<Run> {
-        let mut run = self.sources.run_of(&self.bodies, packages, began, host)?;
+        let mut run = self
+            .sources
+            .run_of(&self.bodies, packages, compilations, began, host)?;
         run.provenance.holders = self.holders();
         run.provenance.unmeasured = survey(&self.sources, &self.bodies, compilations, &run);
         run.provenance.seen = seen_sources(&self.sources, &run);

@@ -22,6 +22,15 @@ pub(crate) struct FoundBinary {
 
 /// The instrumented binaries anywhere below a folder, each once. Build scripts are left out.
 pub(crate) fn binaries_below(folder: &Path) -> Vec<FoundBinary> {
+    instrumented_below(folder, |path| !is_build_script(path, folder))
+}
+
+/// The build scripts below a folder that hold instrumented code, each once.
+pub(crate) fn build_scripts_below(folder: &Path) -> Vec<FoundBinary> {
+    instrumented_below(folder, |path| is_build_script(path, folder))
+}
+
+fn instrumented_below(folder: &Path, is_wanted: impl Fn(&Path) -> bool) -> Vec<FoundBinary> {
     let programs: Vec<PathBuf> = WalkBuilder::new(folder)
         .standard_filters(false)
         .filter_entry(|entry| !is_cargo_cache(entry))
@@ -29,7 +38,7 @@ pub(crate) fn binaries_below(folder: &Path) -> Vec<FoundBinary> {
         .flatten()
         .map(DirEntry::into_path)
         .filter(|path| !path.is_symlink() && os::is_executable(path))
-        .filter(|path| !is_build_script(path, folder))
+        .filter(|path| is_wanted(path))
         .collect();
     let mut found: Vec<_> = programs
         .into_par_iter()

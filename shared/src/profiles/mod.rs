@@ -38,5 +38,5 @@ pub(crate) use code::MeasuredCode;
 pub(crate) use counter_sums::CounterSums;
 pub(crate) use doctest_name::doctest_name;
 pub(crate) use expected::{ExpectedProfile, Loss};
-pub(crate) use find_binaries::{binaries_below, is_up_to_date};
+pub(crate) use find_binaries::{binaries_below, build_scripts_below, is_up_to_date};
 pub(crate) use sources::{Sources, was_saved_since};

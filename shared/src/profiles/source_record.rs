@@ -17,7 +17,7 @@ pub(super) fn seen_sources(sources: &Sources<'_>, run: &Run) -> SeenSources {
         let is_wanted = run.packages.contains(&file.package.name) && !run.files.contains_key(&key);
         is_wanted.then(|| SeenFile::new(key, file.text))
     });
-    let members = workspace.packages.iter();
+    let members = workspace.members();
     SeenSources {
         members: members.map(|package| package.name.clone()).collect(),
         packages: run.packages.clone(),

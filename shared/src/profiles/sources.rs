@@ -1,6 +1,6 @@
 //! Which source files count, for which package, and what they say.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
@@ -10,6 +10,7 @@ use super::bodies::{Bodies, FileBodies};
 use super::forks::warn_of_forks;
 use super::module_tree::{Module, read_modules};
 use super::undeclared::read_undeclared;
+use crate::build::Compilations;
 use crate::coverage::{Body, FileRule, FileRun, Run};
 use crate::system::files::{self, FileStamp};
 use crate::system::{Host, Result};
@@ -37,6 +38,14 @@ pub(crate) struct SourceFile<'a> {
     pub(crate) text: &'a str,
     /// The package whose target includes it.
     pub(crate) package: &'a Package,
+}
+
+/// What a run keeps of a file that has counters.
+struct Standing<'a> {
+    /// The package that it counts for. With none, the run drops its counts.
+    package: Option<&'a Package>,
+    /// Why reports leave it out, if they do.
+    rule: Option<FileRule>,
 }
 
 impl<'a> Sources<'a> {
@@ -159,6 +168,7 @@ impl<'a> Sources<'a> {
         &self,
         bodies: &Bodies,
         packages: BTreeSet<String>,
+        compilations: &Compilations,
         began: SystemTime,
         host: &dyn Host,
     ) -> Result<Run> {
@@ -166,20 +176,22 @@ impl<'a> Sources<'a> {
             packages,
             ..Run::default()
         };
+        run.provenance.has_build_scripts = compilations.has_build_scripts;
+        let mut of_scripts = HashSet::new();
+        if compilations.has_build_scripts {
+            of_scripts = self.build_script_files(&run.packages);
+        }
         for file in &bodies.files {
             let key = self.workspace.relative(&file.path);
-            let package = match self.selected_owner(&file.path, &run.packages) {
-                Ok(package) => package,
-                Err(rule) => {
-                    run.provenance.left_out.insert(key, rule);
-                    continue;
-                }
-            };
-            let module = self.modules.get(&file.path);
-            if let Some(rule) = module.and_then(|module| module.flags.rule()) {
-                run.provenance.left_out.insert(key.clone(), rule);
+            let Standing { package, rule } = self.standing(&file.path, &run.packages, &of_scripts);
+            if let Some(rule) = &rule {
+                run.provenance.left_out.insert(key.clone(), rule.clone());
             }
-            let file_run = self.file_run(file, package)?;
+            let Some(package) = package else {
+                continue;
+            };
+            let mut file_run = self.file_run(file, package)?;
+            file_run.excluded = rule.is_some();
             if was_saved_since(&file.path, began) {
                 host.warn(&format!(
                     "{key} was saved during the run, so its counts may be on the wrong lines"
@@ -196,6 +208,64 @@ impl<'a> Sources<'a> {
         Ok(run)
     }
 
+    /// Decides what a run of `packages` keeps of a file. `of_scripts` are the measured scripts' files.
+    fn standing(
+        &self,
+        path: &Path,
+        packages: &BTreeSet<String>,
+        of_scripts: &HashSet<&Path>,
+    ) -> Standing<'a> {
+        let module = self.modules.get(path);
+        if let Some(module) = module
+            && of_scripts.contains(path)
+        {
+            return Standing {
+                package: Some(&self.workspace.packages[module.package]),
+                rule: None,
+            };
+        }
+        match self.selected_owner(path, packages) {
+            Ok(package) => Standing {
+                package: Some(package),
+                rule: module.and_then(|module| module.flags.rule()),
+            },
+            // The counts of examples are kept, since `--include-examples` is a choice of the report.
+            Err(rule @ FileRule::ExamplesFolder) => {
+                let package = self.workspace.package_at(path);
+                Standing {
+                    package: package.filter(|it| packages.contains(&it.name) && path.exists()),
+                    rule: Some(rule),
+                }
+            }
+            Err(rule) => Standing {
+                package: None,
+                rule: Some(rule),
+            },
+        }
+    }
+
+    /// The build scripts of these packages, and the modules that they declare.
+    fn build_script_files(&self, packages: &BTreeSet<String>) -> HashSet<&Path> {
+        let mut waiting = Vec::new();
+        for package in &self.workspace.packages {
+            for target in &package.targets {
+                if target.is_custom_build() && packages.contains(&package.name) {
+                    waiting.push(files::resolve_dots(target.src_path.as_ref()));
+                }
+            }
+        }
+        let mut found = HashSet::new();
+        while let Some(path) = waiting.pop() {
+            if let Some((path, module)) = self.modules.get_key_value(&path)
+                && found.insert(path.as_path())
+            {
+                let children = module.children.iter().filter(|child| !child.excluded);
+                waiting.extend(children.map(|child| child.path.clone()));
+            }
+        }
+        found
+    }
+
     fn file_run(&self, file: &FileBodies, package: &Package) -> Result<FileRun> {
         let module = self.modules.get(&file.path);
         let source = match module {
@@ -205,7 +275,6 @@ impl<'a> Sources<'a> {
         Ok(FileRun {
             source: Some(source),
             package: Some(package.name.clone()),
-            excluded: module.is_some_and(|module| module.flags.excluded),
             bodies: file.bodies.clone(),
             ..FileRun::default()
         })

@@ -1,5 +1,6 @@
 //! The workspace as `cargo metadata` describes it: its packages and its folders.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -24,6 +25,8 @@ pub struct Workspace {
     /// Where the ordinary build keeps its intermediate files.
     pub(crate) build_dir: PathBuf,
     pub(crate) packages: Vec<Package>,
+    /// The packages that are reported in place of the selected ones, if there are any.
+    pub(crate) measured_dependencies: BTreeSet<String>,
     /// What `rustc -vV` printed, if it has been asked already.
     pub(crate) compiler: Option<String>,
     /// The manifest to give cargo, where the user's path to it leads through a link.
@@ -60,6 +63,7 @@ impl Workspace {
         Ok(Self {
             repository: repository_above(&root),
             packages: members(&metadata, options),
+            measured_dependencies: BTreeSet::new(),
             compiler: None,
             real_manifest,
             metadata: metadata.workspace_metadata,
@@ -97,6 +101,7 @@ impl Workspace {
             target_dir: root.join("target"),
             build_dir: root.join("target"),
             packages: Vec::new(),
+            measured_dependencies: BTreeSet::new(),
             compiler: None,
             real_manifest: None,
             metadata: serde_json::Value::Null,
@@ -150,6 +155,11 @@ impl Workspace {
         manifests
     }
 
+    /// The packages, without the dependencies that `--dep-coverage` has added.
+    pub(crate) fn members(&self) -> impl Iterator<Item = &Package> {
+        self.packages.iter().filter(|package| package.is_member)
+    }
+
     /// The member with this id.
     pub(crate) fn package(&self, id: &PackageId) -> Option<&Package> {
         self.packages.iter().find(|package| package.id == *id)
@@ -182,8 +192,13 @@ pub(crate) fn cargo() -> Command {
 }
 
 fn read_metadata(options: &CargoOptions) -> Result<Metadata> {
+    run_metadata(&["--no-deps".to_owned()], options)
+}
+
+/// Runs `cargo metadata` with these arguments.
+pub(super) fn run_metadata(args: &[String], options: &CargoOptions) -> Result<Metadata> {
     let mut command = cargo();
-    command.args(["metadata", "--no-deps", "--format-version=1"]);
+    command.arg("metadata").args(args).arg("--format-version=1");
     command.args(options.location_args());
     let json = process::output(&mut command)?;
     Ok(serde_json::from_slice(&json).map_err(UnreadableMetadata)?)
@@ -229,17 +244,10 @@ fn members(metadata: &Metadata, options: &CargoOptions) -> Vec<Package> {
     let mut members = Vec::new();
     for package in metadata.workspace_packages() {
         let by_default = !defaults.is_available() || defaults.contains(&package.id);
-        let folder = package.manifest_path.parent().map(PathBuf::from);
         members.push(Package {
-            id: package.id.clone(),
-            name: package.name.to_string(),
-            folder: folder.unwrap_or_default(),
-            targets: package.targets.clone(),
-            dependencies: package.dependencies.clone(),
-            features: package.features.keys().cloned().collect(),
             selected: options.selects(&package.name).unwrap_or(by_default),
             by_default,
-            metadata: package.metadata.clone(),
+            ..Package::of(package)
         });
     }
     members

@@ -5,6 +5,7 @@ mod cargo_options;
 mod change_detector;
 mod changes;
 pub(crate) mod compiler;
+mod dependencies;
 mod file_lookup;
 pub(crate) mod git;
 pub(crate) mod manifest;

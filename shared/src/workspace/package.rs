@@ -1,4 +1,4 @@
-//! A member of the workspace.
+//! A member of the workspace, or a dependency that is instrumented like one.
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
@@ -15,6 +15,8 @@ pub(crate) struct Package {
     pub(crate) dependencies: Vec<Dependency>,
     /// The names of the features that it declares.
     pub(crate) features: BTreeSet<String>,
+    /// Only `--dep-coverage` brings in packages that are no members.
+    pub(crate) is_member: bool,
     /// This run's options select it.
     pub(crate) selected: bool,
     /// A run with no options would select it.
@@ -24,6 +26,23 @@ pub(crate) struct Package {
 }
 
 impl Package {
+    /// A member that is not selected.
+    pub(super) fn of(package: &cargo_metadata::Package) -> Self {
+        let folder = package.manifest_path.parent().map(PathBuf::from);
+        Self {
+            id: package.id.clone(),
+            name: package.name.to_string(),
+            folder: folder.unwrap_or_default(),
+            targets: package.targets.clone(),
+            dependencies: package.dependencies.clone(),
+            features: package.features.keys().cloned().collect(),
+            is_member: true,
+            selected: false,
+            by_default: false,
+            metadata: package.metadata.clone(),
+        }
+    }
+
     pub(crate) fn manifest(&self) -> PathBuf {
         self.folder.join("Cargo.toml")
     }

@@ -21,6 +21,8 @@ pub(super) enum MeasureError {
     NothingToReport,
     #[error("the build of `show-env` is gone")]
     ShellBuildGone,
+    #[error("`show-env` was given the package `{name}`, which is no member of the workspace")]
+    ShellPackageUnknown { name: String },
 }
 
 impl InputError for MeasureError {
@@ -37,6 +39,7 @@ impl InputError for MeasureError {
                 "start again with `cargo cov clean`, or with a run that reports"
             }
             Self::NothingToReport => "run `cargo cov` first",
+            Self::ShellPackageUnknown { .. } => "give `report` the same --dep-coverage",
             Self::ShellBuildGone => "run `cargo cov show-env` again",
         };
         Some(help.to_owned())

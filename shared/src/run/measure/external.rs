@@ -8,6 +8,7 @@ use std::time::SystemTime;
 
 use ignore::{DirEntry, WalkBuilder};
 
+use super::build_scripts;
 use super::error::MeasureError;
 use super::instrumented_build::{InstrumentedBuild, selected_packages};
 use super::measured::Measured;
@@ -185,6 +186,9 @@ impl<'a> Environment<'a> {
     /// Works out the variables, and removes the profiles of what ran under them before.
     pub(super) fn prepare(session: &'a Session<'_>) -> Result<Self> {
         let instrumented = session.instrumented.as_ref().ok_or(Error::Build)?;
+        if instrumented.measures_build_scripts() {
+            build_scripts::set_apart(instrumented)?;
+        }
         let folder = instrumented.loose_profiles();
         files::empty_folder(&folder)?;
         let mut variables = instrumented.cargo_env(session.workspace, &session.toolchain);
@@ -208,12 +212,14 @@ pub(super) fn gather(
     packages: BTreeSet<String>,
     host: &dyn Host,
 ) -> Result<Run> {
+    let mut scripts = build_scripts::set_apart(instrumented)?;
+    scripts.retain(|path| instrumented.measures_build_scripts() && is_up_to_date(path, workspace));
     let binaries: Vec<_> = binaries_below(&instrumented.folder)
         .into_iter()
         .map(|binary| binary.path)
         .filter(|path| is_up_to_date(path, workspace))
         .collect();
-    let mut code = MeasuredCode::read(workspace, &binaries)?;
+    let mut code = MeasuredCode::read(workspace, &[&binaries[..], &scripts].concat())?;
 
     let mut total = CounterSums::read(&instrumented.loose_profiles())?;
     if let Some(&profile) = code.unknown_profiles(&total).first() {
@@ -228,11 +234,12 @@ pub(super) fn gather(
         .map(DirEntry::into_path);
     let compile_time_folders = instrumented.compile_time_profiles(built_files);
     total.add(CounterSums::read_all(&compile_time_folders)?);
+    total.add(build_scripts::sums_of(&scripts, instrumented)?);
 
     code.add(&total, host)?;
     if code.bodies.files.is_empty() {
         host.warn("nothing was built with cargo under these variables, so nothing was measured");
     }
-    let compilations = Compilations::unknown(workspace);
+    let compilations = Compilations::unknown(workspace, instrumented);
     code.to_run(packages, &compilations, SystemTime::now(), host)
 }

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
+use super::build_scripts;
 use super::error::MeasureError;
 use crate::build::{Build, Compilations, Instrumented};
 use crate::coverage::Run;
@@ -33,8 +34,13 @@ impl<'a> InstrumentedBuild<'a> {
     /// Takes note of a build's binaries. It returns `None` if the session does not instrument.
     pub(crate) fn new(session: &'a Session<'a>, build: &'a Build) -> Option<Self> {
         let instrumented = session.instrumented.as_ref()?;
+        let mut paths = build.binaries(session.workspace);
+        if instrumented.measures_build_scripts() {
+            paths.extend(build.build_scripts(session.workspace));
+            paths.sort();
+        }
         let mut binaries = Vec::new();
-        for path in build.binaries(session.workspace) {
+        for path in paths {
             let stamp = FileStamp::of(&path);
             binaries.push(StampedBinary { path, stamp });
         }
@@ -75,13 +81,18 @@ impl<'a> InstrumentedBuild<'a> {
         self.session.scratch.work(DOCTESTS_FOLDER)
     }
 
-    /// Reads what proc macros ran while the build was made.
+    /// Reads what proc macros and measured build scripts ran while the build was made.
     pub(super) fn compile_time_sums(&self) -> Result<CounterSums> {
         let artifacts = self.build.artifacts.iter();
         let made = artifacts
             .flat_map(|artifact| &artifact.filenames)
             .map(PathBuf::from);
-        CounterSums::read_all(&self.instrumented.compile_time_profiles(made))
+        let mut sums = CounterSums::read_all(&self.instrumented.compile_time_profiles(made))?;
+        if self.instrumented.measures_build_scripts() {
+            let scripts = self.build.build_scripts(self.session.workspace);
+            sums.add(build_scripts::sums_of(&scripts, self.instrumented)?);
+        }
+        Ok(sums)
     }
 
     /// Reads and removes the profiles of programs that had no test's folder to write to.
@@ -161,6 +172,9 @@ impl<'a> InstrumentedBuild<'a> {
 
 /// The names of the packages that the user selected.
 pub(super) fn selected_packages(workspace: &Workspace) -> BTreeSet<String> {
+    if !workspace.measured_dependencies.is_empty() {
+        return workspace.measured_dependencies.clone();
+    }
     workspace
         .packages
         .iter()

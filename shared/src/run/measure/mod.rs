@@ -5,6 +5,7 @@
 
 mod audit;
 mod audit_findings;
+mod build_scripts;
 mod collector;
 mod defaults;
 mod doctest_sums;

@@ -15,7 +15,7 @@ const NAMED_MEMBERS: usize = 5;
 /// At the root of a workspace a user may expect all of it, so this names the members left out.
 pub(super) fn note_other_members(workspace: &Workspace, cargo: &CargoOptions, host: &dyn Host) {
     let mut others = Vec::new();
-    for package in workspace.packages.iter().filter(|it| !it.selected) {
+    for package in workspace.members().filter(|it| !it.selected) {
         others.push(package.name.as_str());
     }
     let were_chosen = cargo.workspace || !cargo.packages.is_empty();

@@ -14,6 +14,8 @@ pub struct MeasureOptions {
     pub branches: bool,
     /// Build without `--cfg coverage`.
     pub no_cfg_coverage: bool,
+    /// Measure the build scripts too.
+    pub build_scripts: bool,
     /// Keep the counts for the next runs to add to, until one is reported.
     pub accumulate: bool,
     /// Record what each test runs. The tests must be isolated.

@@ -203,6 +203,7 @@ impl<'a> CoverageRunner<'a> {
         let wanted = Instrumentation {
             branches: options.branches,
             no_cfg_coverage: options.no_cfg_coverage,
+            build_scripts: options.build_scripts,
             external: built_by == BuiltBy::User,
         };
         Session::open(Tool::Cov, self.workspace, cargo, Some(wanted), self.host)
@@ -239,6 +240,14 @@ impl<'a> CoverageRunner<'a> {
                 let Some(instrumented) = Instrumented::reopen(folder)? else {
                     return Err(MeasureError::ShellBuildGone.into());
                 };
+                let is_known = |name: &&String| {
+                    let mut known = self.workspace.packages.iter();
+                    known.any(|package| package.name == **name)
+                };
+                if let Some(name) = packages.iter().find(|name| !is_known(name)) {
+                    let name = name.clone();
+                    return Err(MeasureError::ShellPackageUnknown { name }.into());
+                }
                 let packages = packages.into_iter().collect();
                 let run = external::gather(&instrumented, self.workspace, packages, self.host)?;
                 Ok(Run { branches, ..run })

@@ -65,7 +65,7 @@ fn measure_keys(scopes: &[Scope], workspace: &Workspace) -> Result<MeasureKeys, 
         let Some(keys) = scope.table.measure_keys() else {
             continue;
         };
-        if found.is_some() || (scope.package.is_some() && workspace.packages.len() > 1) {
+        if found.is_some() || (scope.package.is_some() && workspace.members().count() > 1) {
             let manifest = scope.manifest.clone();
             return Err(MisplacedKeys { manifest });
         }
