@@ -1,9 +1,10 @@
 //! The flags that several subcommands share.
 
 use clap::Args;
-use covsnap::coverage::{Caps, Floors, Percent, Place, ReportOptions};
-use covsnap::{MeasureDefaults, MeasureOptions};
+use covsnap::coverage::{Caps, Floors, Percent, Place, ReportOptions, Watermarks};
+use covsnap::{MeasureDefaults, MeasureOptions, Systems};
 
+use crate::idle_args::{IdleBuildArgs, IdleReportArgs};
 use crate::output_args::OutputArgs;
 use crate::scope_args::ScopeArgs;
 use crate::view_args::ViewArgs;
@@ -23,6 +24,17 @@ pub(crate) struct InstrumentArgs {
     no_cfg_coverage: bool,
     #[command(flatten)]
     pub(crate) scope: ScopeArgs,
+    /// Do not set cfg(coverage_nightly) under a nightly compiler
+    #[arg(long, hide_short_help = true)]
+    no_cfg_coverage_nightly: bool,
+    /// Measure only the code that is compiled for --target
+    #[arg(long, conflicts_with = "coverage_host_only", hide_short_help = true)]
+    coverage_target_only: bool,
+    /// Measure only the code that is compiled for this system
+    #[arg(long, hide_short_help = true)]
+    coverage_host_only: bool,
+    #[command(flatten)]
+    idle: IdleBuildArgs,
 }
 
 impl InstrumentArgs {
@@ -31,6 +43,12 @@ impl InstrumentArgs {
         options.branches = self.branch || (defaults.branches() && !self.no_branch);
         options.no_cfg_coverage = self.no_cfg_coverage;
         self.scope.apply(&mut options);
+        options.no_cfg_coverage_nightly = self.no_cfg_coverage_nightly;
+        if self.coverage_target_only {
+            options.systems = Systems::TargetOnly;
+        } else if self.coverage_host_only {
+            options.systems = Systems::HostOnly;
+        }
         options
     }
 }
@@ -42,9 +60,12 @@ pub(crate) struct MeasureArgs {
     /// Report nothing, and keep the counts for the next runs to add to until `report`
     #[arg(long, conflicts_with_all = ["ViewArgs", "OutputArgs", "GateArgs", "diff", "explain", "unmeasured"])]
     no_report: bool,
-    /// Accepted from cargo-llvm-cov; nothing is ever cleaned
-    #[arg(long, hide = true)]
+    /// Add this run's counts to those of the last run
+    #[arg(long)]
     no_clean: bool,
+    /// Do not fail because a test or the program failed
+    #[arg(long)]
+    pub(crate) ignore_run_fail: bool,
     #[command(flatten)]
     pub(crate) instrument: InstrumentArgs,
     #[command(flatten)]
@@ -55,8 +76,21 @@ impl MeasureArgs {
     pub(crate) fn options(&self, defaults: &MeasureDefaults) -> MeasureOptions {
         let mut options = self.instrument.options(defaults);
         options.accumulate = self.no_report;
+        options.add_last_run = self.no_clean;
         options
     }
+}
+
+/// The flags of a subcommand that runs tests, by which it runs fewer of them or none.
+#[derive(Args, Clone)]
+#[command(next_help_heading = "Measuring")]
+pub(crate) struct SkipArgs {
+    /// With --workspace, report on this package but do not run its tests
+    #[arg(long, value_name = "SPEC", requires = "workspace")]
+    pub(crate) exclude_from_test: Vec<String>,
+    /// cargo-llvm-cov's older way to say `report`
+    #[arg(long, conflicts_with = "no_report", hide = true)]
+    pub(crate) no_run: bool,
 }
 
 /// The flags that say what a report counts, where it goes and what it must reach.
@@ -72,6 +106,15 @@ pub(crate) struct ReportArgs {
     /// Count the files in each package's examples folder
     #[arg(long, conflicts_with = "ratchet")]
     include_examples: bool,
+    /// Leave out this package's files, though its tests run; repeatable
+    #[arg(long, value_name = "SPEC")]
+    exclude_from_report: Vec<String>,
+    /// Leave the records of functions out of lcov and JSON
+    #[arg(long, hide_short_help = true)]
+    skip_functions: bool,
+    /// The percentages from which the HTML shows a figure as good and as fair [default: 80,50]
+    #[arg(long, value_name = "HIGH,LOW", hide_short_help = true)]
+    coverage_watermark: Option<Watermarks>,
     /// Leave out lines that hold only closing brackets
     #[arg(long)]
     ignore_braces: bool,
@@ -96,6 +139,8 @@ pub(crate) struct ReportArgs {
     pub(crate) outputs: OutputArgs,
     #[command(flatten)]
     pub(crate) gates: GateArgs,
+    #[command(flatten)]
+    pub(crate) idle: IdleReportArgs,
 }
 
 impl ReportArgs {
@@ -105,6 +150,9 @@ impl ReportArgs {
         options.absolute_paths = self.absolute_paths;
         options.ignore_filename_regex = self.ignore_filename_regex.clone();
         options.include_examples = self.include_examples;
+        options.exclude_packages = self.exclude_from_report.clone();
+        options.skip_functions = self.skip_functions;
+        options.watermarks = self.coverage_watermark.unwrap_or_default();
         options.ignore_braces = self.ignore_braces;
         options.explain = self.explain.clone();
         options.list_unmeasured = self.unmeasured;

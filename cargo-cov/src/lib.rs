@@ -6,10 +6,12 @@ mod args;
 mod commands;
 mod github;
 mod html;
+mod idle_args;
 mod output_args;
 mod outputs;
 mod reporting;
 mod scope_args;
+mod shell_syntax;
 mod view_args;
 
 use std::process::ExitCode;

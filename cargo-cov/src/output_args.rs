@@ -46,7 +46,7 @@ pub(crate) struct OutputArgs {
     /// Where the format with no path of its own goes [default: stdout]
     #[arg(long, value_name = "PATH")]
     output_path: Option<PathBuf>,
-    /// Where the HTML goes
+    /// Where the HTML goes. Without HTML, --text writes a file for each source file in DIR/text
     #[arg(long, value_name = "DIR")]
     output_dir: Option<PathBuf>,
     /// Write the HTML and open it in the browser
@@ -97,9 +97,9 @@ impl OutputArgs {
         }
 
         let html = self.html_folder(target_dir);
-        if self.output_dir.is_some() && html.is_none() {
+        if self.output_dir.is_some() && html.is_none() && self.text_folder().is_none() {
             bail!(
-                "--output-dir is for --html\n  help: other formats take a path, as in --lcov=PATH"
+                "--output-dir is for --html and --text\n  help: other formats take a path, as in --lcov=PATH"
             );
         }
         if html.as_deref().is_some_and(means_stdout) {
@@ -110,6 +110,7 @@ impl OutputArgs {
         Ok(Outputs {
             files,
             html,
+            text_folder: self.text_folder(),
             table_path: table_path.map(Path::to_owned),
         })
     }
@@ -165,7 +166,10 @@ impl OutputArgs {
         ];
         let mut requests = Vec::new();
         for (flag, value, content) in formats {
-            if let Some(path) = value {
+            let has_folder = flag == "text" && self.text_folder().is_some();
+            if let Some(path) = value
+                && !has_folder
+            {
                 requests.push(Request {
                     flag,
                     content,
@@ -214,6 +218,13 @@ impl OutputArgs {
             return Some(folder.clone());
         }
         Some(target_dir.join("cov").join("html"))
+    }
+
+    /// `--text` takes `--output-dir` if it has no other destination, and the HTML does not take it.
+    fn text_folder(&self) -> Option<PathBuf> {
+        let has_no_path = self.text == Some(None) && self.output_path.is_none();
+        let folder = file_of(self.output_dir.as_deref())?;
+        (has_no_path && self.html.is_none() && !self.open).then(|| folder.join("text"))
     }
 
     fn flags_without_path(&self) -> Vec<&'static str> {
@@ -393,7 +404,10 @@ mod tests {
 
     #[test]
     fn output_dir_needs_html() {
-        check_refused("--lcov --output-dir a", "--output-dir is for --html");
+        check_refused(
+            "--lcov --output-dir a",
+            "--output-dir is for --html and --text",
+        );
     }
 
     #[test]

@@ -29,6 +29,8 @@ pub(crate) struct Outputs {
     pub(crate) files: Vec<Output>,
     /// The folder for the HTML report, if one is wanted.
     pub(crate) html: Option<PathBuf>,
+    /// The folder that gets one file of annotated source for each source file.
+    pub(crate) text_folder: Option<PathBuf>,
     /// The table is also written here when no format took `--output-path`.
     pub(crate) table_path: Option<PathBuf>,
 }
@@ -41,6 +43,7 @@ impl Outputs {
             .iter()
             .filter_map(|output| output.path.as_ref())
             .chain(&self.html)
+            .chain(&self.text_folder)
             .chain(&self.table_path)
             .filter_map(|path| std::path::absolute(path).ok())
             .map(|path| with_canonical_folder(&path).unwrap_or(path))

@@ -8,12 +8,12 @@ use std::path::Path;
 use std::process::Stdio;
 
 use anyhow::{Result, bail};
-use covsnap::coverage::{LineRecord, Report, Run, Settings};
-use covsnap::emit::{Table, View};
-use covsnap::{Host, MeasureOptions, Measured, Workspace, write_file};
+use covsnap::coverage::{LineRecord, Report, ReportOptions, Run, Settings};
+use covsnap::emit::{self, Table, View};
+use covsnap::{CargoOptions, Host, MeasureOptions, Measured, Workspace, write_file};
 use covsnap_cli::{Console, Exit, Stream};
 
-use crate::args::ReportArgs;
+use crate::args::{MeasureArgs, ReportArgs};
 use crate::outputs::{Content, Output, Outputs, render};
 use crate::{github, html};
 
@@ -30,6 +30,9 @@ pub(crate) struct Reporting<'a> {
     workspace: &'a Workspace,
     console: &'a Console,
     settings: Settings,
+    options: ReportOptions,
+    /// Whether a failed test or program leaves the exit code as it is.
+    ignores_failure: bool,
     pub(crate) outputs: Outputs,
     /// Where the table and other text for people go.
     stream: Stream,
@@ -48,7 +51,9 @@ impl<'a> Reporting<'a> {
         if args.gates.gate_partial {
             settings.gate_partial_runs();
         }
-        args.options().check(workspace)?;
+        let options = args.options();
+        options.check(workspace)?;
+        args.idle.check(console)?;
 
         let stream = match outputs.on_stdout() {
             Some(Content::SavedRun) if io::stdout().is_terminal() => {
@@ -62,10 +67,33 @@ impl<'a> Reporting<'a> {
             workspace,
             console,
             settings,
+            options,
+            ignores_failure: false,
             outputs,
             stream,
             last_report: None,
         })
+    }
+
+    /// The same for a subcommand that measures first.
+    pub(crate) fn after(
+        args: &'a MeasureArgs,
+        workspace: &'a Workspace,
+        console: &'a Console,
+    ) -> Result<Self> {
+        Ok(Self {
+            ignores_failure: args.ignore_run_fail,
+            ..Self::new(&args.report, workspace, console)?
+        })
+    }
+
+    /// Narrows the report of an earlier run to the packages that cargo's flags select.
+    pub(crate) fn narrow_to(&mut self, cargo: &CargoOptions) -> Result<()> {
+        self.options.packages.clone_from(&cargo.packages);
+        self.options
+            .exclude_packages
+            .extend_from_slice(&cargo.exclude);
+        Ok(self.options.check(self.workspace)?)
     }
 
     /// Leaves stdout to a test reporter. This fails if a coverage format already has it.
@@ -109,14 +137,20 @@ impl<'a> Reporting<'a> {
     /// nothing, and returns the exit code for the tests and the report together.
     pub(crate) fn finish(&self, measured: &Measured, options: &MeasureOptions) -> Exit {
         let tests_exit = Exit::after_tests(measured.verdict, self.console);
+        let mut run_exit = tests_exit;
+        if self.ignores_failure && tests_exit == Exit::TestFailed {
+            self.console
+                .warn("the run failed, which --ignore-run-fail keeps out of the exit code");
+            run_exit = Exit::Success;
+        }
         if options.accumulate || measured.filter_matched_nothing() {
-            return tests_exit;
+            return run_exit;
         }
         let report_exit = match self.report_new(&measured.run, tests_exit) {
             Ok(exit) => exit,
             Err(error) => Exit::after_error(&error, self.console),
         };
-        tests_exit.max(report_exit)
+        run_exit.max(report_exit)
     }
 
     fn report_new(&self, run: &Run, tests_exit: Exit) -> Result<Exit> {
@@ -125,15 +159,24 @@ impl<'a> Reporting<'a> {
 
     /// Reports on a run that may be older than the source.
     pub(crate) fn report_earlier(&self, run: &Run) -> Result<Exit> {
-        let options = self.args.options();
         let mut report = self.make_report(run)?;
-        report.compare_with_checkout(self.workspace, &self.settings, &options, self.console)?;
+        report.compare_with_checkout(
+            self.workspace,
+            &self.settings,
+            &self.options,
+            self.console,
+        )?;
         self.publish(&report, run, Exit::Success)
     }
 
     fn make_report<'r>(&self, run: &'r Run) -> covsnap::Result<Report<'r>> {
-        let options = self.args.options();
-        Report::new(run, self.workspace, &self.settings, &options, self.console)
+        Report::new(
+            run,
+            self.workspace,
+            &self.settings,
+            &self.options,
+            self.console,
+        )
     }
 
     /// Writes the outputs, checks the gates and raises the floors. `tests_exit` says how the tests
@@ -162,6 +205,9 @@ impl<'a> Reporting<'a> {
         }
         if let Some(folder) = &self.outputs.html {
             results.push(self.write_html(folder, report, run));
+        }
+        if let Some(folder) = &self.outputs.text_folder {
+            results.push(self.write_text_pages(folder, report));
         }
         if self.args.diff.is_some() && github::is_in_actions() {
             results.push(github::publish(report, self.stream, self.console));
@@ -212,6 +258,19 @@ impl<'a> Reporting<'a> {
             self.console
                 .warn(&format!("cannot open a browser: {error}"));
         }
+        Ok(())
+    }
+
+    /// Writes the table and each annotated file, in the places where cargo-llvm-cov has them.
+    fn write_text_pages(&self, folder: &Path, report: &Report<'_>) -> Result<()> {
+        for (name, text) in emit::text_pages(report)? {
+            write_file(&folder.join("coverage").join(name), &text)?;
+        }
+        let table = self.summary(report, &[View::Files])?;
+        let plain = anstream::adapter::strip_str(&table).to_string();
+        let index = folder.join("index.txt");
+        write_file(&index, plain.as_bytes())?;
+        self.console.status("Wrote", &index.to_string_lossy());
         Ok(())
     }
 

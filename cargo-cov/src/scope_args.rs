@@ -32,8 +32,11 @@ impl ScopeArgs {
     }
 
     /// Fails if a flag asks a report for code that the run did not measure.
-    pub(crate) fn check_measured(&self, run: &Run) -> Result<()> {
-        if self.include_build_script && !run.has_build_scripts() {
+    pub(crate) fn check_measured(&self, run: &Run, workspace: &Workspace) -> Result<()> {
+        if self.include_build_script
+            && workspace.may_have_build_script()
+            && !run.has_build_scripts()
+        {
             bail!(
                 "the run did not measure build scripts\n  help: give --include-build-script to the command that builds, too"
             );

@@ -188,6 +188,12 @@ pub struct CargoArgs {
     /// Have cargo write a report of the build's timing
     #[arg(long)]
     timings: bool,
+    /// Have cargo report code that a later compiler will refuse
+    #[arg(long, hide = true)]
+    future_incompat_report: bool,
+    /// Accepted from cargo-llvm-cov; nothing runs after a failed build
+    #[arg(long, hide = true)]
+    keep_going: bool,
     #[command(flatten)]
     packages: PackageArgs,
 }
@@ -238,6 +244,7 @@ impl CargoArgs {
         let mut flags = given_switches(&[
             ("--ignore-rust-version", self.ignore_rust_version),
             ("--timings", self.timings),
+            ("--future-incompat-report", self.future_incompat_report),
         ]);
         if let Some(jobs) = &self.jobs {
             flags.push(format!("--jobs={jobs}"));

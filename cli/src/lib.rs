@@ -3,6 +3,7 @@
 //!
 //! This crate is a part of those two programs, and is of no use to others.
 
+mod argument_files;
 mod cargo_args;
 mod completions;
 mod console;
@@ -15,6 +16,7 @@ mod test_args;
 mod tool;
 mod watching;
 
+pub use argument_files::expand_argument_files;
 pub use cargo_args::{CargoArgs, CommonArgs, PackageArgs};
 pub use completions::Completions;
 pub use console::{Console, Stream, means_stdout};

@@ -30,7 +30,7 @@ pub fn subcommand_position(args: &[OsString], program: &Command) -> Option<usize
 }
 
 /// Returns whether the word after these options is the value of one of them.
-fn takes_next_word(options: &str, program: &Command) -> bool {
+pub(crate) fn takes_next_word(options: &str, program: &Command) -> bool {
     if let Some(name) = options.strip_prefix("--") {
         let option = all_options(program).find(|option| has_long_name(option, name));
         return option.is_some_and(takes_separate_value);

@@ -108,7 +108,7 @@ mod source;
 
 mod system;
 
-pub use build::play_role;
+pub use build::{Systems, play_role};
 pub use harness::report::Format as ReporterFormat;
 pub use harness::{Event, Outcome, Reporter, Totals};
 pub use run::measure::{Audit, CoverageRunner, MeasureDefaults, MeasureOptions, Measured};

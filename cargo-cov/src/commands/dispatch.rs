@@ -4,7 +4,7 @@ use std::ffi::OsString;
 
 use anyhow::Result;
 use clap::{CommandFactory, Parser, Subcommand};
-use covsnap_cli::{Completions, Console, Exit, subcommand_position};
+use covsnap_cli::{Completions, Console, Exit, expand_argument_files, subcommand_position};
 
 use super::audit::Audit;
 use super::clean::Clean;
@@ -41,12 +41,17 @@ enum Command {
         after_help = "Examples:\n  cargo cov nextest --lcov=lcov.info\n  cargo cov nextest --profile ci -E 'not test(slow)'"
     )]
     Nextest(Nextest),
+    /// Build the tests into an archive, which `nextest --archive-file` measures on any machine
+    #[command(
+        after_help = "Examples:\n  cargo cov nextest-archive --workspace --archive-file tests.tar.zst\n  cargo cov nextest --archive-file tests.tar.zst --partition hash:1/4 --save=1.cov\n  cargo cov report *.cov --lcov=lcov.info"
+    )]
+    NextestArchive(Nextest),
     /// Measure any command that builds with cargo and runs the result
     #[command(
         after_help = "Examples:\n  cargo cov exec --lcov=lcov.info -- ./scripts/end-to-end.sh"
     )]
     Exec(Exec),
-    /// Print the `export` lines under which a shell is measured, for `report` to gather
+    /// Print the variables under which a shell is measured, for `report` to gather
     #[command(
         after_help = "Examples:\n  eval \"$(cargo cov show-env)\"\n  cargo run -- input.txt\n  cargo cov report"
     )]
@@ -78,17 +83,13 @@ enum Command {
 }
 
 /// Runs the subcommand that `args` names. The first argument is the program's path.
-pub(crate) fn run(mut args: Vec<OsString>, console: &Console) -> Result<Exit> {
-    move_subcommand_first(&mut args);
-    if args.get(1).is_some_and(|word| word == "nextest") {
-        let given = args.split_off(2);
-        args.extend(own_arguments_first(given));
-    }
-    let cli = Cli::try_parse_from(args)?;
+pub(crate) fn run(args: Vec<OsString>, console: &Console) -> Result<Exit> {
+    let cli = parse(args)?;
     match cli.command.unwrap_or(Command::Test(cli.test)) {
         Command::Test(command) => command.run(console),
         Command::Run(command) => command.run(console),
         Command::Nextest(command) => command.run(console),
+        Command::NextestArchive(command) => command.archive(console),
         Command::Exec(command) => command.run(console),
         Command::ShowEnv(command) => command.run(console),
         Command::Report(command) => command.run(console),
@@ -98,6 +99,19 @@ pub(crate) fn run(mut args: Vec<OsString>, console: &Console) -> Result<Exit> {
         Command::Clean(command) => command.run(console),
         Command::Completions(command) => command.print(Cli::command(), console),
     }
+}
+
+fn parse(args: Vec<OsString>) -> Result<Cli> {
+    let mut args = expand_argument_files(args, &Cli::command())?;
+    move_subcommand_first(&mut args);
+    if args
+        .get(1)
+        .is_some_and(|word| word == "nextest" || word == "nextest-archive")
+    {
+        let given = args.split_off(2);
+        args.extend(own_arguments_first(given));
+    }
+    Ok(Cli::try_parse_from(args)?)
 }
 
 /// Moves the subcommand in front of any options. The two words of `nextest run` move together.

@@ -15,6 +15,9 @@ pub(super) struct Exec {
     /// The command and its arguments. What it builds is in $CARGO_TARGET_DIR
     #[arg(required = true, trailing_var_arg = true)]
     command: Vec<OsString>,
+    /// Measure the doctests that the command runs too
+    #[arg(long, help_heading = "Measuring")]
+    doctests: bool,
     #[command(flatten)]
     measure: MeasureArgs,
     #[command(flatten)]
@@ -29,8 +32,9 @@ impl Exec {
         defaults.choose_packages(&mut cargo, &mut workspace);
         let scope = &self.measure.instrument.scope;
         scope.choose_dependencies(&cargo, &mut workspace)?;
-        let options = self.measure.options(&defaults);
-        let reporting = Reporting::new(&self.measure.report, &workspace, console)?;
+        let mut options = self.measure.options(&defaults);
+        options.doctests = self.doctests;
+        let reporting = Reporting::after(&self.measure, &workspace, console)?;
 
         // Clap has checked that the command is not empty.
         let mut command = Command::new(&self.command[0]);

@@ -1,32 +1,82 @@
 //! `cargo cov nextest` measures `cargo nextest run`.
 
 use std::ffi::OsString;
+use std::path::PathBuf;
 
+use anyhow::bail;
 use clap::{Arg, Args, Command};
-use covsnap::{CoverageRunner, MeasureDefaults, Workspace};
+use covsnap::{CargoOptions, CoverageRunner, Host, MeasureDefaults, MeasureOptions, Workspace};
 use covsnap_cli::{CargoArgs, Console, Exit};
 
-use crate::args::MeasureArgs;
+use super::report::report_last_run;
+use crate::args::{MeasureArgs, SkipArgs};
 use crate::reporting::Reporting;
 
 /// Cargo has flags of these names too, but here they belong to nextest.
 const NEXTEST_FLAGS: [&str; 3] = ["profile", "jobs", "j"];
 
-/// The arguments of `cargo cov nextest`.
+/// Nextest takes only one of these flags.
+const STOPPING_FLAGS: [&str; 5] = ["fail-fast", "ff", "no-fail-fast", "nff", "max-fail"];
+
+/// The arguments of `cargo cov nextest` and `cargo cov nextest-archive`.
 #[derive(Args)]
 pub(super) struct Nextest {
     /// Arguments for nextest. --profile and --jobs are its own; cargo's profile is --cargo-profile
     #[arg(last = true)]
     args: Vec<OsString>,
+    /// The file that `nextest-archive` writes, and from which `nextest` runs the tests with no build
+    #[arg(long, value_name = "PATH")]
+    archive_file: Option<PathBuf>,
     #[command(flatten)]
     measure: MeasureArgs,
+    #[command(flatten)]
+    skip: SkipArgs,
     #[command(flatten)]
     cargo: CargoArgs,
 }
 
 impl Nextest {
     pub(super) fn run(&self, console: &Console) -> anyhow::Result<Exit> {
+        if self.skip.no_run {
+            let cargo = self.cargo.options();
+            let scope = &self.measure.instrument.scope;
+            return report_last_run(&self.measure.report, scope, &cargo, &[], console);
+        }
+        let (workspace, cargo, options) = self.load()?;
+        let reporting = Reporting::after(&self.measure, &workspace, console)?;
+
+        let runner = CoverageRunner::open(&workspace, console)?;
+        let stdout = reporting.program_stdout();
+        let args = self.nextest_args();
+        let measured = match &self.archive_file {
+            Some(path) => runner.nextest_from_archive(&cargo, path, &args, stdout, &options)?,
+            None => runner.nextest_with_stdout(&cargo, &args, stdout, &options)?,
+        };
+        reporting.hint_at_stray_path(&self.args);
+        Ok(reporting.finish(&measured, &options))
+    }
+
+    /// Runs `cargo cov nextest-archive`.
+    pub(super) fn archive(&self, console: &Console) -> anyhow::Result<Exit> {
+        let Some(path) = &self.archive_file else {
+            bail!("the archive needs a name\n  help: add --archive-file tests.tar.zst");
+        };
+        let (workspace, cargo, options) = self.load()?;
+        let runner = CoverageRunner::open(&workspace, console)?;
+        runner.nextest_archive(&cargo, path, &self.args, &options)?;
+        console.note(&format!(
+            "no test has run; outputs and gates belong to `cargo cov nextest --archive-file {}`",
+            path.display()
+        ));
+        Ok(Exit::Success)
+    }
+
+    /// Finds the workspace, and merges the flags with its keys.
+    fn load(&self) -> anyhow::Result<(Workspace, CargoOptions, MeasureOptions)> {
         let mut cargo = self.cargo.options();
+        cargo
+            .exclude_from_test
+            .clone_from(&self.skip.exclude_from_test);
         let mut workspace = Workspace::load(&cargo)?;
         let defaults = MeasureDefaults::load(&workspace)?;
         defaults.choose_packages(&mut cargo, &mut workspace);
@@ -34,13 +84,20 @@ impl Nextest {
         let scope = &self.measure.instrument.scope;
         scope.choose_dependencies(&cargo, &mut workspace)?;
         let options = self.measure.options(&defaults);
-        let reporting = Reporting::new(&self.measure.report, &workspace, console)?;
+        Ok((workspace, cargo, options))
+    }
 
-        let runner = CoverageRunner::open(&workspace, console)?;
-        let stdout = reporting.program_stdout();
-        let measured = runner.nextest_with_stdout(&cargo, &self.args, stdout, &options)?;
-        reporting.hint_at_stray_path(&self.args);
-        Ok(reporting.finish(&measured, &options))
+    /// Under `--ignore-run-fail` all tests run, unless the user has told nextest when to stop.
+    fn nextest_args(&self) -> Vec<OsString> {
+        let says_when_to_stop = |arg: &OsString| {
+            let word = arg.to_string_lossy();
+            Flag::parse(&word).is_some_and(|flag| STOPPING_FLAGS.contains(&flag.name))
+        };
+        let mut args = self.args.clone();
+        if self.measure.ignore_run_fail && !args.iter().any(says_when_to_stop) {
+            args.insert(0, "--no-fail-fast".into());
+        }
+        args
     }
 }
 

@@ -29,7 +29,7 @@ impl Run {
         let scope = &self.measure.instrument.scope;
         scope.choose_dependencies(&cargo, &mut workspace)?;
         let options = self.measure.options(&defaults);
-        let reporting = Reporting::new(&self.measure.report, &workspace, console)?;
+        let reporting = Reporting::after(&self.measure, &workspace, console)?;
 
         let runner = CoverageRunner::open(&workspace, console)?;
         let measured = runner.run(&cargo, &self.args, reporting.program_stdout(), &options)?;

@@ -8,7 +8,8 @@ use covsnap_cli::{
     Console, Exit, Stream, TestArgs, Tool, open_reporters, reporter_paths, result_stream,
 };
 
-use crate::args::MeasureArgs;
+use super::report::report_last_run;
+use crate::args::{MeasureArgs, SkipArgs};
 use crate::reporting::{LastReport, Reporting};
 
 pub(super) const EXAMPLES: &str = "Examples:
@@ -36,6 +37,8 @@ pub(super) struct Test {
     #[command(flatten)]
     measure: MeasureArgs,
     #[command(flatten)]
+    skip: SkipArgs,
+    #[command(flatten)]
     tests: TestArgs,
 }
 
@@ -47,12 +50,16 @@ impl Test {
     /// With `last_report`, this is one of the runs of `watch`.
     fn run_after(&self, last_report: Option<&LastReport>, console: &Console) -> Result<Exit> {
         let (mut workspace, mut tests) = self.load()?;
+        if self.skip.no_run {
+            let scope = &self.measure.instrument.scope;
+            return report_last_run(&self.measure.report, scope, &tests.cargo, &[], console);
+        }
         let defaults = MeasureDefaults::load(&workspace)?;
         defaults.choose_packages(&mut tests.cargo, &mut workspace);
         defaults.choose_features(&mut tests.cargo, &workspace);
         let scope = &self.measure.instrument.scope;
         scope.choose_dependencies(&tests.cargo, &mut workspace)?;
-        let mut reporting = Reporting::new(&self.measure.report, &workspace, console)?;
+        let mut reporting = Reporting::after(&self.measure, &workspace, console)?;
         reporting.last_report = last_report;
         if result_stream(&tests.harness) == Stream::Stderr {
             reporting.give_stdout_to_reporter()?;
@@ -63,6 +70,8 @@ impl Test {
         options.no_doctests = self.no_doctests;
         options.per_test = self.per_test;
         options.affected = self.affected;
+        // Such a run already has the counts of the tests that it spares.
+        options.add_last_run &= !self.affected;
         options.outputs = written_paths(&reporting, &tests);
 
         let runner = CoverageRunner::open(&workspace, console)?;
@@ -99,7 +108,14 @@ impl Test {
         if self.per_test || self.affected {
             args.harness.isolate_tests("recording each test")?;
         }
-        let (workspace, tests) = args.load(Tool::Cov)?;
+        let (workspace, mut tests) = args.load(Tool::Cov)?;
+        tests
+            .cargo
+            .exclude_from_test
+            .clone_from(&self.skip.exclude_from_test);
+        if self.measure.ignore_run_fail {
+            tests.harness.never_fail_fast();
+        }
         if report.gates.ratchet && tests.is_partial() {
             bail!("--ratchet needs a run of all the tests, with no filter and no partition");
         }

@@ -121,7 +121,7 @@ fn system_options(
     if instrumented.plan.cfg_coverage {
         options.insert(CfgOption::named("coverage"));
     }
-    if instrumented.plan.cfg_coverage && instrumented.plan.nightly {
+    if instrumented.plan.cfg_coverage_nightly {
         options.insert(CfgOption::named("coverage_nightly"));
     }
     Ok(options)

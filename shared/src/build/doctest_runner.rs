@@ -85,3 +85,17 @@ fn is_merged(binary: &Path) -> bool {
         name.starts_with("doctest_") && name.ends_with(".rs")
     })
 }
+
+/// The arguments that make rustdoc start each doctest through a runner.
+pub(super) fn runner_flags(runner: Vec<OsString>) -> Vec<OsString> {
+    let mut flags = Vec::new();
+    for word in runner {
+        if flags.is_empty() {
+            flags.push("--test-runtool".into());
+        } else {
+            flags.push("--test-runtool-arg".into());
+        }
+        flags.push(word);
+    }
+    flags
+}

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::error::BuildError;
 use super::plan::{Member, Plan};
+use super::profile_variable::IS_MEASURED;
 use super::role::Role;
 use super::script_profiles::ScriptProfiles;
 use super::target_system::TargetSystem;
@@ -45,8 +46,22 @@ pub(crate) struct Instrumentation {
     pub(crate) branches: bool,
     pub(crate) no_cfg_coverage: bool,
     pub(crate) build_scripts: bool,
+    pub(crate) no_cfg_coverage_nightly: bool,
+    pub(crate) systems: Systems,
     /// The user's own commands do the building, so everything in the folder is theirs.
     pub(crate) external: bool,
+}
+
+/// Whose code is measured, where a build compiles for several systems.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Systems {
+    /// That of every system.
+    #[default]
+    All,
+    /// Only what is compiled for the systems that `--target` names.
+    TargetOnly,
+    /// Only what is compiled for the system that builds.
+    HostOnly,
 }
 
 /// A build folder that is ready for cargo.
@@ -120,6 +135,14 @@ impl Instrumented {
             build_scripts: wanted.build_scripts,
             blocks: BlockCounting::from_env(),
             cfg_coverage: !wanted.no_cfg_coverage,
+            cfg_coverage_nightly: toolchain.is_nightly()
+                && !wanted.no_cfg_coverage
+                && !wanted.no_cfg_coverage_nightly,
+            only_triples: match wanted.systems {
+                Systems::All => Vec::new(),
+                Systems::TargetOnly => toolchain.targets().to_vec(),
+                Systems::HostOnly => vec![toolchain.host.clone()],
+            },
             profiles: PathBuf::new(),
         };
         let folder = state.join(folder_name(&plan, wanted));
@@ -232,6 +255,7 @@ impl Instrumented {
             ("RUSTC_WRAPPER", Role::Compiler.path(&self.folder).into()),
             (USER_WRAPPER, users_wrapper.into()),
             ("CARGO_TARGET_DIR", self.folder.clone().into()),
+            (IS_MEASURED, "1".into()),
         ];
         if toolchain.sets_build_dir || workspace.build_dir != workspace.target_dir {
             env.push(("CARGO_BUILD_BUILD_DIR", self.folder.clone().into()));
@@ -290,6 +314,14 @@ fn folder_name(plan: &Plan, wanted: Instrumentation) -> String {
     }
     if !plan.cfg_coverage {
         name.push_str("-no-cfg");
+    }
+    if plan.nightly && plan.cfg_coverage && !plan.cfg_coverage_nightly {
+        name.push_str("-one-cfg");
+    }
+    match wanted.systems {
+        Systems::All => {}
+        Systems::TargetOnly => name.push_str("-target"),
+        Systems::HostOnly => name.push_str("-host"),
     }
     if !plan.counters_only {
         name.push_str("-records");

@@ -63,6 +63,14 @@ pub(crate) fn is_build_script(program: &Path, build_folder: &Path) -> bool {
         .any(|path| file_name(path).starts_with("build-script-"))
 }
 
+/// The target that a file below a build folder was made for, or `None` for the host.
+pub(super) fn triple_of<'a>(file: &'a Path, build_folder: &Path) -> Option<&'a str> {
+    let first = file.strip_prefix(build_folder).ok()?.iter().next()?;
+    // The host's profiles are at the top, and cargo locks the folder of each profile.
+    let is_profile = build_folder.join(first).join(".cargo-lock").exists();
+    first.to_str().filter(|_| !is_profile)
+}
+
 /// The parts of a file name such as `serde-json-0123abcd.rlib`.
 #[derive(Debug, PartialEq, Eq)]
 pub(super) struct HashedName<'a> {

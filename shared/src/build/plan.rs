@@ -40,6 +40,9 @@ pub(super) struct Plan {
     pub(super) build_scripts: bool,
     pub(super) blocks: BlockCounting,
     pub(super) cfg_coverage: bool,
+    pub(super) cfg_coverage_nightly: bool,
+    /// If there are any, only what is compiled for these targets is instrumented.
+    pub(super) only_triples: Vec<String>,
     /// The folder for profiles, by a path with no `%`, which LLVM would expand.
     pub(super) profiles: PathBuf,
 }
@@ -47,7 +50,7 @@ pub(super) struct Plan {
 impl Stored for Plan {
     const KIND: &str = "build plan";
     /// Raise this when the wrapper's flags change, too.
-    const VERSION: u32 = 6;
+    const VERSION: u32 = 7;
 }
 
 /// Whether cargo already asks rustc for line tables.
@@ -81,6 +84,12 @@ impl Plan {
     pub(super) fn member_in(&self, folder: &Path) -> Option<&Member> {
         let find = |folder: &Path| self.members.iter().find(|member| member.folder == folder);
         find(folder).or_else(|| find(&os::real_path(folder, None)))
+    }
+
+    /// Whether code for this target is instrumented. Without a `target`, it is for the host.
+    pub(super) fn measures(&self, target: Option<&str>) -> bool {
+        let triple = target.unwrap_or(&self.host);
+        self.only_triples.is_empty() || self.only_triples.iter().any(|only| only == triple)
     }
 
     /// The pattern for a profile's name.
@@ -117,7 +126,7 @@ impl Plan {
         if self.cfg_coverage {
             flags.push("--cfg=coverage");
         }
-        if self.cfg_coverage && self.nightly {
+        if self.cfg_coverage && self.cfg_coverage_nightly {
             flags.push("--cfg=coverage_nightly");
         }
         if self.counters_only {
@@ -173,6 +182,8 @@ mod tests {
             build_scripts: false,
             blocks: BlockCounting::WhereNeeded,
             cfg_coverage: true,
+            cfg_coverage_nightly: false,
+            only_triples: Vec::new(),
             profiles: PathBuf::new(),
         }
     }
@@ -210,10 +221,23 @@ mod tests {
     }
 
     #[test]
+    fn code_for_other_targets_than_the_chosen_is_not_measured() {
+        let only = |triple: &str| Plan {
+            only_triples: vec![triple.to_owned()],
+            ..plan()
+        };
+        assert!(plan().measures(Some("wasm")));
+        assert!(only("wasm").measures(Some("wasm")));
+        assert!(!only("wasm").measures(None));
+        assert!(only(&plan().host).measures(None));
+        assert!(!only(&plan().host).measures(Some("wasm")));
+    }
+
+    #[test]
     fn only_nightly_gets_its_own_cfg() {
         let flag = "--cfg=coverage_nightly";
         let nightly = Plan {
-            nightly: true,
+            cfg_coverage_nightly: true,
             ..plan()
         };
         assert!(has_flag(&nightly, DebugInfo::Present, flag));

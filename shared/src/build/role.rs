@@ -17,10 +17,18 @@ pub(super) enum Role {
     Rustdoc,
     /// Rustdoc's runner. It runs a doctest's binary, and may keep it, as rustdoc would delete it.
     Doctest,
+    /// Cargo's `RUSTDOC` under `exec` and `show-env`. It runs the user's rustdoc.
+    ShellRustdoc,
 }
 
 impl Role {
-    const ALL: [Self; 4] = [Self::Compiler, Self::Runner, Self::Rustdoc, Self::Doctest];
+    const ALL: [Self; 5] = [
+        Self::Compiler,
+        Self::Runner,
+        Self::Rustdoc,
+        Self::Doctest,
+        Self::ShellRustdoc,
+    ];
 
     fn name(self) -> &'static str {
         match self {
@@ -28,6 +36,7 @@ impl Role {
             Self::Runner => "covsnap-runner",
             Self::Rustdoc => "covsnap-rustdoc",
             Self::Doctest => "covsnap-doctest",
+            Self::ShellRustdoc => "covsnap-shell-rustdoc",
         }
     }
 

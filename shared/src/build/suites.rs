@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use cargo_metadata::{Artifact, Target};
 
 use super::block_counters;
-use super::doctest_runner::RUNNER_WORDS;
+use super::doctest_runner::{RUNNER_WORDS, runner_flags};
 use super::error::BuildError;
 use super::instrumented::Instrumented;
 use super::plan::DebugInfo;
@@ -202,20 +202,6 @@ fn without_runner(args: Vec<OsString>) -> Vec<OsString> {
         }
     }
     kept
-}
-
-/// The arguments that make rustdoc start each doctest through a runner.
-fn runner_flags(runner: Vec<OsString>) -> Vec<OsString> {
-    let mut flags = Vec::new();
-    for word in runner {
-        if flags.is_empty() {
-            flags.push("--test-runtool".into());
-        } else {
-            flags.push("--test-runtool-arg".into());
-        }
-        flags.push(word);
-    }
-    flags
 }
 
 #[cfg(test)]

@@ -8,6 +8,7 @@ use cargo_metadata::cargo_platform::CfgExpr;
 
 use super::error::BuildError;
 use super::role::Role;
+use super::shell_rustdoc::USER_RUSTDOC;
 use super::wrapper::USER_WRAPPER;
 use crate::system::{Result, paths};
 use crate::workspace::{CargoConfig, CargoOptions, Workspace, compiler};
@@ -26,7 +27,7 @@ pub(crate) struct Toolchain {
     pub(super) triples: Vec<String>,
     /// The user's own rustc wrapper.
     pub(super) wrapper: Option<PathBuf>,
-    pub(super) rustdoc: PathBuf,
+    pub(crate) rustdoc: PathBuf,
     /// The configuration names a folder for intermediate files.
     pub(super) sets_build_dir: bool,
     pub(super) config: CargoConfig,
@@ -60,7 +61,7 @@ impl Toolchain {
 
         Ok(Self {
             wrapper: users_wrapper(&config),
-            rustdoc: config.tool("rustdoc").unwrap_or_else(|| "rustdoc".into()),
+            rustdoc: users_rustdoc(&config).unwrap_or_else(|| "rustdoc".into()),
             sets_build_dir: config.get(&["build", "build-dir"]).is_some(),
             config,
             description,
@@ -162,6 +163,14 @@ fn target_name<'a>(target: &'a str, host: &'a str) -> &'a str {
     } else {
         target
     }
+}
+
+fn users_rustdoc(config: &CargoConfig) -> Option<PathBuf> {
+    let rustdoc = config.tool("rustdoc")?;
+    if Role::of(&rustdoc) == Some(Role::ShellRustdoc) {
+        return std::env::var_os(USER_RUSTDOC).map(PathBuf::from);
+    }
+    Some(rustdoc)
 }
 
 fn users_wrapper(config: &CargoConfig) -> Option<PathBuf> {

@@ -10,8 +10,8 @@ use super::instrumented::Instrumented;
 use super::receipt::Receipt;
 use super::{layout, library};
 use crate::llvm::Binary;
-use crate::system::{Result, files};
-use crate::workspace::{Workspace, name_in_spec};
+use crate::system::{Result, files, name_in_spec};
+use crate::workspace::Workspace;
 
 /// Every program that has the profiler runtime holds this text.
 const RUNTIME_MARK: &[u8] = b"LLVM_PROFILE_FILE";
@@ -36,7 +36,7 @@ pub(super) fn verify(
         let Some(&package) = selected.get(&artifact.package_id) else {
             continue;
         };
-        if artifact.target.is_custom_build() {
+        if artifact.target.is_custom_build() || !is_for_measured_target(artifact, instrumented) {
             continue;
         }
         if !was_instrumented(artifact, package, instrumented, token) {
@@ -63,6 +63,12 @@ pub(super) fn verify(
         return Err(BuildError::ForeignInstrumentation { packages, origin }.into());
     }
     Ok(())
+}
+
+fn is_for_measured_target(artifact: &Artifact, instrumented: &Instrumented) -> bool {
+    let first_file = artifact.filenames.first();
+    let triple = first_file.and_then(|file| layout::triple_of(file.as_ref(), &instrumented.folder));
+    instrumented.plan.measures(triple)
 }
 
 fn was_instrumented(

@@ -51,7 +51,7 @@ pub(super) fn compile(folder: &Path, args: Vec<OsString>) -> Result<ExitStatus> 
 
 /// The member that a call compiles a part of, unless that is a build script that is not measured.
 fn measured_member<'a>(call: &RustcCall, plan: &'a Plan) -> Option<&'a Member> {
-    if call.is_build_script() && !plan.build_scripts {
+    if (call.is_build_script() && !plan.build_scripts) || !plan.measures(call.target()) {
         return None;
     }
     plan.member_in(Path::new(&std::env::var_os("CARGO_MANIFEST_DIR")?))

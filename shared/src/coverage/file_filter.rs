@@ -43,6 +43,9 @@ impl<'a> FileFilter<'a> {
         file: &FileRun,
         recorded: Option<&FileRule>,
     ) -> Option<FileRule> {
+        if !self.options.reports_package(file.package.as_deref()) {
+            return Some(FileRule::PackageNotReported);
+        }
         self.rule_for_path(path)
             .or_else(|| self.module_rule(file, recorded))
     }

@@ -30,7 +30,8 @@ pub(crate) enum FileRule {
     PackageNotSelected,
     OtherPackage,
     OutsideRepository,
-    // A report applies the next three itself, so no run holds them.
+    // A report applies the next four itself, so no run holds them.
+    PackageNotReported,
     IgnoreRegex {
         pattern: String,
     },
@@ -69,6 +70,9 @@ impl fmt::Display for FileRule {
             Self::BenchesFolder => "in a package's `benches` folder",
             Self::BuildScript => "a build script",
             Self::PackageNotSelected => "in a package that was not selected by -p or --workspace",
+            Self::PackageNotReported => {
+                "in a package that -p, --exclude or --exclude-from-report keeps out of the report"
+            }
             Self::OtherPackage => "in a package that is no member of the workspace",
             Self::OutsideRepository => "outside the repository",
             Self::IgnoreRegex { pattern } => {

@@ -54,7 +54,7 @@ fn configured_gates(report: &Report<'_>, settings: &Settings, flags: &[Gate]) ->
 /// The gates of one table. There are none if it belongs to a package that was not measured.
 pub(super) fn gates_of_scope(scope: &Scope, report: &Report<'_>) -> Vec<Gate> {
     let package = scope.package.as_deref();
-    if package.is_some_and(|package| !report.run.packages.contains(package)) {
+    if package.is_some_and(|package| !report.packages.contains(package)) {
         return Vec::new();
     }
     // The workspace's floors are not meant for its dependencies.

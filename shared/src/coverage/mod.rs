@@ -46,6 +46,7 @@ mod survey;
 pub(crate) mod testing;
 mod totals;
 mod unmeasured;
+mod watermarks;
 
 pub(crate) use body::{Body, BranchCounts, Counted, lines_run};
 pub(crate) use explanation::{Absence, Explanation, FileFinding, LineFinding, SourceText};
@@ -78,3 +79,4 @@ pub(crate) use stale_files::{StaleFiles, Staleness, name_stale_files};
 pub(crate) use survey::{Obstacle, Reason, Survey, SurveyedFile, UnmeasuredPart};
 pub(crate) use totals::Totals;
 pub(crate) use unmeasured::{Gap, unmeasured_totals};
+pub use watermarks::Watermarks;

@@ -31,7 +31,7 @@ pub(crate) enum RatchetStep {
 impl Report<'_> {
     /// Decides on each configured floor that `--ratchet` looks after.
     pub(crate) fn plan_ratchet<'s>(&self, settings: &'s Settings) -> Vec<ConfiguredFloor<'s>> {
-        let all_are_measured = self.run.packages.is_superset(&settings.default_packages);
+        let all_are_measured = self.packages.is_superset(&settings.default_packages);
         let mut floors = Vec::new();
         for scope in &settings.scopes {
             for gate in gates_of_scope(scope, self) {

@@ -1,6 +1,6 @@
 //! A run after exclusions, which is what every format shows and every gate checks.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use rayon::prelude::*;
@@ -15,12 +15,15 @@ use super::settings::Settings;
 use super::stale_files::StaleFiles;
 use super::totals::Totals;
 use super::unmeasured::{Gap, UnmeasuredFile, add_uncounted_bodies};
+use super::watermarks::Watermarks;
 use crate::source::Exclusions;
 use crate::system::{Host, InputError, Result};
 
 /// The lines, functions, regions and branches of a [`Run`] that are left after exclusions.
 pub struct Report<'a> {
     pub(crate) run: &'a Run,
+    /// The packages of the run that the options leave.
+    pub(crate) packages: BTreeSet<String>,
     /// The files that have a line left, ordered by their paths in the repository.
     pub(crate) files: Vec<FileReport<'a>>,
     /// The rule for every other file that the run knows.
@@ -35,6 +38,9 @@ pub struct Report<'a> {
     pub(crate) diff_base: Option<String>,
     /// The files that have changed since the run, once it has been compared with the checkout.
     pub(crate) stale: StaleFiles,
+    /// Whether lcov and JSON leave out the records of functions.
+    pub(crate) skips_functions: bool,
+    pub(crate) watermarks: Watermarks,
 }
 
 /// The comments that mark lines as left out do not pair up.
@@ -53,6 +59,7 @@ impl<'a> Report<'a> {
     pub(crate) fn of_files(run: &'a Run, files: Vec<FileReport<'a>>) -> Self {
         Self {
             run,
+            packages: run.packages.clone(),
             files,
             left_out: BTreeMap::new(),
             unmeasured: Vec::new(),
@@ -60,6 +67,8 @@ impl<'a> Report<'a> {
             explanations: Vec::new(),
             diff_base: None,
             stale: StaleFiles::new(),
+            skips_functions: false,
+            watermarks: Watermarks::default(),
         }
     }
 
@@ -104,7 +113,12 @@ impl<'a> Report<'a> {
         for file in &files {
             add_uncounted_bodies(&mut unmeasured, file);
         }
+        let mut packages = run.packages.clone();
+        packages.retain(|name| options.reports_package(Some(name)));
         let report = Self {
+            packages,
+            skips_functions: options.skip_functions,
+            watermarks: options.watermarks,
             left_out,
             unmeasured,
             lists_unmeasured: options.list_unmeasured,
@@ -136,6 +150,7 @@ fn unmeasured_files<'a>(
     let surveyed = run.provenance.unmeasured.files.par_iter();
     surveyed
         .filter(|(key, _)| filter.rule_for_path(key).is_none())
+        .filter(|(_, surveyed)| options.reports_package(Some(&surveyed.package)))
         .filter_map(|(key, surveyed)| {
             let macros = settings.excluded_macros(Some(&surveyed.package));
             let mut file = UnmeasuredFile::new(run, key, surveyed, macros)?;

@@ -4,7 +4,8 @@ use regex::Regex;
 
 use super::place::Place;
 use super::settings::Settings;
-use crate::system::InputError;
+use super::watermarks::Watermarks;
+use crate::system::{InputError, spec_matches};
 
 /// The options of a report, whatever its format.
 #[derive(Clone, Debug, Default)]
@@ -26,6 +27,14 @@ pub struct ReportOptions {
     pub explain: Vec<Place>,
     /// Whether the table lists the code that was not measured, with the reasons.
     pub list_unmeasured: bool,
+    /// If there are any, only the packages that these specs match are reported.
+    pub packages: Vec<String>,
+    /// The packages that these specs match are left out.
+    pub exclude_packages: Vec<String>,
+    /// Whether lcov and JSON leave out the records of functions.
+    pub skip_functions: bool,
+    /// Where the colours of the HTML report change.
+    pub watermarks: Watermarks,
 }
 
 /// A pattern of `--ignore-filename-regex` is malformed.
@@ -41,6 +50,14 @@ impl ReportOptions {
     /// Whether a package's lines of closing brackets are left out. A raw report obeys only the flag.
     pub(super) fn ignores_braces(&self, settings: &Settings, package: Option<&str>) -> bool {
         self.ignore_braces || (!self.raw && settings.ignores_braces(package))
+    }
+
+    /// Whether the report is about this package. A file of an lcov report may belong to none.
+    pub(super) fn reports_package(&self, package: Option<&str>) -> bool {
+        let is_among = |specs: &[String]| {
+            package.is_some_and(|name| specs.iter().any(|spec| spec_matches(spec, name)))
+        };
+        (self.packages.is_empty() || is_among(&self.packages)) && !is_among(&self.exclude_packages)
     }
 
     /// Compiles `ignore_filename_regex`.

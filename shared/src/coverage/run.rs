@@ -204,7 +204,7 @@ impl FileRun {
 
     /// Bodies of the same shape become one, under the name that sorts first of those that
     /// were counted best.
-    fn add_bodies(&mut self, bodies: Vec<Body>) {
+    pub(crate) fn add_bodies(&mut self, bodies: Vec<Body>) {
         self.bodies.extend(bodies);
         self.bodies.sort_by(|a, b| {
             (a.shape(), a.counted(), &a.name).cmp(&(b.shape(), b.counted(), &b.name))

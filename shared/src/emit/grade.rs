@@ -1,9 +1,6 @@
 //! The bands by which formats choose the colour of a figure.
 
-use crate::coverage::Ratio;
-
-const GOOD_PERCENT: u64 = 80;
-const FAIR_PERCENT: u64 = 50;
+use crate::coverage::{Ratio, Watermarks};
 
 /// How good a figure is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -17,13 +14,18 @@ pub(super) enum Grade {
 
 impl Grade {
     pub(super) fn of(ratio: Ratio) -> Self {
+        Self::between(ratio, Watermarks::default())
+    }
+
+    pub(super) fn between(ratio: Ratio, watermarks: Watermarks) -> Self {
         if ratio.total == 0 {
-            return Self::Empty;
-        }
-        match ratio.whole_percent() {
-            GOOD_PERCENT.. => Self::Good,
-            FAIR_PERCENT.. => Self::Fair,
-            _ => Self::Poor,
+            Self::Empty
+        } else if ratio.short_of(watermarks.high) == 0 {
+            Self::Good
+        } else if ratio.short_of(watermarks.low) == 0 {
+            Self::Fair
+        } else {
+            Self::Poor
         }
     }
 }

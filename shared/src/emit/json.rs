@@ -17,9 +17,10 @@ const FILE_ID: u64 = 0;
 
 pub(super) fn write(report: &Report<'_>, detail: Detail, out: &mut dyn Write) -> io::Result<()> {
     let files = report.files.iter().map(|file| File::new(file, detail));
+    let has_functions = detail == Detail::Full && !report.skips_functions;
     let data = Data {
         files: files.collect(),
-        functions: (detail == Detail::Full).then(|| all_functions(report)),
+        functions: has_functions.then(|| all_functions(report)),
         totals: Summary::new(report.totals()),
     };
     let export = Export {

@@ -30,13 +30,15 @@ fn section(report: &Report<'_>, file: &FileReport<'_>, detail: Detail) -> io::Re
     let path = one_line(&file.path).into_owned().into();
     writeln!(out, "{}", Record::SourceFile { path })?;
 
-    if detail == Detail::Full {
-        write_functions(file, &mut out)?;
+    if !report.skips_functions {
+        if detail == Detail::Full {
+            write_functions(file, &mut out)?;
+        }
+        let found = totals.functions.total as u32;
+        let hit = totals.functions.covered as u32;
+        writeln!(out, "{}", Record::FunctionsFound { found })?;
+        writeln!(out, "{}", Record::FunctionsHit { hit })?;
     }
-    let found = totals.functions.total as u32;
-    let hit = totals.functions.covered as u32;
-    writeln!(out, "{}", Record::FunctionsFound { found })?;
-    writeln!(out, "{}", Record::FunctionsHit { hit })?;
 
     if detail == Detail::Full {
         write_branches(file, &mut out)?;

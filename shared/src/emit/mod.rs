@@ -38,4 +38,5 @@ pub use format::Format;
 pub use html::html;
 pub use numbers::line_ranges;
 pub use table::Table;
+pub use text::text_pages;
 pub use view::View;

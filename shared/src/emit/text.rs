@@ -2,6 +2,7 @@
 
 use std::fmt::Display;
 use std::io::{self, Write};
+use std::path::{Component, Path, PathBuf};
 
 use unicode_width::UnicodeWidthStr;
 
@@ -12,14 +13,42 @@ use crate::system::text::{one_line, printable};
 
 pub(super) fn write(report: &Report<'_>, out: &mut dyn Write) -> io::Result<()> {
     for file in &report.files {
-        writeln!(out, "{}:", one_line(&file.path))?;
-        match file.source {
-            Some(source) => write_source(file, source, out)?,
-            None => write_counts(file, out)?,
-        }
+        write_file(file, out)?;
         writeln!(out)?;
     }
     Ok(())
+}
+
+/// Renders each file of a report by itself. Its name is the source's path with `.txt` added, and
+/// never leads out of the folder that it is joined to.
+pub fn text_pages(report: &Report<'_>) -> io::Result<Vec<(PathBuf, Vec<u8>)>> {
+    let mut pages = Vec::new();
+    for file in &report.files {
+        let mut text = Vec::new();
+        write_file(file, &mut text)?;
+        pages.push((page_name(file.key), text));
+    }
+    Ok(pages)
+}
+
+fn page_name(key: &str) -> PathBuf {
+    let mut name = PathBuf::new();
+    for part in Path::new(&format!("{key}.txt")).components() {
+        match part {
+            Component::Normal(part) => name.push(part),
+            Component::ParentDir => name.push("^"),
+            Component::Prefix(_) | Component::RootDir | Component::CurDir => {}
+        }
+    }
+    name
+}
+
+fn write_file(file: &FileReport<'_>, out: &mut dyn Write) -> io::Result<()> {
+    writeln!(out, "{}:", one_line(&file.path))?;
+    match file.source {
+        Some(source) => write_source(file, source, out),
+        None => write_counts(file, out),
+    }
 }
 
 /// Writes the counts of a file whose source is not here.
@@ -115,5 +144,17 @@ impl<'a> Underline<'a> {
     fn offset(&self, column: u32) -> usize {
         let byte = column.saturating_sub(1) as usize;
         self.text.floor_char_boundary(byte).max(self.marked)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_name_of_a_page_stays_within_its_folder() {
+        assert_eq!(page_name("src/a.rs"), Path::new("src/a.rs.txt"));
+        assert_eq!(page_name("/dep/a.rs"), Path::new("dep/a.rs.txt"));
+        assert_eq!(page_name("../a.rs"), Path::new("^/a.rs.txt"));
     }
 }

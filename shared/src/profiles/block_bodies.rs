@@ -10,10 +10,12 @@ use super::block_evidence::Evidence;
 use super::block_map::{BlockMap, Level, Target, region_of};
 use super::bodies::Bodies;
 use super::body_id::BodyId;
+use super::catalog::Catalog;
 use super::error::CountError;
+use super::relocation::Relocation;
 use super::sources::Sources;
 use crate::coverage::Body;
-use crate::llvm::{Binary, BuildId, MachineFunction, Place};
+use crate::llvm::{Binary, MachineFunction, Place};
 use crate::source::{Position, WhichFunctions};
 use crate::system::{BlockCounting, Result, files};
 
@@ -53,11 +55,7 @@ struct BinaryLinks {
 }
 
 /// Adds a body for each blind one, and the lines that the blocks of each binary count.
-pub(super) fn add(
-    bodies: &mut Bodies,
-    sources: &Sources<'_>,
-    binaries: &[(&BuildId, &Path)],
-) -> Result<()> {
+pub(super) fn add(bodies: &mut Bodies, sources: &Sources<'_>, catalog: &Catalog) -> Result<()> {
     let which = match BlockCounting::from_env() {
         BlockCounting::Everywhere => WhichFunctions::All,
         BlockCounting::Off | BlockCounting::WhereNeeded => WhichFunctions::Wrapped,
@@ -70,9 +68,10 @@ pub(super) fn add(
         *bodies = Bodies::new(&HashMap::new());
     }
     let blind = BlindLines::new(&files);
+    let binaries = catalog.with_blocks();
     let read: Vec<BinaryLinks> = binaries
         .par_iter()
-        .map(|(_, path)| blind.read_binary(path))
+        .map(|(_, path)| blind.read_binary(path, &catalog.relocation))
         .collect::<Result<_>>()?;
 
     let evidence = blind.gather(&read, bodies);
@@ -133,16 +132,15 @@ impl<'a> BlindLines<'a> {
         this
     }
 
-    fn read_binary(&self, path: &Path) -> Result<BinaryLinks> {
+    fn read_binary(&self, path: &Path, relocation: &Relocation) -> Result<BinaryLinks> {
+        let here = |source: &Path| relocation.apply(files::resolve_dots(source));
         let bytes = files::map(path)?;
         let read = Binary::parse(&bytes).and_then(|binary| {
-            let number_of = |path: &Path| self.files.get(&*files::resolve_dots(path)).copied();
+            let number_of = |path: &Path| self.files.get(&*here(path)).copied();
             let mut found = self.links_of(&binary.machine_functions(&number_of)?);
             if binary.has_blocks() {
                 let functions = binary.functions()?;
-                found
-                    .files
-                    .extend(functions.paths().map(|it| files::resolve_dots(it)));
+                found.files.extend(functions.paths().map(|it| here(it)));
             }
             Ok(found)
         });

@@ -13,6 +13,7 @@ use super::bodies::Bodies;
 use super::body_id::{BodyId, CountsByBody};
 use super::counter_sums::{CounterSums, Counters, Owner};
 use super::error::CountError;
+use super::relocation::Relocation;
 use crate::coverage::function_name;
 use crate::llvm::{BuildId, FunctionKey, Malformed, Slots};
 use crate::system::{Result, paths};
@@ -37,6 +38,7 @@ pub(crate) struct Catalog {
     pub(super) names: Vec<String>,
     /// The binaries that hold each source file, as indices into `names`.
     pub(super) holders: HashMap<OsString, Vec<usize>>,
+    pub(super) relocation: Relocation,
 }
 
 struct LoadedBinary {
@@ -112,7 +114,11 @@ impl Catalog {
 
     /// The bodies of the functions loaded so far, with every count at zero.
     pub(super) fn bodies(&self) -> Bodies {
-        Bodies::new(&self.functions)
+        let mut bodies = Bodies::new(&self.functions);
+        for file in &mut bodies.files {
+            file.path = self.relocation.apply(std::mem::take(&mut file.path));
+        }
+        bodies
     }
 
     /// Turns counters into the counts of bodies. Counters of an unknown binary are skipped.

@@ -9,8 +9,10 @@ use super::bodies::Bodies;
 use super::body_id::CountsByBody;
 use super::catalog::Catalog;
 use super::counter_sums::{CounterSums, Owner};
+use super::forks::warn_of_forks;
+use super::relocation::Relocation;
 use super::source_record::{seen_sources, with_doctests};
-use super::sources::Sources;
+use super::sources::{Sources, warn_of_negative_count};
 use super::survey::survey;
 use crate::build::Compilations;
 use crate::coverage::{Holders, Run};
@@ -31,19 +33,29 @@ pub(crate) struct MeasuredCode<'a> {
 impl<'a> MeasuredCode<'a> {
     /// Reads the binaries and the source files in parallel.
     pub(crate) fn read(workspace: &'a Workspace, binaries: &[PathBuf]) -> Result<Self> {
-        let (loaded, sources) = rayon::join(|| load(binaries), || Sources::read(workspace));
+        Self::read_relocated(workspace, binaries, Relocation::default())
+    }
+
+    /// The same for binaries that may have been built in another checkout.
+    pub(crate) fn read_relocated(
+        workspace: &'a Workspace,
+        binaries: &[PathBuf],
+        relocation: Relocation,
+    ) -> Result<Self> {
+        let (loaded, sources) =
+            rayon::join(|| load(binaries, relocation), || Sources::read(workspace));
         let (catalog, bodies) = loaded?;
         Self::new(catalog, bodies, sources)
     }
 
     /// Reads the binaries, for a caller that already has the source files.
     pub(crate) fn with_sources(sources: Sources<'a>, binaries: &[PathBuf]) -> Result<Self> {
-        let (catalog, bodies) = load(binaries)?;
+        let (catalog, bodies) = load(binaries, Relocation::default())?;
         Self::new(catalog, bodies, sources)
     }
 
     fn new(catalog: Catalog, mut bodies: Bodies, sources: Sources<'a>) -> Result<Self> {
-        block_bodies::add(&mut bodies, &sources, &catalog.with_blocks())?;
+        block_bodies::add(&mut bodies, &sources, &catalog)?;
         Ok(Self {
             catalog,
             bodies,
@@ -54,7 +66,7 @@ impl<'a> MeasuredCode<'a> {
     /// Takes the bodies afresh from the catalog, with every count at zero.
     pub(crate) fn reset_bodies(&mut self) -> Result<()> {
         self.bodies = self.catalog.bodies();
-        block_bodies::add(&mut self.bodies, &self.sources, &self.catalog.with_blocks())
+        block_bodies::add(&mut self.bodies, &self.sources, &self.catalog)
     }
 
     /// For each binary that ran and is not in the catalog, the name of a profile that it wrote.
@@ -115,6 +127,19 @@ impl<'a> MeasuredCode<'a> {
         Ok(run)
     }
 
+    /// Adds the counts to a run that was made of the same binaries, and so has all that counts.
+    pub(crate) fn add_to(&self, run: &mut Run, host: &dyn Host) {
+        let workspace = self.sources.workspace;
+        for file in &self.bodies.files {
+            let key = workspace.relative(&file.path);
+            if let Some(counted) = run.files.get_mut(&key) {
+                warn_of_negative_count(&key, &file.bodies, host);
+                counted.add_bodies(file.bodies.clone());
+            }
+        }
+        warn_of_forks(&self.sources.modules, &self.bodies, run, workspace, host);
+    }
+
     /// The binaries of each file that has a body.
     fn holders(&self) -> Holders {
         let mut files = BTreeMap::new();
@@ -127,8 +152,9 @@ impl<'a> MeasuredCode<'a> {
     }
 }
 
-fn load(binaries: &[PathBuf]) -> Result<(Catalog, Bodies)> {
+fn load(binaries: &[PathBuf], relocation: Relocation) -> Result<(Catalog, Bodies)> {
     let mut catalog = Catalog::default();
+    catalog.relocation = relocation;
     catalog.load(binaries)?;
     let bodies = catalog.bodies();
     Ok((catalog, bodies))

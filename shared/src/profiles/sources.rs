@@ -197,11 +197,7 @@ impl<'a> Sources<'a> {
                     "{key} was saved during the run, so its counts may be on the wrong lines"
                 ));
             }
-            if let Some(line) = first_negative_line(&file.bodies) {
-                host.warn(&format!(
-                    "{key}:{line} has a count below zero, shown as 0: a process forked or ended in there"
-                ));
-            }
+            warn_of_negative_count(&key, &file.bodies, host);
             run.files.insert(key, file_run);
         }
         warn_of_forks(&self.modules, bodies, &run, self.workspace, host);
@@ -309,6 +305,15 @@ fn is_in_nested_package(path: &Path, package: &Package) -> bool {
         .skip(1)
         .take_while(|&folder| folder != package.folder)
         .any(|folder| folder.join("Cargo.toml").exists())
+}
+
+/// Warns if a count in the file with this path in the repository came out below zero.
+pub(super) fn warn_of_negative_count(key: &str, bodies: &[Body], host: &dyn Host) {
+    if let Some(line) = first_negative_line(bodies) {
+        host.warn(&format!(
+            "{key}:{line} has a count below zero, shown as 0: a process forked or ended in there"
+        ));
+    }
 }
 
 /// The line of the first region whose count is below zero.

@@ -11,6 +11,7 @@ mod host;
 pub(crate) mod limits;
 mod lock;
 pub(crate) mod os;
+mod package_spec;
 pub(crate) mod paths;
 pub(crate) mod process;
 mod scratch;
@@ -27,5 +28,6 @@ pub(crate) use error::{InputError, IoContext};
 pub use host::{Host, Message};
 
 pub(crate) use lock::Lock;
+pub(crate) use package_spec::{name_in_spec, spec_matches};
 pub(crate) use scratch::{Scratch, temporary_root};
 pub(crate) use store::Stored;

@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 use std::path::PathBuf;
 
-use globset::Glob;
+use crate::system::spec_matches;
 
 /// The options that are passed on to cargo. The default is a bare `cargo test`.
 #[derive(Clone, Debug, Default)]
@@ -19,6 +19,8 @@ pub struct CargoOptions {
     pub workspace: bool,
     /// The values of `--exclude`.
     pub exclude: Vec<String>,
+    /// The packages that cargo is told to exclude, and that stay selected.
+    pub exclude_from_test: Vec<String>,
     /// The values of `--target`.
     pub triples: Vec<String>,
     /// The value of `--profile`.
@@ -47,7 +49,7 @@ impl CargoOptions {
     }
 
     /// The values of `--config`, in order.
-    pub(super) fn config_values(&self) -> Vec<&str> {
+    pub(crate) fn config_values(&self) -> Vec<&str> {
         let mut values = Vec::new();
         let mut args = self.general.iter().map(String::as_str);
         while let Some(arg) = args.next() {
@@ -93,7 +95,7 @@ impl CargoOptions {
         for spec in &self.packages {
             args.push(format!("--package={spec}").into());
         }
-        for spec in &self.exclude {
+        for spec in self.exclude.iter().chain(&self.exclude_from_test) {
             args.push(format!("--exclude={spec}").into());
         }
         args.extend(self.targets.iter().map(OsString::from));
@@ -120,41 +122,9 @@ impl CargoOptions {
     }
 }
 
-fn spec_matches(spec: &str, package: &str) -> bool {
-    let name = name_in_spec(spec);
-    name == package || Glob::new(name).is_ok_and(|glob| glob.compile_matcher().is_match(package))
-}
-
-/// A spec is a name or a glob, with or without a version, or a URL that ends in one.
-pub(crate) fn name_in_spec(spec: &str) -> &str {
-    let without_fragment = match spec.rsplit_once('#') {
-        Some((url, version)) if version.starts_with(|c: char| c.is_ascii_digit()) => url,
-        Some((_, name)) => name,
-        None => spec,
-    };
-    let last_part = without_fragment.rsplit('/').next().unwrap_or_default();
-    last_part.split(['@', ':']).next().unwrap_or_default()
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn a_spec_names_its_package_in_each_of_cargos_forms() {
-        let specs = [
-            "shop",
-            "sh*",
-            "shop@1.2.0",
-            "shop:1.2.0",
-            "path+file:///app/shop#1.2.0",
-            "path+file:///app#shop@1.2.0",
-        ];
-        for spec in specs {
-            assert!(spec_matches(spec, "shop"), "{spec}");
-            assert!(!spec_matches(spec, "till"), "{spec}");
-        }
-    }
 
     #[test]
     fn with_no_option_the_workspace_decides_what_is_selected() {

@@ -119,6 +119,12 @@ impl Workspace {
         &self.target_dir
     }
 
+    /// Whether a package has a build script. Outside a project, that cannot be ruled out.
+    pub fn may_have_build_script(&self) -> bool {
+        let mut targets = self.packages.iter().flat_map(|package| &package.targets);
+        self.packages.is_empty() || targets.any(|target| target.is_custom_build())
+    }
+
     /// The options with which cargo sees the workspace at the same paths as we do.
     pub(crate) fn without_links(&self, options: &CargoOptions) -> CargoOptions {
         let mut options = options.clone();

@@ -17,7 +17,6 @@ mod tool;
 
 pub(crate) use cargo_config::{CargoConfig, config_variable};
 pub use cargo_options::CargoOptions;
-pub(crate) use cargo_options::name_in_spec;
 pub(crate) use change_detector::{ChangeDetector, QUIET_PERIOD};
 pub(crate) use changes::Changes;
 pub use metadata::Workspace;

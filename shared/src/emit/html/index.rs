@@ -22,7 +22,7 @@ pub(super) fn index_page(report: &Report<'_>) -> Markup {
             }
             @for caveat in report.caveats() { p.caveat { b { "Note: " } (caveat) } }
             section.cards {
-                @for figure in &figures { (card(figure)) }
+                @for figure in &figures { (card(report, figure)) }
             }
             (filters(report))
             table #tree {
@@ -43,7 +43,7 @@ pub(super) fn index_page(report: &Report<'_>) -> Markup {
 
 /// Names or counts the packages that were measured.
 fn packages(report: &Report<'_>) -> String {
-    let names: Vec<_> = report.run.packages.iter().map(String::as_str).collect();
+    let names: Vec<_> = report.packages.iter().map(String::as_str).collect();
     if names.len() > NAMED_PACKAGES {
         counted(names.len(), "package")
     } else {
@@ -51,12 +51,12 @@ fn packages(report: &Report<'_>) -> String {
     }
 }
 
-fn card(&Figure { title, ratio }: &Figure) -> Markup {
+fn card(report: &Report<'_>, &Figure { title, ratio }: &Figure) -> Markup {
     html! {
         div.card {
             h2 { (title) }
             strong { (ratio.or_dash()) }
-            (bar(ratio))
+            (bar(report, ratio))
             span.dim { (ratio.covered) " of " (ratio.total) ", " (ratio.missed()) " missed" }
         }
     }

@@ -74,8 +74,8 @@ pub(super) fn figures(report: &Report<'_>, totals: Totals) -> Vec<Figure> {
 }
 
 /// A bar that is filled as far as the ratio goes, in the colour of its grade.
-pub(super) fn bar(ratio: Ratio) -> Markup {
-    let grade = match Grade::of(ratio) {
+pub(super) fn bar(report: &Report<'_>, ratio: Ratio) -> Markup {
+    let grade = match Grade::between(ratio, report.watermarks) {
         Grade::Empty => "empty",
         Grade::Poor => "poor",
         Grade::Fair => "fair",

@@ -44,7 +44,7 @@ fn file_figures(report: &Report<'_>, file: &FileReport<'_>) -> Markup {
                 span title={ (ratio.covered) " of " (ratio.total) } {
                     span.dim { (title) " " }
                     b { (ratio.or_dash()) }
-                    (bar(ratio))
+                    (bar(report, ratio))
                 }
             }
         }

@@ -95,7 +95,7 @@ fn figure_cells(report: &Report<'_>, totals: Totals) -> Markup {
         td data-value=(missed) .dim[missed == 0] { (missed) }
         @for (column, Figure { ratio, .. }) in figures(report, totals).into_iter().enumerate() {
             td data-value=(sort_key(ratio)) title={ (ratio.covered) " of " (ratio.total) } {
-                @if column == 0 { (bar(ratio)) }
+                @if column == 0 { (bar(report, ratio)) }
                 span.figure { (ratio.or_dash()) }
             }
         }

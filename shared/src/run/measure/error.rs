@@ -17,6 +17,10 @@ pub(super) enum MeasureError {
     ProgramChangedSinceRun { profile: String },
     #[error("{file} has changed since the earlier runs with --no-report")]
     SourceChangedBetweenRuns { file: String },
+    #[error("the archive was built without {flag}")]
+    ArchiveLacks { flag: &'static str },
+    #[error("the archive measures the package `{name}`, which is no member of the workspace")]
+    ArchivePackageUnknown { name: String },
     #[error("there is no run to report")]
     NothingToReport,
     #[error("the build of `show-env` is gone")]
@@ -37,6 +41,10 @@ impl InputError for MeasureError {
             }
             Self::SourceChangedBetweenRuns { .. } => {
                 "start again with `cargo cov clean`, or with a run that reports"
+            }
+            Self::ArchiveLacks { .. } => "give that flag to `cargo cov nextest-archive` too",
+            Self::ArchivePackageUnknown { .. } => {
+                "run it in its own workspace, with the same --dep-coverage"
             }
             Self::NothingToReport => "run `cargo cov` first",
             Self::ShellPackageUnknown { .. } => "give `report` the same --dep-coverage",

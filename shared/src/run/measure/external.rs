@@ -14,10 +14,12 @@ use super::instrumented_build::{InstrumentedBuild, selected_packages};
 use super::measured::Measured;
 use super::nextest_args::filters_nextest;
 use super::options::MeasureOptions;
-use crate::build::{Build, Compilations, Instrumented, Protocol, direct_profiles};
+use super::shell_counts::ShellCounts;
+use crate::build::{Build, Compilations, Instrumented, Protocol, direct_profiles, rustdoc_env};
 use crate::coverage::{Run, Selection};
 use crate::profiles::{
-    CounterSums, ExpectedProfile, Loss, MeasuredCode, binaries_below, is_up_to_date,
+    CounterSums, DOCTESTS_FOLDER, ExpectedProfile, Loss, MeasuredCode, binaries_below,
+    is_up_to_date,
 };
 use crate::run::session::{Session, Verdict};
 use crate::system::foreground::{self, Starts};
@@ -82,12 +84,16 @@ pub(super) fn measure_nextest(
         process::run(command, session.host, |_, _| {})
     })?;
     run.branches = options.branches;
-    // By default, nextest stops at the first failure.
-    let may_have_stopped = !status.success() && !args.iter().any(|arg| arg == "--no-fail-fast");
-    let is_partial = started == Started::Some || may_have_stopped;
-    run.set_selection(is_partial.then_some(Selection::Uncounted));
+    run.set_selection(selection_under_nextest(args, status));
     let verdict = Verdict::of_nextest(status.code())?;
     Ok(Measured { run, verdict })
+}
+
+/// Says whether nextest, given these arguments, may have left tests out.
+pub(super) fn selection_under_nextest(args: &[OsString], status: ExitStatus) -> Option<Selection> {
+    // By default, nextest stops at the first failure.
+    let may_have_stopped = !status.success() && !args.iter().any(|arg| arg == "--no-fail-fast");
+    (filters_nextest(args) || may_have_stopped).then_some(Selection::Uncounted)
 }
 
 /// Measures a command that does its own building.
@@ -99,10 +105,11 @@ pub(super) fn measure_command(
     let Environment {
         instrumented,
         variables,
-    } = Environment::prepare(session)?;
+    } = Environment::prepare(session, options)?;
+    ShellCounts::of(instrumented).clear()?;
     let status = foreground::run(command.envs(variables), Starts::Anything, session.host)?;
     let packages = selected_packages(session.workspace);
-    let mut run = gather(instrumented, session.workspace, packages, session.host)?;
+    let mut run = gather(instrumented, session.workspace, packages, &[], session.host)?;
     run.branches = options.branches;
     let verdict = verdict_of(status);
     Ok(Measured { run, verdict })
@@ -149,7 +156,7 @@ fn note_losses(build: &Build, started: Started, sums: &mut CounterSums) {
 }
 
 /// Adds a warning for what was lost of a command, of which we do not know what it started.
-fn note_losses_of_command(binaries: &[PathBuf], sums: &mut CounterSums) {
+pub(super) fn note_losses_of_command(binaries: &[PathBuf], sums: &mut CounterSums) {
     if !binaries.is_empty() && sums.profiles_found == 0 {
         sums.losses.insert(
             "programs were built, but they left no profile: either none ran, or LLVM_PROFILE_FILE was changed, or they ran in a sandbox or on another machine"
@@ -183,18 +190,26 @@ pub(super) struct Environment<'a> {
 }
 
 impl<'a> Environment<'a> {
-    /// Works out the variables, and removes the profiles of what ran under them before.
-    pub(super) fn prepare(session: &'a Session<'_>) -> Result<Self> {
+    /// Works out the variables.
+    pub(super) fn prepare(session: &'a Session<'_>, options: &MeasureOptions) -> Result<Self> {
+        if options.doctests && !session.toolchain.takes_doctest_runner() {
+            return Err(MeasureError::ToolchainTooOldForDoctests.into());
+        }
         let instrumented = session.instrumented.as_ref().ok_or(Error::Build)?;
         if instrumented.measures_build_scripts() {
             build_scripts::set_apart(instrumented)?;
         }
         let folder = instrumented.loose_profiles();
-        files::empty_folder(&folder)?;
         let mut variables = instrumented.cargo_env(session.workspace, &session.toolchain);
         variables.push(("LLVM_PROFILE_FILE", instrumented.pattern_in(&folder).into()));
         let target_dir = session.workspace.target_dir.clone();
         variables.push((ORDINARY_TARGET_DIR, target_dir.into()));
+        // Scripts that were written for cargo-llvm-cov find the programs by this.
+        let build_folder = &instrumented.folder;
+        variables.push(("CARGO_LLVM_COV_TARGET_DIR", build_folder.into()));
+        let doctests = options.doctests.then(|| build_folder.join(DOCTESTS_FOLDER));
+        let rustdoc = &session.toolchain.rustdoc;
+        variables.extend(rustdoc_env(build_folder, rustdoc, doctests)?);
         Ok(Self {
             instrumented,
             variables,
@@ -205,11 +220,12 @@ impl<'a> Environment<'a> {
 /// Counts what has run in an [`Environment`].
 ///
 /// Cargo's messages went to somebody else, so this searches the build folder for the binaries that
-/// are up to date with the source.
+/// are up to date with the source. The user may name more, as `objects`.
 pub(super) fn gather(
     instrumented: &Instrumented,
     workspace: &Workspace,
     packages: BTreeSet<String>,
+    objects: &[PathBuf],
     host: &dyn Host,
 ) -> Result<Run> {
     let mut scripts = build_scripts::set_apart(instrumented)?;
@@ -218,6 +234,7 @@ pub(super) fn gather(
         .into_iter()
         .map(|binary| binary.path)
         .filter(|path| is_up_to_date(path, workspace))
+        .chain(objects.iter().cloned())
         .collect();
     let mut code = MeasuredCode::read(workspace, &[&binaries[..], &scripts].concat())?;
 

@@ -3,6 +3,8 @@
 //! Start at [`CoverageRunner`]. Each of its methods opens a session and hands it to one module:
 //! `test_run` for tests, `external` for other programs, and `audit` for repeated runs.
 
+mod archive;
+mod archive_note;
 mod audit;
 mod audit_findings;
 mod build_scripts;
@@ -20,6 +22,7 @@ mod per_test;
 mod project_state;
 mod runner;
 mod saved_runs;
+mod shell_counts;
 mod test_run;
 
 pub use audit_findings::Audit;

@@ -39,6 +39,9 @@ const WITH_VALUE: &[&str] = &[
     "--tool-config-file",
     "-P",
     "--profile",
+    "--archive-format",
+    "--extract-to",
+    "--workspace-remap",
 ];
 
 /// Those that take no separate value and leave no test out.
@@ -75,6 +78,7 @@ const SWITCHES: &[&str] = &[
     "--override-version-check",
     "--include-ignored",
     "--exact",
+    "--extract-overwrite",
 ];
 
 /// Whether these arguments may leave tests out. A test's name does, and so may any unknown flag.
@@ -99,6 +103,22 @@ pub(super) fn filters_nextest(args: &[OsString]) -> bool {
         }
     }
     false
+}
+
+/// The value that these arguments give a long flag.
+pub(super) fn value_of(flag: &str, args: &[OsString]) -> Option<OsString> {
+    let mut args = args.iter().take_while(|arg| *arg != "--");
+    while let Some(arg) = args.next() {
+        if arg == flag {
+            return args.next().cloned();
+        }
+        if let Some((name, value)) = arg.to_str().and_then(|arg| arg.split_once('='))
+            && name == flag
+        {
+            return Some(value.into());
+        }
+    }
+    None
 }
 
 /// An argument without the value that is joined to it, as in `--retries=2` or `-j4`.

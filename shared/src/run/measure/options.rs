@@ -2,6 +2,8 @@
 
 use std::path::PathBuf;
 
+use crate::build::Systems;
+
 /// What to measure, and what to keep of it.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
@@ -16,6 +18,12 @@ pub struct MeasureOptions {
     pub no_cfg_coverage: bool,
     /// Measure the build scripts too.
     pub build_scripts: bool,
+    /// Build without `--cfg coverage_nightly`, which only a nightly compiler gets.
+    pub no_cfg_coverage_nightly: bool,
+    /// Whose code is measured, where the build compiles for several systems.
+    pub systems: Systems,
+    /// Add the counts of the last run, if the source is still the same.
+    pub add_last_run: bool,
     /// Keep the counts for the next runs to add to, until one is reported.
     pub accumulate: bool,
     /// Record what each test runs. The tests must be isolated.

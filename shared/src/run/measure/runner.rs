@@ -1,8 +1,10 @@
 //! The entry point of every command that measures.
 
 use std::ffi::OsString;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
+use super::archive::{self, Archive};
 use super::audit_findings::Audit;
 use super::error::MeasureError;
 use super::instrumented_build::selected_packages;
@@ -10,6 +12,7 @@ use super::measured::Measured;
 use super::notes::note_other_members;
 use super::options::MeasureOptions;
 use super::saved_runs::{LastRun, SavedRuns};
+use super::shell_counts::ShellCounts;
 use super::{audit, external, test_run};
 use crate::build::{Instrumentation, Instrumented};
 use crate::coverage::{Run, Settings};
@@ -100,6 +103,33 @@ impl<'a> CoverageRunner<'a> {
         self.end(measured, options)
     }
 
+    /// Builds the tests for measuring, and has nextest pack them into `archive`.
+    pub fn nextest_archive(
+        &self,
+        cargo: &'a CargoOptions,
+        archive: &Path,
+        args: &[OsString],
+        options: &MeasureOptions,
+    ) -> Result<()> {
+        let mut session = self.open_session(cargo, options, BuiltBy::Covsnap)?;
+        note_other_members(self.workspace, cargo, self.host);
+        archive::make(&mut session, archive, args, options)
+    }
+
+    /// Measures the tests in an archive of [`nextest_archive`](Self::nextest_archive), with no build.
+    pub fn nextest_from_archive(
+        &self,
+        cargo: &CargoOptions,
+        archive: &Path,
+        args: &[OsString],
+        stdout: Stdio,
+        options: &MeasureOptions,
+    ) -> Result<Measured> {
+        let archive = Archive::open(archive, options, self.workspace, self.host)?;
+        self.saved.set_aside(options)?;
+        self.end(archive.measure(cargo, args, stdout)?, options)
+    }
+
     /// Measures a command that builds with cargo and runs the result.
     pub fn exec(
         &self,
@@ -121,9 +151,16 @@ impl<'a> CoverageRunner<'a> {
         cargo: &'a CargoOptions,
         options: &MeasureOptions,
     ) -> Result<Vec<(&'static str, OsString)>> {
+        let earlier_shell = self.saved.shell_folder();
         let session = self.begin(cargo, options, BuiltBy::User)?;
         note_other_members(self.workspace, cargo, self.host);
-        let environment = external::Environment::prepare(&session)?;
+        let environment = external::Environment::prepare(&session, options)?;
+        let counts = ShellCounts::of(environment.instrumented);
+        if earlier_shell.as_ref() == Some(&environment.instrumented.folder) {
+            counts.resume(self.workspace, self.host)?;
+        } else {
+            counts.clear()?;
+        }
         self.saved.store_last(&LastRun::Shell {
             folder: environment.instrumented.folder.clone(),
             packages: Vec::from_iter(selected_packages(self.workspace)),
@@ -152,15 +189,56 @@ impl<'a> CoverageRunner<'a> {
     ///
     /// The next run then starts from nothing.
     pub fn last_run(&self) -> Result<Run> {
+        self.last_run_with(&[])
+    }
+
+    /// Does what [`last_run`](Self::last_run) does. `objects` are binaries that a shell has built
+    /// outside its build folder.
+    pub fn last_run_with(&self, objects: &[PathBuf]) -> Result<Run> {
         let last = self.saved.load_last()?;
         self.saved.forget_unreported()?;
-        self.counts_of(last)
+        if !objects.is_empty() && matches!(last, LastRun::Counted(_)) {
+            self.host.warn(
+                "--object is not used: only a shell under `show-env` is counted when it is reported",
+            );
+        }
+        self.counts_of(last, objects)
+    }
+
+    /// Forgets what has been counted, and keeps the builds. A shell goes on being measured.
+    pub fn forget_counts(&self) -> Result<()> {
+        if let Some(shell) = self.shell()? {
+            ShellCounts::of(&shell).clear()?;
+        }
+        self.saved.forget_counts()
+    }
+
+    /// The build of the last run, if that is a shell.
+    fn shell(&self) -> Result<Option<Instrumented>> {
+        match self.saved.shell_folder() {
+            Some(folder) => Instrumented::reopen(folder),
+            None => Ok(None),
+        }
     }
 
     /// Removes all that measuring has made in this workspace.
+    ///
+    /// A shell under `show-env` that calls this keeps what it needs to go on.
     pub fn clean(self) -> Result<()> {
         Scratch::remove_earlier(&session::scratch_memo(self.workspace, Tool::Cov))?;
         let state_folder = self.workspace.state_dir(Tool::Cov);
+        if let Ok(Some(shell)) = self.shell()
+            && let Some(wrapper) = std::env::var_os("RUSTC_WRAPPER")
+            && Path::new(&wrapper).starts_with(&shell.folder)
+        {
+            for path in files::entries(&state_folder) {
+                let is_needed = path == shell.folder || self.saved.is_last(&path);
+                if !is_needed && paths::file_name(&path) != LOCK_FILE {
+                    files::remove(&path)?;
+                }
+            }
+            return ShellCounts::of(&shell).clear_with_programs();
+        }
         for path in files::entries(&state_folder) {
             if path.is_dir()
                 && let Ok(Some(instrumented)) = Instrumented::reopen(path)
@@ -204,6 +282,8 @@ impl<'a> CoverageRunner<'a> {
             branches: options.branches,
             no_cfg_coverage: options.no_cfg_coverage,
             build_scripts: options.build_scripts,
+            no_cfg_coverage_nightly: options.no_cfg_coverage_nightly,
+            systems: options.systems,
             external: built_by == BuiltBy::User,
         };
         Session::open(Tool::Cov, self.workspace, cargo, Some(wanted), self.host)
@@ -217,19 +297,24 @@ impl<'a> CoverageRunner<'a> {
             self.saved.bring_back()?;
             return Ok(measured);
         }
-        self.saved.forget_set_aside()?;
         let Measured { mut run, verdict } = measured;
+        if options.add_last_run {
+            // The last run holds the unreported ones.
+            self.saved.add_last(&mut run, self.host)?;
+            self.saved.forget_unreported()?;
+        }
+        self.saved.forget_set_aside()?;
         if options.accumulate {
             self.saved.accumulate(&mut run)?;
         }
         let last = LastRun::Counted(run);
         self.saved.store_last(&last)?;
-        let run = self.counts_of(last)?;
+        let run = self.counts_of(last, &[])?;
         Ok(Measured { run, verdict })
     }
 
     /// The counts of a saved run. Those of a shell are gathered now.
-    fn counts_of(&self, last: LastRun) -> Result<Run> {
+    fn counts_of(&self, last: LastRun, objects: &[PathBuf]) -> Result<Run> {
         match last {
             LastRun::Counted(run) => Ok(run),
             LastRun::Shell {
@@ -249,7 +334,9 @@ impl<'a> CoverageRunner<'a> {
                     return Err(MeasureError::ShellPackageUnknown { name }.into());
                 }
                 let packages = packages.into_iter().collect();
-                let run = external::gather(&instrumented, self.workspace, packages, self.host)?;
+                ShellCounts::of(&instrumented).begin_report(self.host)?;
+                let run =
+                    external::gather(&instrumented, self.workspace, packages, objects, self.host)?;
                 Ok(Run { branches, ..run })
             }
         }

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::error::MeasureError;
 use super::options::MeasureOptions;
 use crate::coverage::{Run, RunVersion1};
-use crate::system::{IoContext, Result, Stored, files};
+use crate::system::{Host, IoContext, Result, Stored, files};
 use crate::workspace::{Tool, Workspace};
 
 /// What the last command left to be reported. `R` is the version of the run.
@@ -72,7 +72,10 @@ impl SavedRuns {
 
     /// Hides the last run from `report`, and the unreported sum unless the new run adds to it.
     pub(super) fn set_aside(&self, options: &MeasureOptions) -> Result<()> {
-        self.forget_set_aside()?;
+        // After a build that failed, the run to add to is the one that was set aside then.
+        if !options.add_last_run || self.last.exists() {
+            self.forget_set_aside()?;
+        }
         move_if_there(&self.last, &aside(&self.last))?;
         if !options.accumulate {
             move_if_there(&self.unreported, &aside(&self.unreported))?;
@@ -89,6 +92,44 @@ impl SavedRuns {
     pub(super) fn forget_set_aside(&self) -> Result<()> {
         files::remove(&aside(&self.last))?;
         files::remove(&aside(&self.unreported))
+    }
+
+    /// Adds the run that was set aside to `run`, or says why it cannot.
+    pub(super) fn add_last(&self, run: &mut Run, host: &dyn Host) -> Result<()> {
+        let obstacle = match LastRun::restore(&aside(&self.last))? {
+            None => return Ok(()),
+            Some(LastRun::Shell { .. }) => "they are those of a shell under `show-env`".to_owned(),
+            Some(LastRun::Counted(earlier)) => match run.add(earlier) {
+                Ok(()) => return Ok(()),
+                Err(file) => format!("{file} has changed since"),
+            },
+        };
+        host.warn(&format!(
+            "--no-clean does not add the earlier counts: {obstacle}"
+        ));
+        Ok(())
+    }
+
+    /// The build folder of the last run, if that is a shell.
+    pub(super) fn shell_folder(&self) -> Option<PathBuf> {
+        match self.load_last() {
+            Ok(LastRun::Shell { folder, .. }) => Some(folder),
+            Ok(LastRun::Counted(_)) | Err(_) => None,
+        }
+    }
+
+    /// Forgets every run but a shell, which goes on.
+    pub(super) fn forget_counts(&self) -> Result<()> {
+        if self.shell_folder().is_none() {
+            files::remove(&self.last)?;
+        }
+        self.forget_set_aside()?;
+        self.forget_unreported()
+    }
+
+    /// Whether a path is the file that holds the last run.
+    pub(super) fn is_last(&self, path: &Path) -> bool {
+        path == self.last
     }
 
     /// Adds the unreported runs to `run`, and keeps that sum for the next run to add to.
