@@ -5,6 +5,7 @@
 
 #![cfg(target_os = "linux")]
 
+mod native_code;
 mod support;
 
 mod affected;

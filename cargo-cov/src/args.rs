@@ -16,6 +16,12 @@ pub(crate) struct InstrumentArgs {
     /// Measure branches too
     #[arg(long)]
     branch: bool,
+    /// Measure branches, and both values of every operand of && and ||
+    #[arg(long, conflicts_with = "no_branch")]
+    condition: bool,
+    /// The same, and whether each operand was shown to change the outcome, where the compiler can tell
+    #[arg(long, conflicts_with = "no_branch")]
+    mcdc: bool,
     /// Do not measure branches, whatever Cargo.toml says
     #[arg(long, overrides_with = "branch")]
     no_branch: bool,
@@ -40,7 +46,10 @@ pub(crate) struct InstrumentArgs {
 impl InstrumentArgs {
     pub(crate) fn options(&self, defaults: &MeasureDefaults) -> MeasureOptions {
         let mut options = MeasureOptions::default();
-        options.branches = self.branch || (defaults.branches() && !self.no_branch);
+        options.conditions = self.condition;
+        options.mcdc = self.mcdc;
+        options.branches =
+            self.branch || self.condition || self.mcdc || (defaults.branches() && !self.no_branch);
         options.no_cfg_coverage = self.no_cfg_coverage;
         self.scope.apply(&mut options);
         options.no_cfg_coverage_nightly = self.no_cfg_coverage_nightly;

@@ -12,6 +12,9 @@ pub(crate) struct ScopeArgs {
     /// Report these dependencies in place of the workspace's packages; repeatable
     #[arg(long, value_name = "NAME,..")]
     dep_coverage: Vec<String>,
+    /// Measure the C and C++ that build scripts compile; needs the clang of rustc's LLVM
+    #[arg(long)]
+    include_ffi: bool,
     /// Measure build scripts too
     #[arg(long)]
     include_build_script: bool,
@@ -19,6 +22,7 @@ pub(crate) struct ScopeArgs {
 
 impl ScopeArgs {
     pub(crate) fn apply(&self, options: &mut MeasureOptions) {
+        options.native_code = self.include_ffi;
         options.build_scripts = self.include_build_script;
     }
 

@@ -209,7 +209,7 @@ impl Project {
     pub(crate) fn assert_stated_counts(&self, lcov: &Ran) {
         let mut checked = 0;
         for (path, bytes) in self.files() {
-            if !path.ends_with(".rs") {
+            if ![".rs", ".c", ".cc"].iter().any(|end| path.ends_with(end)) {
                 continue;
             }
             let source = String::from_utf8(bytes).unwrap();

@@ -43,6 +43,8 @@ struct RecordedArgs {
     #[arg(long, hide = true)]
     coverage_target_only: bool,
     #[arg(long, hide = true)]
+    mcdc: bool,
+    #[arg(long, hide = true)]
     coverage_host_only: bool,
     #[arg(long, hide = true)]
     nextest_archive_file: Option<PathBuf>,

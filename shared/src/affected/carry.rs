@@ -9,7 +9,7 @@ use super::impact::{Impact, test_ids};
 use super::index::Index;
 use super::index_builder::IndexBuilder;
 use super::indexed_file::IndexedFile;
-use crate::coverage::Body;
+use crate::coverage::{Body, Shape};
 use crate::harness::{Listing, TestId};
 use crate::profiles::{Bodies, BodyId};
 use crate::source::{Edit, Span};
@@ -114,7 +114,7 @@ impl<'a> CarriedTests<'a> {
 
 impl MatchedFile<'_> {
     fn new_id_of(&self, old_body: &Body) -> Option<BodyId> {
-        let position = find_body(&self.old.bodies, &old_body.regions, &old_body.branches)?;
+        let position = find_body(&self.old.bodies, old_body.shape())?;
         self.new_ids[position]
     }
 }
@@ -142,7 +142,8 @@ fn match_files<'a>(
             let file = *file_numbers.get(key)?;
             let regions = moved(&old_body.regions, edit)?;
             let branches = moved(&old_body.branches, edit)?;
-            let body = find_body(&bodies.files[file as usize].bodies, &regions, &branches)? as u32;
+            let shape = (&regions[..], &branches[..], &old_body.details);
+            let body = find_body(&bodies.files[file as usize].bodies, shape)? as u32;
             Some(BodyId { file, body })
         };
         let new_ids = old.bodies.iter().map(new_id).collect();
@@ -159,10 +160,10 @@ fn moved(spans: &[Span], edit: Option<&Edit<'_>>) -> Option<Vec<Span>> {
     }
 }
 
-/// The position of the body with exactly these regions and branches.
-fn find_body(bodies: &[Body], regions: &[Span], branches: &[Span]) -> Option<usize> {
+/// The position of the body with exactly this shape.
+fn find_body(bodies: &[Body], shape: Shape<'_>) -> Option<usize> {
     bodies
-        .binary_search_by(|body| body.shape().cmp(&(regions, branches)))
+        .binary_search_by(|body| body.shape().cmp(&shape))
         .ok()
 }
 

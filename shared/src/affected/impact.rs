@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::hidden_dependencies::HiddenDependencies;
 use super::index::{Index, IndexedTest};
 use super::indexed_file::{COMPILER, IndexedFile};
-use super::state::{Project, SourceTexts, differing_keys, is_left_by_build_script};
+use super::state::{Project, SourceTexts, differing_keys, is_left_by_build_script, is_own_rust};
 use crate::coverage::{Body, Run};
 use crate::harness::{Listing, Status, TestId};
 use crate::source::{Edit, Source, Span};
@@ -237,7 +237,7 @@ fn changed_setting_or_data<'a>(index: &'a Index, now: &'a Project<'_>) -> Option
     let is_compiled = |key: &str| {
         then.compiled.contains_key(key)
             || now.state.compiled.contains_key(key)
-            || index.files.contains_key(key)
+            || (index.files.contains_key(key) && is_own_rust(key))
             || now.texts.contains_key(key)
     };
     differing_keys(&then.data, &now.state.data, |file| file.digest)
@@ -254,7 +254,7 @@ fn changed_sources<'a>(
     let old_keys = index.files.keys().map(String::as_str);
     let new_keys = texts.keys().map(String::as_str);
     old_keys
-        .filter(|&key| edited.contains_key(key) || !texts.contains_key(key))
+        .filter(|&key| edited.contains_key(key) || (is_own_rust(key) && !texts.contains_key(key)))
         .chain(new_keys.filter(|&key| !index.files.contains_key(key)))
         .collect()
 }

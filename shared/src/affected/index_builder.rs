@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 use super::index::{Index, IndexedTest};
 use super::indexed_file::{COMPILER, EncodedHits, Hit, IndexedFile};
-use super::state::Project;
+use super::state::{Project, SourceTexts, is_own_rust};
 use crate::build::Protocol;
 use crate::coverage::Run;
 use crate::harness::{Listing, Status, Summary, TestId};
@@ -149,7 +149,16 @@ impl<'a> IndexBuilder<'a> {
         for (file, hits) in bodies.files.iter().zip(&self.hits) {
             counted.insert(self.workspace.relative(&file.path), (file, hits));
         }
-        let files = project.texts.into_par_iter().map(|(key, text)| {
+        // C files, and the files of dependencies, are among the counted ones but are no modules.
+        let mut texts: SourceTexts<'_> = project.texts;
+        for (key, file) in &run.files {
+            if let Some(source) = &file.source
+                && !is_own_rust(key)
+            {
+                texts.entry(key.clone()).or_insert(source);
+            }
+        }
+        let files = texts.into_par_iter().map(|(key, text)| {
             let source = text.to_owned();
             let file = match counted.get(&key) {
                 Some((file, hits)) => IndexedFile::new(source, file.bodies.clone(), hits),

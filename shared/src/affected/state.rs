@@ -104,6 +104,11 @@ pub(super) fn is_left_by_build_script(key: &str) -> bool {
     is_generated_data || key == BUILD_SCRIPT_INSTRUCTIONS
 }
 
+/// Whether a key is that of a Rust file in the repository, as opposed to C or a registry's package.
+pub(super) fn is_own_rust(key: &str) -> bool {
+    key.ends_with(".rs") && Path::new(key).is_relative()
+}
+
 /// The keys, in order, that only one side has or whose digests differ.
 pub(super) fn differing_keys<'a, V>(
     old: &'a BTreeMap<String, V>,

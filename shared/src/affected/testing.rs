@@ -30,6 +30,7 @@ fn body(name: &str, line: u32) -> Body {
             end: Position { line, column },
         }],
         branches: Vec::new(),
+        details: Default::default(),
         counts: vec![0],
     }
 }

@@ -20,6 +20,8 @@ pub(crate) struct Compilations {
     pub(crate) has_doctests: bool,
     /// The build scripts were instrumented too.
     pub(crate) has_build_scripts: bool,
+    /// So were the C and C++ that they compile.
+    pub(crate) has_native_code: bool,
 }
 
 /// One run of rustc on a target.
@@ -42,6 +44,7 @@ impl Compilations {
             all: all.collect(),
             has_doctests: false,
             has_build_scripts: instrumented.plan.build_scripts,
+            has_native_code: instrumented.plan.clang.is_some(),
         }
     }
 
@@ -85,6 +88,7 @@ impl Compilations {
             all,
             has_doctests,
             has_build_scripts: instrumented.plan.build_scripts,
+            has_native_code: instrumented.plan.clang.is_some(),
         }
     }
 }

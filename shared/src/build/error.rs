@@ -26,6 +26,8 @@ pub(super) enum BuildError {
     RustTooOld { minor: u32 },
     #[error("{target} cannot be measured: its standard library has no profiler runtime")]
     NoProfilerRuntime { target: String },
+    #[error("measuring conditions needs Rust 1.80 or later, not 1.{minor}")]
+    RustTooOldForConditions { minor: u32 },
     #[error("--include-build-script works only on Linux, and for Linux targets")]
     BuildScriptsNeedLinux,
     #[error("cannot read the compiler's version: {description}")]
@@ -55,7 +57,7 @@ impl InputError for BuildError {
             ),
             Self::ForeignInstrumentation { .. } => Some(
                 "take the coverage flags out of your rustc wrapper or CFLAGS, \
-                 or set COVSNAP_PROFILE_RECORDS=1"
+                 or set COVSNAP_PROFILE_RECORDS=1; --include-ffi measures C and C++"
                     .to_owned(),
             ),
             Self::NoProfilerRuntime { .. } => Some(

@@ -4,14 +4,14 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use super::error::BuildError;
-use super::plan::{Member, Plan};
+use super::plan::{Conditions, Member, Plan};
 use super::profile_variable::IS_MEASURED;
 use super::role::Role;
 use super::script_profiles::ScriptProfiles;
 use super::target_system::TargetSystem;
 use super::toolchain::Toolchain;
 use super::wrapper::USER_WRAPPER;
-use super::{layout, ledger, profiler_runtime, seed};
+use super::{c_sources, clang, layout, ledger, profiler_runtime, seed};
 use crate::llvm::startup_object;
 use crate::system::{
     BlockCounting, Digest, IoContext, Result, Stored, files, os, paths, temporary_root,
@@ -33,6 +33,9 @@ const STAND_IN_PREFIX: &str = "covsnap-link-";
 /// The first Rust whose raw profiles we read.
 const OLDEST_RUST: u32 = 78;
 
+/// The first Rust that measures conditions.
+const CONDITIONS_SINCE: u32 = 80;
+
 /// The first Rust whose profiler runtime can put the build id in a profile's name.
 const NAMES_BY_BUILD_ID_SINCE: u32 = 91;
 
@@ -45,9 +48,12 @@ const ENV_SET_UNTIL: u32 = 97;
 pub(crate) struct Instrumentation {
     pub(crate) branches: bool,
     pub(crate) no_cfg_coverage: bool,
+    pub(crate) conditions: Conditions,
     pub(crate) build_scripts: bool,
     pub(crate) no_cfg_coverage_nightly: bool,
     pub(crate) systems: Systems,
+    /// The C and C++ that build scripts compile.
+    pub(crate) native_code: bool,
     /// The user's own commands do the building, so everything in the folder is theirs.
     pub(crate) external: bool,
 }
@@ -82,7 +88,14 @@ impl Instrumented {
             let minor = toolchain.minor;
             return Err(BuildError::RustTooOld { minor }.into());
         }
-        let this = Self::choose(workspace, toolchain, wanted);
+        if wanted.conditions != Conditions::AsBranches && toolchain.minor < CONDITIONS_SINCE {
+            let minor = toolchain.minor;
+            return Err(BuildError::RustTooOldForConditions { minor }.into());
+        }
+        let mut this = Self::choose(workspace, toolchain, wanted);
+        if wanted.native_code {
+            this.plan.clang = Some(clang::find(toolchain)?);
+        }
         if wanted.build_scripts && !this.plan.linux {
             return Err(BuildError::BuildScriptsNeedLinux.into());
         }
@@ -93,6 +106,11 @@ impl Instrumented {
             this.write_startup_object(triple)?;
         }
         Role::Compiler.install(&this.folder)?;
+        if wanted.native_code {
+            Role::C.install(&this.folder)?;
+            Role::Cxx.install(&this.folder)?;
+            c_sources::mark_changed_stale(workspace, &this.folder)?;
+        }
         this.seed(workspace, options, toolchain);
         Ok(this)
     }
@@ -114,7 +132,11 @@ impl Instrumented {
         let is_crowded =
             systems.contains(&TargetSystem::Apple) && state.join(LINKER_CROWDS).exists();
         let names_by_build_id = toolchain.minor >= NAMES_BY_BUILD_ID_SINCE;
-        let wants_records = std::env::var_os(WANTS_RECORDS).is_some_and(|value| value == "1")
+        // DWARF does not say whose a bitmap of MC/DC is, and C may be compiled without any.
+        let needs_records =
+            wanted.native_code || (wanted.conditions == Conditions::Mcdc && toolchain.has_mcdc());
+        let wants_records = needs_records
+            || std::env::var_os(WANTS_RECORDS).is_some_and(|value| value == "1")
             || state.join(LINKER_STRIPS).exists();
         let members = workspace.packages.iter().map(|package| Member {
             folder: package.folder.clone(),
@@ -132,7 +154,10 @@ impl Instrumented {
             names_by_build_id,
             counters_only: linux && names_by_build_id && !wants_records,
             branches: wanted.branches,
+            conditions: wanted.conditions,
+            has_mcdc: toolchain.has_mcdc(),
             build_scripts: wanted.build_scripts,
+            clang: None,
             blocks: BlockCounting::from_env(),
             cfg_coverage: !wanted.no_cfg_coverage,
             cfg_coverage_nightly: toolchain.is_nightly()
@@ -260,6 +285,28 @@ impl Instrumented {
         if toolchain.sets_build_dir || workspace.build_dir != workspace.target_dir {
             env.push(("CARGO_BUILD_BUILD_DIR", self.folder.clone().into()));
         }
+        if self.plan.clang.is_some() {
+            env.extend(self.c_compiler_env("CC", Role::C, toolchain));
+            env.extend(self.c_compiler_env("CXX", Role::Cxx, toolchain));
+        }
+        env
+    }
+
+    /// Names our wrapper in a tool's plain variable, and in each stronger one that the user has set.
+    fn c_compiler_env(
+        &self,
+        tool: &'static str,
+        role: Role,
+        toolchain: &Toolchain,
+    ) -> Vec<(&'static str, OsString)> {
+        let wrapper = OsString::from(role.path(&self.folder));
+        let mut env = vec![(tool, wrapper.clone())];
+        for name in clang::variables_for(tool, toolchain) {
+            if name != tool && clang::value_of(&name, toolchain).is_some() {
+                // `shell_environment` gives its names as `&'static str`. They are few and short.
+                env.push((name.leak(), wrapper.clone()));
+            }
+        }
         env
     }
 
@@ -308,6 +355,14 @@ fn folder_name(plan: &Plan, wanted: Instrumentation) -> String {
     }
     if plan.branches {
         name.push_str("-branch");
+    }
+    match plan.conditions {
+        Conditions::AsBranches => {}
+        Conditions::All => name.push_str("-condition"),
+        Conditions::Mcdc => name.push_str("-mcdc"),
+    }
+    if wanted.native_code {
+        name.push_str("-ffi");
     }
     if plan.build_scripts {
         name.push_str("-scripts");

@@ -20,6 +20,25 @@ pub(super) struct Member {
     pub(super) is_dependency: bool,
 }
 
+/// How closely the operands of `&&` and `||` are measured.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) enum Conditions {
+    /// With branches, each operand that decides where the code goes next is one.
+    #[default]
+    AsBranches,
+    /// So is the last operand of an expression whose value is only kept.
+    All,
+    /// Their values are also recorded together, wherever the compiler can.
+    Mcdc,
+}
+
+/// The commands that compile C and C++, each as a program and its first arguments.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub(super) struct Clang {
+    pub(super) c: Vec<String>,
+    pub(super) cxx: Vec<String>,
+}
+
 /// Everything that the wrapper's flags depend on.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub(super) struct Plan {
@@ -37,7 +56,12 @@ pub(super) struct Plan {
     /// Profiles hold only counters, and DWARF says which function owns each.
     pub(super) counters_only: bool,
     pub(super) branches: bool,
+    pub(super) conditions: Conditions,
+    /// Rustc can record MC/DC.
+    pub(super) has_mcdc: bool,
     pub(super) build_scripts: bool,
+    /// The compilers, if C and C++ are measured.
+    pub(super) clang: Option<Clang>,
     pub(super) blocks: BlockCounting,
     pub(super) cfg_coverage: bool,
     pub(super) cfg_coverage_nightly: bool,
@@ -115,6 +139,15 @@ impl Plan {
         self.loose_profiles().join(self.profile_name())
     }
 
+    /// The unstable flag that makes rustc count branches.
+    pub(super) fn branch_flag(&self) -> &'static str {
+        match self.conditions {
+            Conditions::AsBranches => "-Zcoverage-options=branch",
+            Conditions::Mcdc if self.has_mcdc => "-Zcoverage-options=mcdc",
+            Conditions::All | Conditions::Mcdc => "-Zcoverage-options=condition",
+        }
+    }
+
     /// The flags that make rustc instrument a crate. Without a `target`, it is for the host.
     pub(super) fn rustc_flags(
         &self,
@@ -179,7 +212,10 @@ mod tests {
             names_by_build_id: true,
             counters_only: true,
             branches: false,
+            conditions: Conditions::AsBranches,
+            has_mcdc: false,
             build_scripts: false,
+            clang: None,
             blocks: BlockCounting::WhereNeeded,
             cfg_coverage: true,
             cfg_coverage_nightly: false,

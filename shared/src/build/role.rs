@@ -19,15 +19,21 @@ pub(super) enum Role {
     Doctest,
     /// Cargo's `RUSTDOC` under `exec` and `show-env`. It runs the user's rustdoc.
     ShellRustdoc,
+    /// The C compiler of build scripts.
+    C,
+    /// Their C++ compiler.
+    Cxx,
 }
 
 impl Role {
-    const ALL: [Self; 5] = [
+    const ALL: [Self; 7] = [
         Self::Compiler,
         Self::Runner,
         Self::Rustdoc,
         Self::Doctest,
         Self::ShellRustdoc,
+        Self::C,
+        Self::Cxx,
     ];
 
     fn name(self) -> &'static str {
@@ -37,6 +43,9 @@ impl Role {
             Self::Rustdoc => "covsnap-rustdoc",
             Self::Doctest => "covsnap-doctest",
             Self::ShellRustdoc => "covsnap-shell-rustdoc",
+            // Some build tools tell a compiler's family by its name.
+            Self::C => "covsnap-clang",
+            Self::Cxx => "covsnap-clang++",
         }
     }
 

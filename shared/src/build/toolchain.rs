@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::ffi::OsString;
+use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 
 use cargo_metadata::cargo_platform::CfgExpr;
@@ -15,6 +16,9 @@ use crate::workspace::{CargoConfig, CargoOptions, Workspace, compiler};
 
 /// The first Rust in which rustdoc starts doctests through a runner.
 const DOCTEST_RUNNER_SINCE: u32 = 89;
+
+/// The Rusts that record MC/DC in the form that we read. Later ones have none.
+const MCDC_VERSIONS: RangeInclusive<u32> = 83..=90;
 
 /// The compiler, the targets, and the user's wrapper and runners.
 pub(crate) struct Toolchain {
@@ -93,6 +97,10 @@ impl Toolchain {
     /// Whether rustdoc lets us see each doctest's binary, which measuring them needs.
     pub(crate) fn takes_doctest_runner(&self) -> bool {
         self.minor >= DOCTEST_RUNNER_SINCE
+    }
+
+    pub(crate) fn has_mcdc(&self) -> bool {
+        MCDC_VERSIONS.contains(&self.minor)
     }
 
     /// The program and arguments that the user wants before each test binary.

@@ -68,7 +68,7 @@ fn instrumenting_command(
     command.args(plan.rustc_flags(folder, call.target(), call.debug_info()));
     if plan.branches {
         bootstrap::unlock_flags(&mut command, &call.crate_name, plan);
-        command.arg("-Zcoverage-options=branch");
+        command.arg(plan.branch_flag());
     }
     Ok(command)
 }

@@ -42,7 +42,7 @@ impl<'a> BlockLines<'a> {
                 this.counted.push(body);
                 continue;
             }
-            let lines = kept_regions(body, exclusions).map(|(span, _)| span.start.line);
+            let lines = kept_regions(body, exclusions).map(|region| region.span.start.line);
             let lines = Vec::from_iter(lines);
             if !lines.is_empty() {
                 let name = body.plain_name().to_owned();

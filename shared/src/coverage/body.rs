@@ -1,24 +1,27 @@
 //! The compiled body of a function: its regions and branches, and how often each ran.
 
-use serde::{Deserialize, Serialize};
-
-use super::segments::{line_counts, segments};
+use super::segments::{Region, line_counts, segments};
+use crate::llvm::{BranchKind, Decision, Details, TestVector};
 use crate::source::Span;
 
 /// A branch has one count for a true condition, and then one for a false one.
 const COUNTS_PER_BRANCH: usize = 2;
 
 /// The sum of all instantiations, in all binaries, that have the same regions.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Body {
     pub(crate) name: String,
     /// The first region is the function's entry.
     pub(crate) regions: Vec<Span>,
     pub(crate) branches: Vec<Span>,
-    /// One count for each region, and then two for each branch. Negative counts are kept until a
-    /// report is made, so that sums are exact.
+    pub(crate) details: Details,
+    /// One count for each region, then two for each branch, then one for each test vector of each
+    /// decision. Negative counts are kept until a report is made, so that sums are exact.
     pub(crate) counts: Vec<i64>,
 }
+
+/// The regions, the branches and the details of a body.
+pub(crate) type Shape<'a> = (&'a [Span], &'a [Span], &'a Details);
 
 /// Where a body's counts come from, with the best source first.
 ///
@@ -67,8 +70,27 @@ impl Body {
             name: format!("{name}{}", counted.suffix()),
             counts: vec![0; lines.len()],
             regions: lines,
-            branches: Vec::new(),
+            ..Self::default()
         }
+    }
+
+    /// A body of this shape, with counts of zero.
+    pub(crate) fn of_shape(name: String, (regions, branches, details): Shape<'_>) -> Self {
+        let mut body = Self {
+            name,
+            regions: regions.to_vec(),
+            branches: branches.to_vec(),
+            details: details.clone(),
+            counts: Vec::new(),
+        };
+        let vectors = details.test_vectors().unwrap_or_default();
+        body.counts = vec![0; body.first_vector() + vectors];
+        body
+    }
+
+    /// Where the counts of the test vectors start.
+    fn first_vector(&self) -> usize {
+        self.regions.len() + COUNTS_PER_BRANCH * self.branches.len()
     }
 
     pub(crate) fn counted(&self) -> Counted {
@@ -93,9 +115,9 @@ impl Body {
         extent
     }
 
-    /// The regions and the branches. Bodies of the same shape can be added up.
-    pub(crate) fn shape(&self) -> (&[Span], &[Span]) {
-        (&self.regions, &self.branches)
+    /// Bodies of the same shape can be added up.
+    pub(crate) fn shape(&self) -> Shape<'_> {
+        (&self.regions, &self.branches, &self.details)
     }
 
     /// Adds the counts of a body of the same shape.
@@ -114,30 +136,57 @@ impl Body {
     pub(crate) fn regions_with<'a>(
         &'a self,
         counts: &'a [i64],
-    ) -> impl Iterator<Item = (Span, u64)> + 'a {
-        self.regions
-            .iter()
-            .zip(counts)
-            .map(|(&span, &count)| (span, at_least_zero(count)))
+    ) -> impl Iterator<Item = Region> + 'a {
+        let numbered = self.regions.iter().zip(counts).enumerate();
+        numbered.map(|(index, (&span, &count))| Region {
+            span,
+            count: at_least_zero(count),
+            kind: self.details.region_kind(index),
+        })
     }
 
     /// Pairs the branches with the body's own counts.
-    pub(super) fn counted_branches(&self) -> impl Iterator<Item = (Span, BranchCounts)> {
+    pub(super) fn counted_branches(
+        &self,
+    ) -> impl Iterator<Item = (Span, BranchKind, BranchCounts)> {
         let after_regions = self.counts.get(self.regions.len()..).unwrap_or_default();
         let (pairs, _) = after_regions.as_chunks::<COUNTS_PER_BRANCH>();
         let counts = pairs.iter().map(|&[when_true, when_false]| BranchCounts {
             when_true: at_least_zero(when_true),
             when_false: at_least_zero(when_false),
         });
-        self.branches.iter().copied().zip(counts)
+        let numbered = self.branches.iter().zip(counts).enumerate();
+        numbered.map(|(index, (&span, counts))| (span, self.details.branch_kind(index), counts))
+    }
+
+    /// Pairs the decisions with the ways through them that were taken.
+    pub(super) fn executed_vectors(&self) -> Vec<(&Decision, Vec<TestVector>)> {
+        let mut counts = self.counts.iter().skip(self.first_vector());
+        let mut executed = Vec::new();
+        for decision in &self.details.decisions {
+            let mut vectors = decision.test_vectors().unwrap_or_default();
+            vectors.retain(|_| counts.next().is_some_and(|&count| count > 0));
+            executed.push((decision, vectors));
+        }
+        executed
     }
 
     /// Whether a body that was read from a file is one that a compiler could have made.
     pub(crate) fn is_valid(&self) -> bool {
-        let mut spans = self.regions.iter().chain(&self.branches);
+        let decisions = self.details.decisions.iter();
+        let of_decisions = decisions.flat_map(|decision| {
+            let conditions = decision.conditions.iter().map(|condition| &condition.span);
+            conditions.chain([&decision.span])
+        });
+        let mut spans = self
+            .regions
+            .iter()
+            .chain(&self.branches)
+            .chain(of_decisions);
+        let vectors = self.details.test_vectors();
         spans.all(|span| span.is_valid())
             && !self.regions.is_empty()
-            && self.counts.len() == self.regions.len() + COUNTS_PER_BRANCH * self.branches.len()
+            && vectors.is_some_and(|vectors| self.counts.len() == self.first_vector() + vectors)
     }
 }
 

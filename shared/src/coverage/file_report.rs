@@ -10,11 +10,13 @@ use super::counts::{BranchArm, add_to};
 use super::function::{
     Function, add_imported_functions, bodies_by_function, kept_regions, make_names_unique,
 };
+use super::mcdc::DecisionReport;
 use super::ratio::Ratio;
 use super::run::FileRun;
 use super::segments::{Segment, line_counts, segments};
 use super::totals::Totals;
-use crate::source::{Exclusions, Span};
+use crate::llvm::BranchKind;
+use crate::source::{Exclusions, Source, Span};
 
 /// What a report says about one file.
 pub(crate) struct FileReport<'a> {
@@ -24,6 +26,8 @@ pub(crate) struct FileReport<'a> {
     pub(crate) path: String,
     pub(crate) package: Option<&'a str>,
     pub(crate) source: Option<&'a str>,
+    /// Whether the source is C or C++.
+    is_native: bool,
     /// The number and the count of each line that holds code, in order.
     pub(crate) lines: Vec<(u32, u64)>,
     pub(crate) functions: Vec<Function>,
@@ -81,6 +85,7 @@ impl<'a> FileReport<'a> {
             path: key.to_owned(),
             package: file.package.as_deref(),
             source: file.source.as_deref(),
+            is_native: file.is_native(),
             lines: lines.into_iter().collect(),
             functions,
             segments,
@@ -102,9 +107,33 @@ impl<'a> FileReport<'a> {
                 functions: Ratio::of(functions.iter().map(|function| function.count)),
                 regions: Ratio::of(regions.copied()),
                 branches: Ratio::of(self.branch_arms.values().copied()),
+                mcdc: self.mcdc_where(|_| true),
                 changed: Ratio::of(self.changed.iter().filter_map(|&line| self.count(line))),
             }
         })
+    }
+
+    /// The tokens of the source, of which there are none if it is missing.
+    pub(crate) fn tokens(&self) -> Source<'a> {
+        let text = self.source.unwrap_or_default();
+        if self.is_native {
+            Source::parse_c(text)
+        } else {
+            Source::parse(text)
+        }
+    }
+
+    pub(crate) fn decisions(&self) -> impl Iterator<Item = &DecisionReport> {
+        self.functions.iter().flat_map(|it| &it.decisions)
+    }
+
+    /// How many conditions of the wanted decisions were shown to matter.
+    pub(crate) fn mcdc_where(&self, is_wanted: impl Fn(&DecisionReport) -> bool) -> Ratio {
+        let mut sum = Ratio::default();
+        for decision in self.decisions().filter(|decision| is_wanted(decision)) {
+            sum += decision.ratio();
+        }
+        sum
     }
 
     /// How often a line ran. A line with no code has no count.
@@ -155,7 +184,7 @@ impl<'a> FileReport<'a> {
         self.segments
             .iter()
             .zip(self.segments.iter().skip(1))
-            .filter(|(segment, _)| segment.count == Some(0))
+            .filter(|(segment, _)| segment.count == Some(0) && !segment.is_gap)
             .map(|(segment, next)| Span {
                 start: segment.at,
                 end: next.at,
@@ -205,7 +234,7 @@ fn count_variants_apart(bodies: &[Body], exclusions: &Exclusions) -> BTreeMap<u3
     for body in bodies {
         let mut same_name = bodies.iter().filter(|other| other.name == body.name);
         let has_variant = same_name.nth(1).is_some();
-        if !has_variant {
+        if !has_variant || body.details.is_native() {
             continue;
         }
         let regions = kept_regions(body, exclusions).collect();
@@ -216,18 +245,22 @@ fn count_variants_apart(bodies: &[Body], exclusions: &Exclusions) -> BTreeMap<u3
     lines
 }
 
-/// Gives the branches of each line block numbers from 0, and each branch two arms.
+/// Gives the branches of each line block numbers from 0, and each branch an arm for each outcome.
 fn number_branch_arms(functions: &[Function]) -> BTreeMap<BranchArm, u64> {
     let mut arms = BTreeMap::new();
     let mut next_blocks: HashMap<u32, u32> = HashMap::new();
-    for (span, counts) in functions.iter().flat_map(|function| &function.branches) {
+    for (span, kind, counts) in functions.iter().flat_map(Function::all_branches) {
         let line = span.start.line;
         let next_block = next_blocks.entry(line).or_default();
         let block = *next_block;
         *next_block += 1;
         let key = |arm| BranchArm { line, block, arm };
-        arms.insert(key(0), counts.when_true);
-        arms.insert(key(1), counts.when_false);
+        if kind != BranchKind::OnlyFalse {
+            arms.insert(key(0), counts.when_true);
+        }
+        if kind != BranchKind::OnlyTrue {
+            arms.insert(key(1), counts.when_false);
+        }
     }
     arms
 }
@@ -236,7 +269,6 @@ fn number_branch_arms(functions: &[Function]) -> BTreeMap<BranchArm, u64> {
 mod tests {
     use super::*;
     use crate::coverage::testing::{body, span};
-    use crate::source::Source;
 
     fn measured(bodies: impl Into<Vec<Body>>) -> FileRun {
         FileRun {

@@ -50,7 +50,7 @@ impl Report<'_> {
         }
 
         let file = self.run.files.get(key)?;
-        let Some(source) = file.rust_source(key) else {
+        let Some(source) = file.tokens(key) else {
             return Some(LineFinding::NoCounter);
         };
         let last = source.text.lines().count();

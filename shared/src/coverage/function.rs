@@ -4,7 +4,10 @@ use std::collections::{BTreeMap, HashMap};
 
 use super::body::{Body, BranchCounts, Counted};
 use super::counts::{Imported, add_to};
+use super::mcdc::DecisionReport;
 use super::run::FileRun;
+use super::segments::Region;
+use crate::llvm::{BranchKind, RegionKind};
 use crate::source::{Exclusions, Span};
 
 /// The sum of all the bodies that start at one place.
@@ -18,23 +21,25 @@ pub(crate) struct Function {
     pub(crate) count: u64,
     pub(crate) regions: BTreeMap<Span, u64>,
     pub(crate) branches: BTreeMap<Span, BranchCounts>,
+    /// The branches of C and C++ that have one outcome, or are in a macro. A span may have several,
+    /// so each has its number among those.
+    pub(crate) other_branches: BTreeMap<(Span, u32), (BranchKind, BranchCounts)>,
+    pub(crate) decisions: Vec<DecisionReport>,
 }
 
 impl Function {
     /// Sums the bodies of one function. Returns `None` if all of it is left out.
     pub(super) fn new(bodies: &[Body], exclusions: &Exclusions) -> Option<Self> {
+        let bodies: Vec<_> = bodies.iter().filter(|it| !it.details.is_macro).collect();
         let mut function = Self {
+            decisions: DecisionReport::all_of(&bodies, exclusions),
             name: bodies.iter().map(|body| &body.name).min()?.clone(),
             ..Self::default()
         };
         for body in bodies {
             function.add_calls(body.calls());
             function.add_regions(body, exclusions);
-            for (span, counts) in body.counted_branches() {
-                if !exclusions.has_span(span) {
-                    function.branches.entry(span).or_default().add(counts);
-                }
-            }
+            function.add_branches(body, exclusions);
         }
         function.line = function
             .regions
@@ -45,9 +50,42 @@ impl Function {
     }
 
     pub(super) fn add_regions(&mut self, body: &Body, exclusions: &Exclusions) {
-        for (span, count) in kept_regions(body, exclusions) {
-            add_to(&mut self.regions, span, count);
+        for region in kept_regions(body, exclusions) {
+            if region.kind == RegionKind::Code {
+                add_to(&mut self.regions, region.span, region.count);
+            }
         }
+    }
+
+    fn add_branches(&mut self, body: &Body, exclusions: &Exclusions) {
+        let mut seen: HashMap<Span, u32> = HashMap::new();
+        for (span, kind, counts) in body.counted_branches() {
+            if exclusions.has_span(span) {
+                continue;
+            }
+            if kind == BranchKind::Plain {
+                self.branches.entry(span).or_default().add(counts);
+                continue;
+            }
+            let number = seen.entry(span).or_default();
+            *number += 1;
+            let entry = self.other_branches.entry((span, *number));
+            let (known_kind, sum) = entry.or_insert((kind, BranchCounts::default()));
+            sum.add(counts);
+            // What is constant in one instantiation of a template need not be in another.
+            if *known_kind != kind {
+                *known_kind = BranchKind::InMacro;
+            }
+        }
+    }
+
+    /// The branches of every kind.
+    pub(crate) fn all_branches(&self) -> impl Iterator<Item = (Span, BranchKind, BranchCounts)> {
+        let plain = self.branches.iter();
+        let others = self.other_branches.iter();
+        plain
+            .map(|(&span, &counts)| (span, BranchKind::Plain, counts))
+            .chain(others.map(|(&(span, _), &(kind, counts))| (span, kind, counts)))
     }
 
     fn add_calls(&mut self, count: u64) {
@@ -63,12 +101,9 @@ pub(super) fn bodies_by_function(file: &FileRun) -> impl Iterator<Item = &[Body]
 }
 
 /// The regions of a body that are not left out, with their counts.
-pub(super) fn kept_regions(
-    body: &Body,
-    exclusions: &Exclusions,
-) -> impl Iterator<Item = (Span, u64)> {
+pub(super) fn kept_regions(body: &Body, exclusions: &Exclusions) -> impl Iterator<Item = Region> {
     body.regions_with(&body.counts)
-        .filter(|&(span, _)| !exclusions.has_span(span))
+        .filter(|region| !exclusions.has_span(region.span))
 }
 
 /// Adds the functions of lcov files to the measured ones.

@@ -228,7 +228,7 @@ fn find_exclusions(
     host: &dyn Host,
 ) -> Result<Exclusions, UnbalancedMarkers> {
     let mut exclusions = Exclusions::default();
-    let Some(source) = file.rust_source(path) else {
+    let Some(source) = file.tokens(path) else {
         return Ok(exclusions);
     };
     if let Some((line, fault)) = source.fault {

@@ -156,12 +156,21 @@ impl Run {
 
 impl FileRun {
     /// The tokens of the file at `path`. An lcov file can bring in files of other languages.
-    pub(super) fn rust_source(&self, path: &str) -> Option<Source<'_>> {
+    pub(super) fn tokens(&self, path: &str) -> Option<Source<'_>> {
+        if self.is_native() {
+            return self.source.as_deref().map(Source::parse_c);
+        }
         let is_rust = path.ends_with(".rs") || !self.bodies.is_empty();
         self.source
             .as_deref()
             .filter(|_| is_rust)
             .map(Source::parse)
+    }
+
+    /// Whether clang compiled the file.
+    pub(crate) fn is_native(&self) -> bool {
+        let first = self.bodies.first();
+        first.is_some_and(|body| body.details.is_native())
     }
 
     /// The last line that an lcov file counted, if the source is too short to have that line.

@@ -29,6 +29,7 @@ pub(crate) fn body(name: &str, regions: &[(Span, i64)]) -> Body {
         name: name.to_owned(),
         regions: regions.iter().map(|&(span, _)| span).collect(),
         branches: Vec::new(),
+        details: Default::default(),
         counts: regions.iter().map(|&(_, count)| count).collect(),
     }
 }

@@ -12,6 +12,8 @@ pub(crate) struct Totals {
     pub(crate) regions: Ratio,
     /// Each arm of a branch counts on its own.
     pub(crate) branches: Ratio,
+    /// The conditions that were shown to change their decision's outcome. Only `--mcdc` gives any.
+    pub(crate) mcdc: Ratio,
     /// The changed lines that hold code. There are none without `--diff`.
     pub(crate) changed: Ratio,
 }
@@ -24,6 +26,7 @@ impl Sum for Totals {
             sum.functions += part.functions;
             sum.regions += part.regions;
             sum.branches += part.branches;
+            sum.mcdc += part.mcdc;
             sum.changed += part.changed;
         }
         sum

@@ -5,12 +5,13 @@ use std::io::{self, Write};
 use serde::{Serialize, Serializer};
 
 use super::detail::Detail;
-use crate::coverage::{FileReport, Function, Ratio, Report, Segment, Totals};
+use crate::coverage::{DecisionReport, FileReport, Function, Ratio, Report, Segment, Totals};
 use crate::source::Span;
 
 // These are LLVM's numbers for the kinds of region.
 const CODE_REGION: u64 = 0;
 const BRANCH_REGION: u64 = 4;
+const DECISION_REGION: u64 = 5;
 
 /// A region names files by their place in its function's `filenames`, which holds only one.
 const FILE_ID: u64 = 0;
@@ -69,7 +70,7 @@ impl<'a> File<'a> {
 struct FileDetail<'a> {
     branches: Vec<Region>,
     expansions: EmptyList,
-    mcdc_records: EmptyList,
+    mcdc_records: Vec<McdcRecord>,
     #[serde(serialize_with = "serialize_segments")]
     segments: &'a [Segment],
 }
@@ -79,7 +80,7 @@ impl<'a> FileDetail<'a> {
         Self {
             branches: file.functions.iter().flat_map(branch_regions).collect(),
             expansions: [],
-            mcdc_records: [],
+            mcdc_records: file.decisions().map(mcdc_record).collect(),
             segments: &file.segments,
         }
     }
@@ -94,14 +95,13 @@ fn serialize_segments<S: Serializer>(segments: &[Segment], out: S) -> Result<S::
         let at = segment.at;
         let count = segment.count.unwrap_or(0);
         let has_count = segment.count.is_some();
-        let is_gap = false;
         (
             at.line,
             at.column,
             count,
             has_count,
             segment.is_entry,
-            is_gap,
+            segment.is_gap,
         )
     }))
 }
@@ -113,7 +113,7 @@ struct ExportedFunction<'a> {
     filenames: [&'a str; 1],
     regions: Vec<Region>,
     branches: Vec<Region>,
-    mcdc_records: EmptyList,
+    mcdc_records: Vec<McdcRecord>,
 }
 
 fn all_functions<'a>(report: &'a Report<'_>) -> Vec<ExportedFunction<'a>> {
@@ -126,7 +126,7 @@ fn all_functions<'a>(report: &'a Report<'_>) -> Vec<ExportedFunction<'a>> {
                 filenames: [&file.path],
                 regions: code_regions(function).collect(),
                 branches: branch_regions(function).collect(),
-                mcdc_records: [],
+                mcdc_records: function.decisions.iter().map(mcdc_record).collect(),
             });
         }
     }
@@ -149,8 +149,25 @@ fn code_regions(function: &Function) -> impl Iterator<Item = Region> {
 }
 
 fn branch_regions(function: &Function) -> impl Iterator<Item = Region> {
-    let branches = function.branches.iter();
-    branches.map(|(&span, arms)| region(span, &[arms.when_true, arms.when_false], BRANCH_REGION))
+    let branches = function.all_branches();
+    branches.map(|(span, _, arms)| region(span, &[arms.when_true, arms.when_false], BRANCH_REGION))
+}
+
+/// A decision's span, the file that it expands, its kind, and whether each condition is covered.
+type McdcRecord = (u32, u32, u32, u32, u64, u64, Vec<bool>);
+
+fn mcdc_record(decision: &DecisionReport) -> McdcRecord {
+    let Span { start, end } = decision.span;
+    let covered = decision.conditions.iter().map(|it| it.is_independent);
+    (
+        start.line,
+        start.column,
+        end.line,
+        end.column,
+        FILE_ID,
+        DECISION_REGION,
+        covered.collect(),
+    )
 }
 
 #[derive(Serialize)]
@@ -170,7 +187,7 @@ impl Summary {
             functions: Count::new(totals.functions),
             instantiations: Count::new(totals.functions),
             lines: Count::new(totals.lines),
-            mcdc: Count::with_missed(Ratio::default()),
+            mcdc: Count::with_missed(totals.mcdc),
             regions: Count::with_missed(totals.regions),
         }
     }

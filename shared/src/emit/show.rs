@@ -96,6 +96,17 @@ fn notes(
             of_line.push(Note { span, words });
         }
     }
+    for condition in file.decisions().flat_map(|decision| &decision.conditions) {
+        let span = condition.span;
+        let of_line = notes.entry(span.start.line).or_default();
+        if !condition.is_independent && of_line.iter().all(|note| note.span != span) {
+            let words = format!(
+                "`{}` never changed the outcome on its own",
+                quote(span, texts)
+            );
+            of_line.push(Note { span, words });
+        }
+    }
     for span in missed_parts(file) {
         let of_line = notes.entry(span.start.line).or_default();
         if of_line.iter().any(|note| note.span.contains(span)) {
@@ -123,6 +134,7 @@ fn missed_parts(file: &FileReport<'_>) -> Vec<Span> {
     let mut may_join = false;
     for (segment, next) in file.segments.iter().zip(file.segments.iter().skip(1)) {
         match segment.count {
+            _ if segment.is_gap => {}
             None => {}
             Some(1..) => may_join = false,
             Some(0) => {

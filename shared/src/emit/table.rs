@@ -156,6 +156,7 @@ struct Columns {
     /// The width of the covered and total lines, as in `30/40`.
     fraction_width: usize,
     has_branches: bool,
+    has_mcdc: bool,
 }
 
 impl Columns {
@@ -166,6 +167,7 @@ impl Columns {
             name_width: name_widths.fold(TOTAL.len(), usize::max),
             fraction_width: totals.lines.fraction().len(),
             has_branches: report.run.branches,
+            has_mcdc: totals.mcdc.total > 0,
         }
     }
 
@@ -182,6 +184,9 @@ impl Columns {
         ];
         if self.has_branches {
             cells.push(format!("{:>FIGURE_WIDTH$}", "Branches"));
+        }
+        if self.has_mcdc {
+            cells.push(format!("{:>LINES_WIDTH$}", "MC/DC"));
         }
         cells.join(GAP)
     }
@@ -200,6 +205,9 @@ impl Columns {
         ];
         if self.has_branches {
             cells.push(colored(totals.branches, FIGURE_WIDTH));
+        }
+        if self.has_mcdc {
+            cells.push(colored(totals.mcdc, LINES_WIDTH));
         }
         cells.join(GAP)
     }

@@ -2,7 +2,7 @@
 
 use std::hint::black_box;
 
-use crate::coverage::{line_counts, segments};
+use crate::coverage::{Body, line_counts, segments};
 use crate::llvm::{Binary, Profile};
 
 /// The counters that every mapping is evaluated with. The first makes sums overflow.
@@ -32,12 +32,14 @@ pub(super) fn mapping(bytes: &[u8]) -> Option<()> {
     for record in &functions.records {
         let (_, mapping) = functions.decode(record).ok()?;
         let counts = mapping.evaluate(&COUNTERS).ok()?;
-        let regions = mapping
-            .regions
-            .iter()
-            .zip(counts)
-            .filter(|(span, _)| span.end.line < LINE_LIMIT)
-            .map(|(&span, count)| (span, count as u64));
+        let shape = (
+            &mapping.regions[..],
+            &mapping.branches[..],
+            &mapping.details,
+        );
+        let body = Body::of_shape(String::new(), shape);
+        let regions = body.regions_with(&counts);
+        let regions = regions.filter(|region| region.span.end.line < LINE_LIMIT);
         line_counts(&segments(regions.collect()));
     }
     Some(())

@@ -13,11 +13,12 @@ use super::blocks;
 use super::bytes::Cursor;
 use super::counter_table::{self, CounterTable, Wanted};
 use super::error::{Malformed, Result};
-use super::ids::BuildId;
+use super::ids::{BuildId, FunctionKey};
 use super::mach_o;
 use super::mapping::Mapping;
 use super::pe;
 use super::sections::{self, Record};
+use crate::source::is_c_family;
 use crate::system::Digest;
 
 /// Zlib cannot pack more than this many bytes into one, so a greater claim is damage.
@@ -235,13 +236,24 @@ pub(crate) struct Functions<'a> {
 impl Functions<'_> {
     /// The file that defines a function, and its regions there.
     pub(crate) fn decode(&self, record: &Record<'_>) -> Result<(&Path, Mapping)> {
-        let (file_index, mapping) = Mapping::decode(record.encoded)?;
-        let path = self
-            .file_tables
-            .get(&record.file_table)
-            .and_then(|table| table.get(file_index))
-            .ok_or(Malformed::UnlistedFile)?;
-        Ok((path, mapping))
+        let table = self.file_tables.get(&record.file_table);
+        Mapping::decode(record.encoded, table.ok_or(Malformed::UnlistedFile)?)
+    }
+
+    /// Gives each of clang's placeholders a key that no real function has.
+    pub(crate) fn set_native_placeholders_apart(&mut self) {
+        let tables = &self.file_tables;
+        let is_native = |table: &&Vec<PathBuf>| table.iter().any(|path| is_c_family(path));
+        let native: HashMap<_, _> = tables.iter().filter(|(_, it)| is_native(it)).collect();
+        for record in &mut self.records {
+            if record.key.hash == 0
+                && let Some(table) = native.get(&record.file_table)
+                && let Ok((_, mapping)) = Mapping::decode(record.encoded, table)
+                && mapping.is_native_placeholder()
+            {
+                record.key.hash = FunctionKey::NATIVE_PLACEHOLDER;
+            }
+        }
     }
 
     /// Every source file that the binary names, some more than once.

@@ -27,6 +27,8 @@ pub(crate) enum Malformed {
     RegionKind(u64),
     #[error("a region ends before it starts, or is beyond any file")]
     ImpossibleRegion,
+    #[error("an MC/DC decision is incomplete, or has over 64 conditions or 4096 test vectors")]
+    ImpossibleDecision,
     #[error("a region uses an expression that is not there")]
     MissingExpression,
     #[error("an expression uses itself")]

@@ -35,6 +35,10 @@ impl Term {
         }
     }
 
+    pub(super) fn is_zero(self) -> bool {
+        matches!(self, Self::Zero)
+    }
+
     fn expression_index(self) -> Option<usize> {
         match self {
             Self::Difference(index) | Self::Sum(index) => Some(index as usize),

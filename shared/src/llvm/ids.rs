@@ -18,6 +18,12 @@ pub(crate) struct FunctionKey {
     pub(crate) hash: u64,
 }
 
+impl FunctionKey {
+    /// Clang gives a hash of zero to its placeholders, but also to a function with an empty body. So
+    /// we give its placeholders this one.
+    pub(crate) const NATIVE_PLACEHOLDER: u64 = u64::MAX;
+}
+
 /// What ties a profile to the binary that wrote it.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub(crate) struct BuildId(Vec<u8>);

@@ -1,136 +1,167 @@
 //! The coverage mapping of one function: which stretch of source each count stands for.
 
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+
 use super::bytes::Cursor;
+use super::details::{BranchKind, Details, RegionKind};
 use super::error::{Malformed, Result};
-use super::expressions::{Expressions, TAG_MASK, Term};
-use crate::source::{Position, Span};
-
-/// A region's first number is its [`Term`]. If that has the tag of zero, this bit marks the
-/// expansion of a macro, and the bits above it are the region's kind.
-const EXPANSION_BIT: u64 = 1 << 2;
-const KIND_SHIFT: u32 = 3;
-const CODE_KIND: u64 = 0;
-const SKIPPED_KIND: u64 = 2;
-const BRANCH_KIND: u64 = 4;
-
-/// This bit of the end column marks a gap, which only tells a viewer how to draw the space between
-/// two regions.
-const GAP_BIT: u32 = 1 << 31;
+use super::expressions::{Expressions, Term};
+use super::find_decisions::find_decisions;
+use super::macro_tree::MacroTree;
+use super::regions::{self, Content, StoredRegion};
+use crate::source::{Span, is_c_family};
 
 /// The regions of one function, in the file that defines it.
 #[derive(Debug)]
 pub(crate) struct Mapping {
     pub(crate) regions: Vec<Span>,
     pub(crate) branches: Vec<Span>,
-    /// One for each region, then two for each branch.
+    pub(crate) details: Details,
+    /// Each use of a C macro has regions where the macro is defined.
+    pub(crate) expansions: Vec<Expansion>,
+    /// The bits of each decision in the function's bitmap.
+    pub(crate) decision_bits: Vec<Range<usize>>,
+    /// One for each region, then two for each branch, then one for each region of an expansion.
     terms: Vec<Term>,
     expressions: Expressions,
 }
 
-/// What is counted in a stretch of source.
-enum Region {
-    Code(Term),
-    Branch {
-        if_true: Term,
-        if_false: Term,
-    },
-    /// Code that the preprocessor skipped, or the place where a macro is expanded.
-    Uncounted,
+/// The regions that one use of a macro counts in the macro's definition.
+#[derive(Debug)]
+pub(crate) struct Expansion {
+    pub(crate) path: PathBuf,
+    pub(crate) regions: Vec<Span>,
+    pub(crate) details: Details,
 }
 
 impl Mapping {
-    /// Also returns the index of the function's file in its table.
-    pub(super) fn decode(encoded: &[u8]) -> Result<(usize, Self)> {
+    /// `table` has the files of the function's unit. This also returns the one that defines it.
+    pub(super) fn decode<'t>(encoded: &[u8], table: &'t [PathBuf]) -> Result<(&'t Path, Self)> {
         let mut cursor = Cursor::new(encoded);
-        let mut files = Vec::new();
+        let mut paths = Vec::new();
         for _ in 0..cursor.count()? {
-            files.push(cursor.leb128()?);
+            let path = table.get(cursor.leb128()? as usize);
+            paths.push(path.ok_or(Malformed::UnlistedFile)?);
         }
         let mut mapping = Self {
             regions: Vec::new(),
             branches: Vec::new(),
+            details: Details::default(),
+            expansions: Vec::new(),
+            decision_bits: Vec::new(),
             terms: Vec::new(),
             expressions: Expressions::read(&mut cursor)?,
         };
-        // Only the first file is the function's own. Any others are expansions of macros.
-        let Some(&own_file) = files.first() else {
-            return Ok((0, mapping));
+        let Some(&own_path) = paths.first() else {
+            return Ok((table.first().ok_or(Malformed::UnlistedFile)?, mapping));
         };
-        mapping.read_regions(&mut cursor)?;
-        Ok((own_file as usize, mapping))
+
+        let mut files = Vec::new();
+        for _ in &paths {
+            files.push(regions::read_file(&mut cursor, mapping.expressions.len())?);
+        }
+        let tree = MacroTree::new(files)?;
+        let is_rust = own_path.extension().is_some_and(|end| end == "rs");
+        if !is_rust && table.iter().any(|path| is_c_family(path)) {
+            mapping.add_clangs_regions(&tree, &paths);
+        } else {
+            mapping.add_rustcs_regions(&tree.files[0]);
+        }
+        (mapping.details.decisions, mapping.decision_bits) =
+            find_decisions(&tree)?.into_iter().unzip();
+        Ok((own_path, mapping))
     }
 
-    fn read_regions(&mut self, cursor: &mut Cursor<'_>) -> Result<()> {
-        let mut branch_terms = Vec::new();
-        let mut line = 0;
-        for _ in 0..cursor.count()? {
-            let region = read_region(cursor, self.expressions.len())?;
-            let span = read_span(cursor, line)?;
-            line = span.start.line;
-            if span.end.column & GAP_BIT != 0 {
-                continue;
-            }
-            match region {
-                Region::Code(term) => {
-                    self.regions.push(span);
-                    self.terms.push(term);
-                }
-                Region::Branch { if_true, if_false } => {
-                    self.branches.push(span);
-                    branch_terms.extend([if_true, if_false]);
-                }
-                Region::Uncounted => {}
+    /// Rustc has only code and branches, and all of them in the function's own file.
+    fn add_rustcs_regions(&mut self, stored: &[StoredRegion]) {
+        for region in stored {
+            if let Content::Code(term) = region.content {
+                self.regions.push(region.span);
+                self.terms.push(term);
             }
         }
-        self.terms.append(&mut branch_terms);
-        Ok(())
+        for region in stored {
+            if let Content::Branch(branch) = region.content {
+                self.branches.push(region.span);
+                self.terms.extend([branch.if_true, branch.if_false]);
+            }
+        }
     }
 
-    /// Returns a count for each region, then two for each branch.
+    /// `paths` has the path of each file of the tree.
+    fn add_clangs_regions(&mut self, tree: &MacroTree, paths: &[&PathBuf]) {
+        (self.regions, self.details.regions) = self.add_terms_of_file(tree, 0);
+        self.add_clangs_branches(tree);
+        for (file, &path) in paths.iter().enumerate().skip(1) {
+            let (regions, kinds) = self.add_terms_of_file(tree, file);
+            if regions.is_empty() {
+                continue;
+            }
+            self.expansions.push(Expansion {
+                path: path.clone(),
+                regions,
+                details: Details {
+                    regions: kinds,
+                    is_macro: true,
+                    ..Details::default()
+                },
+            });
+        }
+    }
+
+    /// Adds the term of each region that decides on lines, and returns their spans and kinds.
+    fn add_terms_of_file(&mut self, tree: &MacroTree, file: usize) -> (Vec<Span>, Vec<RegionKind>) {
+        let mut spans = Vec::new();
+        let mut kinds = Vec::new();
+        for region in &tree.files[file] {
+            kinds.push(match region.content {
+                Content::Code(_) => RegionKind::Code,
+                Content::Expansion(_) => RegionKind::Expansion,
+                Content::Skipped => RegionKind::Skipped,
+                Content::Gap(_) => RegionKind::Gap,
+                Content::Branch(_) | Content::Decision { .. } => continue,
+            });
+            spans.push(region.span);
+            self.terms.push(tree.term_of(region.content));
+        }
+        (spans, kinds)
+    }
+
+    /// A branch in a macro counts where the macro is used, once for each use.
+    fn add_clangs_branches(&mut self, tree: &MacroTree) {
+        for (site, content) in tree.regions() {
+            let Content::Branch(branch) = content else {
+                continue;
+            };
+            let Some(span) = tree.in_own_file(site) else {
+                continue;
+            };
+            let kind = match (branch.if_true.is_zero(), branch.if_false.is_zero()) {
+                (true, true) => continue,
+                (true, false) => BranchKind::OnlyFalse,
+                (false, true) => BranchKind::OnlyTrue,
+                (false, false) if site.file == 0 => BranchKind::Plain,
+                (false, false) => BranchKind::InMacro,
+            };
+            self.branches.push(span);
+            self.details.branches.push(kind);
+            self.terms.extend([branch.if_true, branch.if_false]);
+        }
+    }
+
+    /// Whether this only stands in for a C or C++ function that its unit does not use.
+    pub(super) fn is_native_placeholder(&self) -> bool {
+        self.details.is_native() && self.terms.iter().all(|term| term.is_zero())
+    }
+
+    /// Returns a count for each region, then two for each branch, then those of the expansions.
     ///
     /// A count can be negative where a program was killed or forked, because a function is then
     /// left more or less often than it is entered.
     pub(crate) fn evaluate(&self, counters: &[u64]) -> Result<Vec<i64>> {
         self.expressions.evaluate(&self.terms, counters)
     }
-}
-
-/// `expressions` is how many expressions the function has.
-fn read_region(cursor: &mut Cursor<'_>, expressions: usize) -> Result<Region> {
-    let head = cursor.leb128()?;
-    if head & TAG_MASK != 0 {
-        return Ok(Region::Code(Term::decode(head, expressions)?));
-    }
-    if head & EXPANSION_BIT != 0 {
-        return Ok(Region::Uncounted);
-    }
-    match head >> KIND_SHIFT {
-        CODE_KIND => Ok(Region::Code(Term::Zero)),
-        SKIPPED_KIND => Ok(Region::Uncounted),
-        BRANCH_KIND => Ok(Region::Branch {
-            if_true: Term::decode(cursor.leb128()?, expressions)?,
-            if_false: Term::decode(cursor.leb128()?, expressions)?,
-        }),
-        other => Err(Malformed::RegionKind(other)),
-    }
-}
-
-/// A span's first line is stored as its distance from the first line of the span before.
-fn read_span(cursor: &mut Cursor<'_>, previous_line: u32) -> Result<Span> {
-    let mut number = || u32::try_from(cursor.leb128()?).map_err(Malformed::other);
-    let start = Position {
-        line: previous_line.saturating_add(number()?),
-        column: number()?,
-    };
-    let end = Position {
-        line: start.line.saturating_add(number()?),
-        column: number()?,
-    };
-    let span = Span { start, end };
-    if !span.is_valid() {
-        return Err(Malformed::ImpossibleRegion);
-    }
-    Ok(span)
 }
 
 #[cfg(test)]
@@ -140,7 +171,8 @@ mod tests {
     /// A function in file 1 with no expressions. Each region is given as its encoded numbers.
     fn decode(regions: &[&[u8]]) -> Result<Mapping> {
         let head = [1, 1, 0, regions.len() as u8];
-        let (_, mapping) = Mapping::decode(&[&head, regions.concat().as_slice()].concat())?;
+        let table = ["/", "/a.rs"].map(PathBuf::from);
+        let (_, mapping) = Mapping::decode(&[&head, regions.concat().as_slice()].concat(), &table)?;
         Ok(mapping)
     }
 
@@ -159,8 +191,14 @@ mod tests {
 
     #[test]
     fn a_region_of_an_unknown_kind_is_refused() {
-        let error = decode(&[&[40, 1, 1, 0, 5]]).unwrap_err();
-        assert_eq!(error, Malformed::RegionKind(5));
+        let error = decode(&[&[56, 1, 1, 0, 5]]).unwrap_err();
+        assert_eq!(error, Malformed::RegionKind(7));
+    }
+
+    #[test]
+    fn a_decision_that_lacks_a_condition_is_refused() {
+        let error = decode(&[&[40, 3, 2, 1, 1, 0, 9], &[48, 1, 5, 1, 2, 0, 0, 1, 0, 2]]);
+        assert_eq!(error.unwrap_err(), Malformed::ImpossibleDecision);
     }
 
     #[test]

@@ -1,6 +1,7 @@
 //! Raw profiles, as the profiler runtime of a measured program writes them.
 //!
-//! A profile is a header, the binary's build ids, a record for each function, and the counters.
+//! A profile is a header, the binary's build ids, a record for each function, the counters,
+//! and the bitmaps of MC/DC.
 
 use std::ops::Range;
 
@@ -22,6 +23,8 @@ pub(crate) struct Profile<'a> {
     pub(crate) build_id: Option<BuildId>,
     /// Which counters each function owns. This is empty where the binary's DWARF says that instead.
     pub(crate) records: Vec<(FunctionKey, Range<usize>)>,
+    /// The bitmap of each function that has one. A set bit is a test vector that was executed.
+    pub(crate) bitmaps: Vec<(FunctionKey, &'a [u8])>,
     counters: &'a [[u8; 8]],
 }
 
@@ -34,7 +37,10 @@ impl<'a> Profile<'a> {
         cursor.take(header.padding_before_counters)?;
         let counter_bytes = cursor.take_items(header.counters, WORD)?;
 
+        let all_bitmaps = header.take_bitmaps(&mut cursor)?;
+
         let mut records = Vec::new();
+        let mut bitmaps = Vec::new();
         let mut claimed = 0;
         // On Windows, padding of less than a word may come before the first counter.
         let mut padding = None;
@@ -46,6 +52,10 @@ impl<'a> Profile<'a> {
             let range = (place.start / WORD) as usize..(place.end / WORD) as usize;
             claimed += range.len();
             records.push((key, range));
+            if !all_bitmaps.is_empty() {
+                let bitmap = header.bitmap_of(index, bytes, all_bitmaps)?;
+                bitmaps.extend((!bitmap.is_empty()).then_some((key, bitmap)));
+            }
         }
         let (counters, _) = counter_bytes[padding.unwrap_or(0) as usize..].as_chunks();
         if claimed > counters.len() {
@@ -54,6 +64,7 @@ impl<'a> Profile<'a> {
         Ok(Self {
             build_id: BuildId::choose(stated_id, record_bytes),
             records,
+            bitmaps,
             counters,
         })
     }
@@ -82,9 +93,9 @@ fn first_build_id(list: &[u8]) -> Result<Option<&[u8]>> {
 
 /// What differs between the versions of the format.
 struct Layout {
-    /// The header's fields between the number of counters and `counters_delta`.
+    /// The header's fields between the size of the bitmaps and `counters_delta`.
     fields_before_delta: u64,
-    /// The header's fields after `counters_delta`.
+    /// The header's fields after `bitmaps_delta`.
     fields_after_delta: u64,
     /// A record points to the counters, the bitmap, the function and its values. From version 11 it
     /// also points to uniform counters.
@@ -97,20 +108,20 @@ impl Layout {
     fn of(version: u64) -> Result<Self> {
         match version {
             9 => Ok(Self {
-                fields_before_delta: 4,
-                fields_after_delta: 3,
+                fields_before_delta: 2,
+                fields_after_delta: 2,
                 record_pointers: 4,
                 record_tail: 12,
             }),
             10 => Ok(Self {
-                fields_before_delta: 4,
-                fields_after_delta: 5,
+                fields_before_delta: 2,
+                fields_after_delta: 4,
                 record_pointers: 4,
                 record_tail: 16,
             }),
             11 => Ok(Self {
-                fields_before_delta: 7,
-                fields_after_delta: 5,
+                fields_before_delta: 5,
+                fields_after_delta: 4,
                 record_pointers: 5,
                 record_tail: 16,
             }),
@@ -128,6 +139,10 @@ struct Header {
     counters: u64,
     /// The distance from the first record to the first counter, in the running program.
     counters_delta: u64,
+    padding_after_counters: u64,
+    bitmaps_size: u64,
+    /// The same distance to the first bitmap.
+    bitmaps_delta: u64,
 }
 
 impl Header {
@@ -142,8 +157,11 @@ impl Header {
         let records = cursor.integer(WORD)?;
         let padding_before_counters = cursor.integer(WORD)?;
         let counters = cursor.integer(WORD)?;
+        let padding_after_counters = cursor.integer(WORD)?;
+        let bitmaps_size = cursor.integer(WORD)?;
         cursor.take_items(layout.fields_before_delta, WORD)?;
         let counters_delta = cursor.integer(WORD)?;
+        let bitmaps_delta = cursor.integer(WORD)?;
         cursor.take_items(layout.fields_after_delta, WORD)?;
         Ok(Self {
             layout,
@@ -153,7 +171,43 @@ impl Header {
             padding_before_counters,
             counters,
             counters_delta,
+            padding_after_counters,
+            bitmaps_size,
+            bitmaps_delta,
         })
+    }
+
+    /// Takes the bitmaps of all functions, from a cursor at the end of the counters.
+    fn take_bitmaps<'a>(&self, cursor: &mut Cursor<'a>) -> Result<&'a [u8]> {
+        if self.bitmaps_size == 0 {
+            return Ok(&[]);
+        }
+        cursor.take(self.padding_after_counters)?;
+        cursor.take(self.bitmaps_size)
+    }
+
+    /// The bitmap's pointer is a record's third from the last, and its size ends the record's tail.
+    fn bitmap_of<'a>(&self, index: u64, record: &[u8], all: &'a [u8]) -> Result<&'a [u8]> {
+        let mut cursor = Cursor::new(record);
+        cursor.take(2 * WORD)?;
+        cursor.take_items(self.layout.record_pointers - 3, self.pointer_size)?;
+        let from_own_record = cursor.integer(self.pointer_size)?;
+        cursor.take(2 * self.pointer_size + self.layout.record_tail - 4)?;
+        let size = cursor.integer(4)?;
+        if size == 0 {
+            return Ok(&[]);
+        }
+        let mut bitmaps = Cursor::new(all);
+        bitmaps.take(self.offset(index, from_own_record, self.bitmaps_delta))?;
+        bitmaps.take(size)
+    }
+
+    /// Where a record's pointer leads within a section that is `delta` away from the first record.
+    fn offset(&self, index: u64, from_own_record: u64, delta: u64) -> u64 {
+        // The distances may be negative, so this wraps at the width of the program's pointers.
+        let from_first_record = from_own_record.wrapping_add(index * self.record_size());
+        let pointer_mask = u64::MAX >> (64 - 8 * self.pointer_size);
+        from_first_record.wrapping_sub(delta) & pointer_mask
     }
 
     /// A record is the function's key, its pointers, and a tail that starts with its number of
@@ -175,11 +229,7 @@ impl Header {
         cursor.take_items(self.layout.record_pointers - 1, self.pointer_size)?;
         let count = cursor.integer(4)?;
 
-        // The distances may be negative, so this wraps at the width of the program's pointers.
-        let from_first_record = from_own_record.wrapping_add(index * self.record_size());
-        let pointer_mask = u64::MAX >> (64 - 8 * self.pointer_size);
-        let offset = from_first_record.wrapping_sub(self.counters_delta) & pointer_mask;
-
+        let offset = self.offset(index, from_own_record, self.counters_delta);
         let end = offset.saturating_add(count * WORD);
         if end.div_ceil(WORD) > self.counters {
             return Err(Malformed::CountersOutsideProfile(index));

@@ -53,6 +53,7 @@ impl BinaryContents {
     ) -> Result<Self, Malformed> {
         let binary = Binary::parse(bytes)?;
         let mut found = binary.functions()?;
+        found.set_native_placeholders_apart();
         {
             let mut seen = seen.lock().unwrap_or_else(PoisonError::into_inner);
             found.records.retain(|record| seen.insert(record.key));
@@ -65,7 +66,10 @@ impl BinaryContents {
 
         let mut functions = Vec::with_capacity(found.records.len());
         for record in &found.records {
-            let (source_path, mapping) = found.decode(record)?;
+            let (source_path, mut mapping) = found.decode(record)?;
+            for expansion in &mut mapping.expansions {
+                expansion.path = files::resolve_dots(&expansion.path);
+            }
             let symbol = match symbols.get(&record.key.name) {
                 Some(symbol) if !symbol.is_empty() => symbol.clone(),
                 _ => format!("unnamed_{:016x}", record.key.name),

@@ -10,7 +10,7 @@ use rayon::prelude::*;
 use super::binary_contents::Function;
 use super::block_map::BlockMap;
 use super::body_id::BodyId;
-use crate::coverage::{Body, function_name};
+use crate::coverage::{Body, Shape, c_function_name, function_name};
 use crate::llvm::{BuildId, FunctionKey};
 
 /// The bodies in one source file.
@@ -21,11 +21,18 @@ pub(crate) struct FileBodies {
     pub(crate) bodies: Vec<Body>,
 }
 
+/// Names a function's own regions, or those of one of the C macros that it uses.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum PartKey {
+    Own(FunctionKey),
+    Expansion(FunctionKey, usize),
+}
+
 /// The body of every function, with counts that start at zero. Index it with a [`BodyId`].
 pub(crate) struct Bodies {
     /// The files, ordered by their paths.
     pub(crate) files: Vec<FileBodies>,
-    ids: HashMap<FunctionKey, BodyId>,
+    ids: HashMap<PartKey, BodyId>,
     /// The lines that the blocks of each binary count.
     pub(super) blocks: HashMap<BuildId, BlockMap>,
 }
@@ -84,9 +91,9 @@ impl Bodies {
         new_ids
     }
 
-    /// The body that a function's counts go to.
-    pub(super) fn id_of(&self, key: &FunctionKey) -> Option<BodyId> {
-        self.ids.get(key).copied()
+    /// The body that the counts of a function's part go to.
+    pub(super) fn id_of(&self, key: PartKey) -> Option<BodyId> {
+        self.ids.get(&key).copied()
     }
 }
 
@@ -104,63 +111,80 @@ impl IndexMut<BodyId> for Bodies {
     }
 }
 
-/// A crate that does not use a function has a placeholder for it, with no hash.
-fn is_placeholder(key: &FunctionKey) -> bool {
-    key.hash == 0
+/// The regions that one function has in one file.
+struct Part<'a> {
+    key: PartKey,
+    symbol: &'a str,
+    shape: Shape<'a>,
 }
 
-/// The functions of each file, in order of path. A placeholder gives way to the real function.
-fn group_by_file(functions: &HashMap<FunctionKey, Function>) -> Vec<(&OsStr, Vec<&Function>)> {
+/// A unit that does not use a function has a placeholder for it, with no hash.
+fn is_placeholder(function: &Function) -> bool {
+    if function.mapping.details.is_native() {
+        function.key.hash == FunctionKey::NATIVE_PLACEHOLDER
+    } else {
+        function.key.hash == 0
+    }
+}
+
+/// The parts in each file, in order of path. A placeholder gives way to the real function.
+fn group_by_file(functions: &HashMap<FunctionKey, Function>) -> Vec<(&OsStr, Vec<Part<'_>>)> {
     let generated: HashSet<u64> = functions
-        .keys()
-        .filter(|key| !is_placeholder(key))
-        .map(|key| key.name)
+        .values()
+        .filter(|function| !is_placeholder(function))
+        .map(|function| function.key.name)
         .collect();
-    let mut by_file: HashMap<&OsStr, Vec<&Function>> = HashMap::new();
-    for (key, function) in functions {
-        if is_placeholder(key) && generated.contains(&key.name) {
+    let mut by_file: HashMap<&OsStr, Vec<Part<'_>>> = HashMap::new();
+    for (&key, function) in functions {
+        if is_placeholder(function) && generated.contains(&key.name) {
             continue;
         }
-        let path = function.path.as_os_str();
-        by_file.entry(path).or_default().push(function);
+        let Function {
+            mapping, symbol, ..
+        } = function;
+        let in_own_file = by_file.entry(function.path.as_os_str()).or_default();
+        in_own_file.push(Part {
+            key: PartKey::Own(key),
+            symbol,
+            shape: (&mapping.regions, &mapping.branches, &mapping.details),
+        });
+        for (number, expansion) in mapping.expansions.iter().enumerate() {
+            let in_macros_file = by_file.entry(expansion.path.as_os_str()).or_default();
+            in_macros_file.push(Part {
+                key: PartKey::Expansion(key, number),
+                symbol,
+                shape: (&expansion.regions, &[], &expansion.details),
+            });
+        }
     }
     let mut by_file = Vec::from_iter(by_file);
     by_file.sort_unstable_by_key(|&(path, _)| path);
     by_file
 }
 
-/// Makes one body of the functions that have the same regions, named after the shortest symbol.
+/// Makes one body of the parts that have the same regions, named after the shortest symbol.
 ///
-/// It also returns which body each function went to.
+/// It also returns which body each part went to.
 fn merge_instantiations(
     file: u32,
     path: &OsStr,
-    mut functions: Vec<&Function>,
-) -> (FileBodies, Vec<(FunctionKey, BodyId)>) {
-    functions.sort_by_key(|&function| {
-        let Function {
-            mapping, symbol, ..
-        } = function;
-        (&mapping.regions, &mapping.branches, symbol.len(), symbol)
-    });
+    mut parts: Vec<Part<'_>>,
+) -> (FileBodies, Vec<(PartKey, BodyId)>) {
+    parts.sort_by_key(|part| (part.shape, part.symbol.len(), part.symbol));
     let mut bodies: Vec<Body> = Vec::new();
     let mut ids = Vec::new();
-    for function in functions {
-        let regions = &function.mapping.regions;
-        let branches = &function.mapping.branches;
-        if bodies
-            .last()
-            .is_none_or(|last| last.shape() != (regions, branches))
-        {
-            bodies.push(Body {
-                name: function_name(&function.symbol),
-                regions: regions.clone(),
-                branches: branches.clone(),
-                counts: vec![0; regions.len() + 2 * branches.len()],
-            });
+    for Part { key, symbol, shape } in parts {
+        if bodies.last().is_none_or(|last| last.shape() != shape) {
+            let (_, _, details) = shape;
+            let name = if details.is_native() {
+                c_function_name(symbol)
+            } else {
+                function_name(symbol)
+            };
+            bodies.push(Body::of_shape(name, shape));
         }
         let body = bodies.len() as u32 - 1;
-        ids.push((function.key, BodyId { file, body }));
+        ids.push((key, BodyId { file, body }));
     }
     let path = PathBuf::from(path);
     (FileBodies { path, bodies }, ids)

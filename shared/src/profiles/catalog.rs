@@ -9,7 +9,7 @@ use std::sync::Mutex;
 use rayon::prelude::*;
 
 use super::binary_contents::{BinaryContents, Function};
-use super::bodies::Bodies;
+use super::bodies::{Bodies, PartKey};
 use super::body_id::{BodyId, CountsByBody};
 use super::counter_sums::{CounterSums, Counters, Owner};
 use super::error::CountError;
@@ -129,6 +129,7 @@ impl Catalog {
                 Owner::Function(key) => {
                     self.add_function(key, counters, 0..counters.len, bodies, &mut counts)?;
                 }
+                Owner::Bitmap(key) => self.add_test_vectors(key, counters, bodies, &mut counts),
                 Owner::Blocks(id) => {
                     let Some(map) = bodies.blocks.get(id) else {
                         continue;
@@ -174,16 +175,47 @@ impl Catalog {
         bodies: &Bodies,
         counts: &mut CountsByBody,
     ) -> Result<()> {
-        let (Some(function), Some(id)) = (self.functions.get(key), bodies.id_of(key)) else {
+        let own_id = bodies.id_of(PartKey::Own(*key));
+        let (Some(function), Some(id)) = (self.functions.get(key), own_id) else {
             return Ok(());
         };
         let evaluated = function.mapping.evaluate(&counters.values(range));
-        let evaluated = evaluated.map_err(|cause| CountError::BadMapping {
+        let mut evaluated = evaluated.map_err(|cause| CountError::BadMapping {
             function: function_name(&function.symbol),
             cause,
         })?;
+        for (number, expansion) in function.mapping.expansions.iter().enumerate().rev() {
+            let of_macro = evaluated.split_off(evaluated.len() - expansion.regions.len());
+            if let Some(id) = bodies.id_of(PartKey::Expansion(*key, number))
+                && of_macro.iter().any(|&count| count != 0)
+            {
+                add_counts(counts, id, of_macro);
+            }
+        }
+        // The counts of its test vectors come from its bitmap.
+        evaluated.resize(bodies[id].counts.len(), 0);
         add_counts(counts, id, evaluated);
         Ok(())
+    }
+
+    /// Adds to `counts` the ways that a function has taken through its decisions.
+    fn add_test_vectors(
+        &self,
+        key: &FunctionKey,
+        bitmap: &Counters,
+        bodies: &Bodies,
+        counts: &mut CountsByBody,
+    ) {
+        let own_id = bodies.id_of(PartKey::Own(*key));
+        let (Some(function), Some(id)) = (self.functions.get(key), own_id) else {
+            return;
+        };
+        let bits = function.mapping.decision_bits.iter().cloned().flatten();
+        let is_set = |bit| u32::try_from(bit).is_ok_and(|bit| bitmap.nonzero.contains_key(&bit));
+        let vectors: Vec<i64> = bits.map(|bit| is_set(bit).into()).collect();
+        let mut all = vec![0; bodies[id].counts.len() - vectors.len()];
+        all.extend(vectors);
+        add_counts(counts, id, all);
     }
 }
 

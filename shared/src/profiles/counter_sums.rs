@@ -17,6 +17,8 @@ pub(super) enum Owner {
     Blocks(BuildId),
     /// One function, named by a record in the profile.
     Function(FunctionKey),
+    /// The MC/DC bitmap of one function, with a counter for each bit.
+    Bitmap(FunctionKey),
 }
 
 /// A sparse list of counters.
@@ -124,7 +126,7 @@ impl CounterSums {
     pub(crate) fn steps(&self) -> u64 {
         self.counters
             .iter()
-            .filter(|(owner, _)| !matches!(owner, Owner::Blocks(_)))
+            .filter(|(owner, _)| !matches!(owner, Owner::Blocks(_) | Owner::Bitmap(_)))
             .flat_map(|(_, counters)| counters.nonzero.values())
             .fold(0, |sum, &count| sum.saturating_add(count))
     }
@@ -156,6 +158,9 @@ impl CounterSums {
             for (key, range) in &profile.records {
                 self.add_range(Owner::Function(*key), &profile, range.clone());
             }
+            for &(key, bitmap) in &profile.bitmaps {
+                self.add_bitmap(key, bitmap);
+            }
         } else if let Some(id) = &profile.build_id {
             self.add_range(Owner::Binary(id.clone()), &profile, 0..profile.len());
         } else if profile.len() > 0 {
@@ -177,6 +182,16 @@ impl CounterSums {
             .collect();
         if !nonzero.is_empty() {
             self.add_counters(owner, Counters { len, nonzero });
+        }
+    }
+
+    /// Adds a function's bitmap, unless no bit of it is set.
+    fn add_bitmap(&mut self, key: FunctionKey, bitmap: &[u8]) {
+        let len = bitmap.len() * 8;
+        let set = (0..len).filter(|bit| bitmap[bit / 8] & 1 << (bit % 8) != 0);
+        let nonzero: BTreeMap<u32, u64> = set.map(|bit| (bit as u32, 1)).collect();
+        if !nonzero.is_empty() {
+            self.add_counters(Owner::Bitmap(key), Counters { len, nonzero });
         }
     }
 

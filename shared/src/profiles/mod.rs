@@ -23,6 +23,8 @@ mod expected;
 mod find_binaries;
 mod forks;
 mod module_tree;
+#[cfg(test)]
+mod native_tests;
 mod reach;
 mod relocation;
 mod source_record;

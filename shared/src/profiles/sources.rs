@@ -12,6 +12,7 @@ use super::module_tree::{Module, read_modules};
 use super::undeclared::read_undeclared;
 use crate::build::Compilations;
 use crate::coverage::{Body, FileRule, FileRun, Run};
+use crate::source::is_c_family;
 use crate::system::files::{self, FileStamp};
 use crate::system::{Host, Result};
 use crate::workspace::{Package, Workspace};
@@ -22,6 +23,10 @@ const UNCOUNTED_FOLDERS: [(&str, FileRule); 3] = [
     ("examples", FileRule::ExamplesFolder),
     ("benches", FileRule::BenchesFolder),
 ];
+
+const NO_NATIVE_CODE: &str = "--include-ffi found no C or C++ of the reported packages in their programs\n  \
+    help: a build script must compile it with the compiler in CC or CXX, from files outside the \
+    build folder; for that of a dependency, add --dep-coverage NAME";
 
 /// The source files that the workspace's targets include.
 #[derive(Clone)]
@@ -200,6 +205,9 @@ impl<'a> Sources<'a> {
             warn_of_negative_count(&key, &file.bodies, host);
             run.files.insert(key, file_run);
         }
+        if compilations.has_native_code && !run.files.values().any(FileRun::is_native) {
+            host.warn(NO_NATIVE_CODE);
+        }
         warn_of_forks(&self.modules, bodies, &run, self.workspace, host);
         Ok(run)
     }
@@ -221,6 +229,13 @@ impl<'a> Sources<'a> {
             };
         }
         match self.selected_owner(path, packages) {
+            Err(FileRule::Unexplained) if is_c_family(path) && path.exists() => {
+                let package = self.nearest_with_build_script(path, packages);
+                Standing {
+                    package,
+                    rule: package.is_none().then_some(FileRule::PackageNotSelected),
+                }
+            }
             Ok(package) => Standing {
                 package: Some(package),
                 rule: module.and_then(|module| module.flags.rule()),
@@ -238,6 +253,23 @@ impl<'a> Sources<'a> {
                 rule: Some(rule),
             },
         }
+    }
+
+    /// The package that is taken to build a C file which is in no member's folder, if it is selected.
+    fn nearest_with_build_script(
+        &self,
+        path: &Path,
+        selected: &BTreeSet<String>,
+    ) -> Option<&'a Package> {
+        let shared_folders = |package: &Package| {
+            let pairs = package.folder.components().zip(path.components());
+            pairs.take_while(|(ours, theirs)| ours == theirs).count()
+        };
+        let packages = self.workspace.packages.iter();
+        packages
+            .filter(|package| package.has_build_script())
+            .max_by_key(|package| (shared_folders(package), selected.contains(&package.name)))
+            .filter(|package| selected.contains(&package.name))
     }
 
     /// The build scripts of these packages, and the modules that they declare.

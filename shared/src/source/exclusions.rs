@@ -90,6 +90,9 @@ impl Exclusions {
 
 /// Finds what attributes and the calls of macros leave out.
 fn excluded_by_syntax(source: &Source<'_>, macros: &[String]) -> Vec<Excluded> {
+    if source.is_c {
+        return Vec::new();
+    }
     let mut parts = excluded_by_attributes(source);
     for call in source.macro_calls() {
         if call.name == "mock" || is_listed(macros, call.name) {

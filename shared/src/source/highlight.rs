@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::c_family;
 use super::tokens::{Kind, Source};
 
 // These are the names of classes in the report's style sheet.
@@ -39,6 +40,10 @@ pub(crate) fn highlight(source: &Source<'_>) -> Vec<(Range<usize>, &'static str)
 fn class_of(source: &Source<'_>, token: usize) -> Option<&'static str> {
     let text = source.at(token);
     match source.kind(token)? {
+        Kind::Word if source.is_c => {
+            let is_keyword = c_family::KEYWORDS.binary_search(&text).is_ok();
+            is_keyword.then_some(KEYWORD)
+        }
         Kind::Word if KEYWORDS.binary_search(&text).is_ok() => Some(KEYWORD),
         Kind::Word if source.before(token, 1) == "fn" => Some(FUNCTION),
         Kind::Word if source.macro_call(token).is_some() => Some(FUNCTION),

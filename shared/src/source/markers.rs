@@ -73,7 +73,12 @@ impl Markers {
                 Marker::NodeOrLine if before_comment.trim().is_empty() => {
                     let next = source.token_from(comment.end);
                     if !source.ends_group(next) {
-                        let node = source.bytes(next, source.node_end(next));
+                        let last = if source.is_c {
+                            source.c_statement_end(next)
+                        } else {
+                            source.node_end(next)
+                        };
+                        let node = source.bytes(next, last);
                         found.nodes.push(marked(node, comment));
                     }
                 }

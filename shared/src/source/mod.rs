@@ -11,6 +11,7 @@
 mod assertions;
 mod attributes;
 mod braces;
+mod c_family;
 mod cfg_macro;
 mod conditions;
 mod configuration;
@@ -36,6 +37,7 @@ mod tokens;
 mod wrapped;
 
 pub(crate) use assertions::{Assertions, SiteKind};
+pub(crate) use c_family::{is_c_family, is_c_unit};
 pub(crate) use conditions::Nesting;
 pub(crate) use configuration::{Configuration, FeatureChange, Truth};
 pub(crate) use doctests::has_doctests;

@@ -60,18 +60,14 @@ pub(crate) struct Source<'a> {
     pub(crate) lines: LineIndex,
     /// The line of the first thing that cannot be Rust, and a description of it.
     pub(crate) fault: Option<(u32, &'static str)>,
+    /// The text is C or C++, and not Rust.
+    pub(super) is_c: bool,
 }
 
 impl<'a> Source<'a> {
     /// Splits any text into tokens. Text that is not Rust sets [`fault`](Self::fault).
     pub(crate) fn parse(text: &'a str) -> Self {
-        let mut source = Self {
-            text,
-            tokens: Vec::with_capacity(text.len() / BYTES_PER_TOKEN),
-            comments: Vec::new(),
-            lines: LineIndex::new(text),
-            fault: None,
-        };
+        let mut source = Self::without_tokens(text);
         let mut open_brackets = Vec::new();
         let mut offset = code_start(text);
         for token in lexer::tokenize(&text[offset..], FrontmatterAllowed::No) {
@@ -93,8 +89,24 @@ impl<'a> Source<'a> {
         source
     }
 
+    pub(super) fn without_tokens(text: &'a str) -> Self {
+        Self {
+            text,
+            tokens: Vec::with_capacity(text.len() / BYTES_PER_TOKEN),
+            comments: Vec::new(),
+            lines: LineIndex::new(text),
+            fault: None,
+            is_c: false,
+        }
+    }
+
     /// Adds a token, and pairs a closing bracket with the last one that is still open.
-    fn push(&mut self, mut kind: Kind, bytes: Range<usize>, open_brackets: &mut Vec<u32>) {
+    pub(super) fn push(
+        &mut self,
+        mut kind: Kind,
+        bytes: Range<usize>,
+        open_brackets: &mut Vec<u32>,
+    ) {
         let index = self.tokens.len() as u32;
         let mut partner = index;
         if kind == Kind::Close {

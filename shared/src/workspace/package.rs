@@ -47,6 +47,10 @@ impl Package {
         self.folder.join("Cargo.toml")
     }
 
+    pub(crate) fn has_build_script(&self) -> bool {
+        self.targets.iter().any(Target::is_custom_build)
+    }
+
     /// Whether it has a direct dependency of this name, of any kind.
     pub(crate) fn depends_on(&self, name: &str) -> bool {
         self.dependencies

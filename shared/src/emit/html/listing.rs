@@ -19,7 +19,7 @@ type Colour = (Range<usize>, &'static str);
 
 /// Renders every line of a file. Without its source, those are the lines that have a count.
 pub(super) fn listing(file: &FileReport<'_>, tests: &TestTable) -> Markup {
-    let source = Source::parse(file.source.unwrap_or_default());
+    let source = file.tokens();
     let missed = file
         .missed_spans()
         .map(|span| source.lines.offset(span.start)..source.lines.offset(span.end));
@@ -58,6 +58,7 @@ impl Listing<'_> {
         let bytes = self.bytes_of(number);
         let count = self.file.count(number);
         let arms = self.file.branch_arms_on(number);
+        let mcdc = self.file.mcdc_where(|it| it.span.start.line == number);
         // Only a line that ran has its missed parts marked.
         let missed = match count {
             Some(1..) => overlapping(&self.missed, &bytes, |range| range),
@@ -66,7 +67,7 @@ impl Listing<'_> {
         let class = match count {
             None => "l",
             Some(0) => "l miss",
-            Some(_) if arms.missed() > 0 || !missed.is_empty() => "l part",
+            Some(_) if arms.missed() + mcdc.missed() > 0 || !missed.is_empty() => "l part",
             Some(_) => "l hit",
         };
         let has_changed = self.file.changed.contains(&number);
@@ -86,6 +87,9 @@ impl Listing<'_> {
                     (self.code(&bytes, missed))
                     @if arms.missed() > 0 {
                         small { (arms.covered) " of " (arms.total) " branches" }
+                    }
+                    @if mcdc.missed() > 0 {
+                        small { "MC/DC: " (mcdc.covered) " of " (mcdc.total) " conditions" }
                     }
                 }
                 @if let Some(tests) = tests {

@@ -14,6 +14,12 @@ pub struct MeasureOptions {
     pub no_doctests: bool,
     /// Count both ways out of each branch.
     pub branches: bool,
+    /// With `branches`, count both values of each operand of `&&` and `||`, even where none branches.
+    pub conditions: bool,
+    /// With `branches`, measure conditions, and MC/DC wherever the compiler records it.
+    pub mcdc: bool,
+    /// Measure the C and C++ that build scripts compile.
+    pub native_code: bool,
     /// Build without `--cfg coverage`.
     pub no_cfg_coverage: bool,
     /// Measure the build scripts too.

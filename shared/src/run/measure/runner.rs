@@ -14,7 +14,7 @@ use super::options::MeasureOptions;
 use super::saved_runs::{LastRun, SavedRuns};
 use super::shell_counts::ShellCounts;
 use super::{audit, external, test_run};
-use crate::build::{Instrumentation, Instrumented};
+use crate::build::{Conditions, Instrumentation, Instrumented};
 use crate::coverage::{Run, Settings};
 use crate::harness::Reporter;
 use crate::run::options::TestOptions;
@@ -281,12 +281,25 @@ impl<'a> CoverageRunner<'a> {
         let wanted = Instrumentation {
             branches: options.branches,
             no_cfg_coverage: options.no_cfg_coverage,
+            conditions: match (options.mcdc, options.conditions) {
+                (true, _) => Conditions::Mcdc,
+                (false, true) => Conditions::All,
+                (false, false) => Conditions::AsBranches,
+            },
             build_scripts: options.build_scripts,
             no_cfg_coverage_nightly: options.no_cfg_coverage_nightly,
             systems: options.systems,
+            native_code: options.native_code,
             external: built_by == BuiltBy::User,
         };
-        Session::open(Tool::Cov, self.workspace, cargo, Some(wanted), self.host)
+        let session = Session::open(Tool::Cov, self.workspace, cargo, Some(wanted), self.host)?;
+        if options.mcdc && !session.toolchain.has_mcdc() {
+            self.host.warn(
+                "this rustc has no MC/DC, so Rust code gets condition coverage only\n  \
+                 help: Rust 1.83 to 1.90 have it, and so has clang for --include-ffi",
+            );
+        }
+        Ok(session)
     }
 
     /// Saves a run for `report`. With `accumulate`, the earlier runs are first added to it.
