@@ -10,6 +10,7 @@ mod support;
 
 mod affected;
 mod audit;
+mod baseline;
 mod browser;
 mod building;
 mod cargo_settings;

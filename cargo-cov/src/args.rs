@@ -1,5 +1,7 @@
 //! The flags that several subcommands share.
 
+use std::path::PathBuf;
+
 use clap::Args;
 use covsnap::coverage::{Caps, Floors, Percent, Place, ReportOptions, Watermarks};
 use covsnap::{MeasureDefaults, MeasureOptions, Systems};
@@ -67,7 +69,7 @@ impl InstrumentArgs {
 #[command(next_help_heading = "Measuring")]
 pub(crate) struct MeasureArgs {
     /// Report nothing, and keep the counts for the next runs to add to until `report`
-    #[arg(long, conflicts_with_all = ["ViewArgs", "OutputArgs", "GateArgs", "diff", "explain", "unmeasured"])]
+    #[arg(long, conflicts_with_all = ["ViewArgs", "OutputArgs", "GateArgs", "diff", "baseline", "explain", "unmeasured"])]
     no_report: bool,
     /// Add this run's counts to those of the last run
     #[arg(long)]
@@ -136,6 +138,9 @@ pub(crate) struct ReportArgs {
     /// Also report the lines changed since the merge base with this revision
     #[arg(long, value_name = "BASE")]
     pub(crate) diff: Option<String>,
+    /// Report the lines lost and gained since a saved run, an lcov file or a revision's merge base
+    #[arg(long, value_name = "FILE|REV")]
+    pub(crate) baseline: Option<PathBuf>,
     /// Give absolute paths, not those in the repository
     #[arg(long)]
     absolute_paths: bool,
@@ -209,6 +214,17 @@ pub(crate) struct GateArgs {
     /// The same for regions
     #[arg(long, value_name = "N")]
     fail_uncovered_regions: Option<u64>,
+    /// Exit 1 if more lines ran in the baseline and no longer do
+    #[arg(long, value_name = "N", requires = "baseline")]
+    fail_lost_lines: Option<u64>,
+    /// Exit 1 if the lines fall more points below the baseline
+    #[arg(
+        long,
+        value_name = "PCT",
+        allow_negative_numbers = true,
+        requires = "baseline"
+    )]
+    fail_drop: Option<Percent>,
     /// Apply the gates in Cargo.toml even if a filter or a partition leaves tests out
     #[arg(long)]
     pub(crate) gate_partial: bool,
@@ -237,6 +253,8 @@ impl GateArgs {
         caps.functions = self.fail_uncovered_functions;
         caps.regions = self.fail_uncovered_regions;
         caps.unmeasured = self.fail_unmeasured;
+        caps.lost_lines = self.fail_lost_lines;
+        caps.drop = self.fail_drop;
         caps
     }
 }

@@ -50,6 +50,11 @@ impl Outputs {
             .collect()
     }
 
+    pub(crate) fn has(&self, format: Format) -> bool {
+        let mut files = self.files.iter();
+        files.any(|output| output.content == Content::Format(format))
+    }
+
     /// Returns the content that goes to stdout. A plan has at most one such output.
     pub(crate) fn on_stdout(&self) -> Option<Content> {
         let output = self.files.iter().find(|output| output.path.is_none())?;

@@ -8,9 +8,11 @@ use std::path::Path;
 use std::process::Stdio;
 
 use anyhow::{Result, bail};
-use covsnap::coverage::{LineRecord, Report, ReportOptions, Run, Settings};
-use covsnap::emit::{self, Table, View};
-use covsnap::{CargoOptions, Host, MeasureOptions, Measured, Workspace, write_file};
+use covsnap::coverage::{Failure, LineRecord, Report, ReportOptions, Run, Settings};
+use covsnap::emit::{self, Format, Table, View};
+use covsnap::{
+    Baseline, CargoOptions, Host, MeasureOptions, Measured, Verdict, Workspace, write_file,
+};
 use covsnap_cli::{Console, Exit, Stream};
 
 use crate::args::{MeasureArgs, ReportArgs};
@@ -34,6 +36,7 @@ pub(crate) struct Reporting<'a> {
     /// Whether a failed test or program leaves the exit code as it is.
     ignores_failure: bool,
     pub(crate) outputs: Outputs,
+    pub(crate) baseline: Option<Baseline>,
     /// Where the table and other text for people go.
     stream: Stream,
     /// Under `watch`, what has changed since this report is printed in place of the table.
@@ -54,6 +57,10 @@ impl<'a> Reporting<'a> {
         let options = args.options();
         options.check(workspace)?;
         args.idle.check(console)?;
+        let baseline = match &args.baseline {
+            Some(name) => Some(Baseline::find(name, workspace, console)?),
+            None => None,
+        };
 
         let stream = match outputs.on_stdout() {
             Some(Content::SavedRun) if io::stdout().is_terminal() => {
@@ -70,6 +77,7 @@ impl<'a> Reporting<'a> {
             options,
             ignores_failure: false,
             outputs,
+            baseline,
             stream,
             last_report: None,
         })
@@ -146,15 +154,15 @@ impl<'a> Reporting<'a> {
         if options.accumulate || measured.filter_matched_nothing() {
             return run_exit;
         }
-        let report_exit = match self.report_new(&measured.run, tests_exit) {
+        let report_exit = match self.report_new(&measured.run, measured.verdict) {
             Ok(exit) => exit,
             Err(error) => Exit::after_error(&error, self.console),
         };
         run_exit.max(report_exit)
     }
 
-    fn report_new(&self, run: &Run, tests_exit: Exit) -> Result<Exit> {
-        self.publish(&self.make_report(run)?, run, tests_exit)
+    fn report_new(&self, run: &Run, tests: Verdict) -> Result<Exit> {
+        self.publish(self.make_report(run)?, run, tests)
     }
 
     /// Reports on a run that may be older than the source.
@@ -166,28 +174,39 @@ impl<'a> Reporting<'a> {
             &self.options,
             self.console,
         )?;
-        self.publish(&report, run, Exit::Success)
+        self.publish(report, run, Verdict::Passed)
     }
 
     fn make_report<'r>(&self, run: &'r Run) -> covsnap::Result<Report<'r>> {
-        Report::new(
-            run,
-            self.workspace,
-            &self.settings,
-            &self.options,
-            self.console,
-        )
+        let (workspace, settings) = (self.workspace, &self.settings);
+        let mut report = Report::new(run, workspace, settings, &self.options, self.console)?;
+        if let Some(baseline) = &self.baseline {
+            report.compare_with_baseline(
+                baseline,
+                workspace,
+                settings,
+                &self.options,
+                self.console,
+            )?;
+        }
+        Ok(report)
     }
 
-    /// Writes the outputs, checks the gates and raises the floors. `tests_exit` says how the tests
+    /// Writes the outputs, checks the gates and raises the floors. `tests` says how the tests
     /// went, because the figures of a failed run are no basis for new floors.
-    fn publish(&self, report: &Report<'_>, run: &Run, tests_exit: Exit) -> Result<Exit> {
+    fn publish(&self, mut report: Report<'_>, run: &Run, tests: Verdict) -> Result<Exit> {
         report.say_remarks(self.workspace, &self.settings, self.console);
-        let outputs_exit = self.write_outputs(report, run);
-        let gates_exit = self.check_gates(report);
+        let gates = self.args.gates;
+        let failures =
+            report.failed_gates(gates.floors(), gates.caps(), &self.settings, self.console);
+        if self.outputs.has(Format::Markdown) || github::is_in_actions() {
+            report.prepare_comment(tests, &failures, self.workspace);
+        }
+        let outputs_exit = self.write_outputs(&report, run);
+        let gates_exit = self.print_failures(&failures);
 
         if self.args.gates.ratchet {
-            if tests_exit == Exit::Success {
+            if tests == Verdict::Passed {
                 report.ratchet(&self.settings, self.console)?;
             } else {
                 self.console
@@ -209,7 +228,8 @@ impl<'a> Reporting<'a> {
         if let Some(folder) = &self.outputs.text_folder {
             results.push(self.write_text_pages(folder, report));
         }
-        if self.args.diff.is_some() && github::is_in_actions() {
+        let is_of_change = self.args.diff.is_some() || self.baseline.is_some();
+        if is_of_change && github::is_in_actions() {
             results.push(github::publish(report, self.stream, self.console));
         }
         let mut views = Vec::new();
@@ -234,7 +254,10 @@ impl<'a> Reporting<'a> {
     fn write_output(&self, output: &Output, report: &Report<'_>, run: &Run) -> Result<()> {
         let bytes = match output.content {
             Content::Format(format) => render(format, report)?.into_bytes(),
-            Content::SavedRun => run.to_bytes(),
+            Content::SavedRun => {
+                let saved = run.as_baseline(self.workspace, &self.settings, &self.options);
+                saved.to_bytes()
+            }
         };
         let Some(path) = &output.path else {
             self.console.print_bytes(&bytes)?;
@@ -306,12 +329,9 @@ impl<'a> Reporting<'a> {
         Ok(String::from_utf8(bytes)?)
     }
 
-    fn check_gates(&self, report: &Report<'_>) -> Exit {
-        let gates = self.args.gates;
+    fn print_failures(&self, failures: &[Failure]) -> Exit {
         let mut exit = Exit::Success;
-        for failure in
-            report.failed_gates(gates.floors(), gates.caps(), &self.settings, self.console)
-        {
+        for failure in failures {
             self.console.error(&failure.to_string());
             exit = Exit::Unmet;
         }

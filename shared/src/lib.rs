@@ -111,6 +111,7 @@ mod system;
 pub use build::{Systems, play_role};
 pub use harness::report::Format as ReporterFormat;
 pub use harness::{Event, Outcome, Reporter, Totals};
+pub use run::baseline::Baseline;
 pub use run::measure::{Audit, CoverageRunner, MeasureDefaults, MeasureOptions, Measured};
 pub use run::options::{HarnessOptions, ReporterChoice, TestOptions};
 pub use run::session::Verdict;

@@ -35,6 +35,9 @@ impl Exec {
         let mut options = self.measure.options(&defaults);
         options.doctests = self.doctests;
         let reporting = Reporting::after(&self.measure, &workspace, console)?;
+        if let Some(baseline) = &reporting.baseline {
+            baseline.require_file()?;
+        }
 
         // Clap has checked that the command is not empty.
         let mut command = Command::new(&self.command[0]);

@@ -43,7 +43,10 @@ impl Nextest {
             return report_last_run(&self.measure.report, scope, &cargo, &[], console);
         }
         let (workspace, cargo, options) = self.load()?;
-        let reporting = Reporting::after(&self.measure, &workspace, console)?;
+        let mut reporting = Reporting::after(&self.measure, &workspace, console)?;
+        if let (Some(baseline), Some(_)) = (&reporting.baseline, &self.archive_file) {
+            baseline.require_file()?;
+        }
 
         let runner = CoverageRunner::open(&workspace, console)?;
         let stdout = reporting.program_stdout();
@@ -52,6 +55,11 @@ impl Nextest {
             Some(path) => runner.nextest_from_archive(&cargo, path, &args, stdout, &options)?,
             None => runner.nextest_with_stdout(&cargo, &args, stdout, &options)?,
         };
+        if let Some(baseline) = &mut reporting.baseline
+            && !measured.filter_matched_nothing()
+        {
+            runner.nextest_baseline(baseline, &cargo, &args, &options)?;
+        }
         reporting.hint_at_stray_path(&self.args);
         Ok(reporting.finish(&measured, &options))
     }

@@ -30,6 +30,9 @@ impl Run {
         scope.choose_dependencies(&cargo, &mut workspace)?;
         let options = self.measure.options(&defaults);
         let reporting = Reporting::after(&self.measure, &workspace, console)?;
+        if let Some(baseline) = &reporting.baseline {
+            baseline.require_file()?;
+        }
 
         let runner = CoverageRunner::open(&workspace, console)?;
         let measured = runner.run(&cargo, &self.args, reporting.program_stdout(), &options)?;

@@ -17,7 +17,8 @@ pub(super) const EXAMPLES: &str = "Examples:
   cargo cov --open                             the same, in the browser
   cargo cov --next                             the functions to test next
   cargo cov --workspace --lcov=lcov.info --fail-under-lines 80
-  cargo cov --diff main --fail-under-diff 90   judge only what changed";
+  cargo cov --diff main --fail-under-diff 90   judge only what changed
+  cargo cov --baseline main                    the lines that no longer run";
 
 /// The arguments of `cargo cov test` and `cargo cov watch`.
 #[derive(clap::Args, Clone)]
@@ -80,6 +81,11 @@ impl Test {
             &options,
             &mut open_reporters(&tests.harness, console)?,
         )?;
+        if let Some(baseline) = &mut reporting.baseline
+            && !measured.filter_matched_nothing()
+        {
+            runner.test_baseline(baseline, &tests, &options)?;
+        }
         reporting.hint_at_stray_path(self.tests.filter.as_slice());
         Ok(reporting.finish(&measured, &options))
     }

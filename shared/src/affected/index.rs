@@ -1,6 +1,6 @@
 //! The stored record of what each test ran, and of what the project was when it did.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
@@ -112,7 +112,12 @@ impl Index {
     /// Whether this index was made by exactly that run.
     pub fn is_of(&self, run: &Run) -> bool {
         // The bytes may be of an earlier version, so it is the runs that are compared.
-        Run::decode(&self.run).is_ok_and(|own| own == *run)
+        Run::decode(&self.run).is_ok_and(|own| own.has_counts_of(run))
+    }
+
+    /// Each test's binary and name.
+    pub(crate) fn test_names(&self) -> BTreeSet<String> {
+        self.tests.iter().map(|test| test.id.to_string()).collect()
     }
 }
 

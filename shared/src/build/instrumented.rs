@@ -252,6 +252,9 @@ impl Instrumented {
                 )
         };
         let mut folders = files::entries(&workspace.state_dir(Tool::Cov));
+        if let Some(lender) = &workspace.lender {
+            folders.extend(files::entries(lender));
+        }
         folders.retain(is_sibling);
         folders
     }

@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 use std::fmt;
 
+use super::baseline_gates::{Breach, check_drop, check_lost_lines};
 use super::metric::Metric;
 use super::ratio::{Percent, Ratio};
 use super::report::Report;
@@ -21,6 +22,10 @@ pub(super) enum Bound {
     Cap(u64),
     /// All changed code must have been measured.
     Measured,
+    /// At most this many lines of the baseline may be lost.
+    LostLines(u64),
+    /// The lines may fall at most this many points below the baseline.
+    Drop(Percent),
 }
 
 /// A threshold on one metric.
@@ -39,8 +44,8 @@ pub(super) struct FileRatio<'a> {
 
 /// A gate that a report did not pass. It displays as the message for the user.
 pub struct Failure {
-    gate: String,
-    figures: String,
+    pub(crate) gate: String,
+    pub(crate) figures: String,
     /// One line for each file. The files that would close the gap soonest come first.
     files: Vec<String>,
 }
@@ -53,11 +58,17 @@ impl Gate {
             Bound::Floor(_) => format!("fail-under-{key}"),
             Bound::Cap(_) => format!("fail-uncovered-{key}"),
             Bound::Measured => "fail-unmeasured".to_owned(),
+            Bound::LostLines(_) => "fail-lost-lines".to_owned(),
+            Bound::Drop(_) => "fail-drop".to_owned(),
         };
         match &self.package {
             Some(package) => format!("{flag} of package {package}"),
             None => flag,
         }
+    }
+
+    pub(super) fn needs_baseline(&self) -> bool {
+        matches!(self.bound, Bound::LostLines(_) | Bound::Drop(_))
     }
 
     /// The figures of the files that the gate applies to.
@@ -79,9 +90,12 @@ impl Gate {
         let total: Ratio = files.iter().map(|file| file.ratio).sum();
         // A change that touches no code passes. For any other metric, nothing to count is a fault.
         let is_empty = files.is_empty() || (total.total == 0 && self.metric != Metric::Diff);
+        let package = self.package.as_deref();
         match self.bound {
             Bound::Measured => self.check_measured(report),
             _ if is_empty => Some(self.nothing_measured(report)),
+            Bound::LostLines(cap) => self.fail_if(check_lost_lines(report, package, cap)),
+            Bound::Drop(limit) => self.fail_if(check_drop(report, package, limit)),
             Bound::Floor(floor) if self.metric == Metric::FileLines => {
                 self.check_each_file(floor, files)
             }
@@ -96,6 +110,14 @@ impl Gate {
                 self.fail_by(missed.saturating_sub(cap), &figures, files)
             }
         }
+    }
+
+    fn fail_if(&self, breach: Option<Breach>) -> Option<Failure> {
+        breach.map(|Breach { figures, places }| Failure {
+            gate: self.name(),
+            figures,
+            files: places,
+        })
     }
 
     /// Fails if changed code was not measured, or if the run cannot say.

@@ -43,7 +43,8 @@ fn configured_gates(report: &Report<'_>, settings: &Settings, flags: &[Gate]) ->
         for gate in gates_of_scope(scope, report) {
             let is_replaced = flags.iter().any(|flag| flag.name() == gate.name());
             let lacks_diff = gate.metric == Metric::Diff && report.diff_base.is_none();
-            if !is_replaced && !lacks_diff {
+            let lacks_baseline = gate.needs_baseline() && report.comparison.is_none();
+            if !is_replaced && !lacks_diff && !lacks_baseline {
                 gates.push(gate);
             }
         }
@@ -67,6 +68,8 @@ pub(super) fn gates_of_scope(scope: &Scope, report: &Report<'_>) -> Vec<Gate> {
     }
     let caps = Caps {
         unmeasured: scope.table.fail_unmeasured,
+        lost_lines: scope.table.fail_lost_lines,
+        drop: scope.table.fail_drop,
         ..scope.table.fail_uncovered
     };
     gates_from(scope.table.fail_under, caps, package)
@@ -85,6 +88,8 @@ fn gates_from(floors: Floors, caps: Caps, package: Option<&str>) -> Vec<Gate> {
         (Metric::Lines, caps.lines.map(Bound::Cap)),
         (Metric::Functions, caps.functions.map(Bound::Cap)),
         (Metric::Regions, caps.regions.map(Bound::Cap)),
+        (Metric::Lines, caps.lost_lines.map(Bound::LostLines)),
+        (Metric::Lines, caps.drop.map(Bound::Drop)),
     ];
     let mut gates = Vec::new();
     for (metric, bound) in bounds {

@@ -1,14 +1,15 @@
-//! Remembers which lines ran, and finds what a later report has gained and lost.
+//! Remembers which lines ran, and follows them through edits to a later report.
 //!
 //! Functions are matched first, and then the lines within each pair. A diff of whole files would
 //! take the `}` of one function for that of another when they change places.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap, VecDeque};
-use std::hash::Hash;
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::{Duration, Instant};
 
 use similar::{Algorithm, DiffTag};
 
+use super::file_report::FileReport;
+use super::matching::{Matching, has_words};
 use super::ratio::Ratio;
 use super::report::Report;
 
@@ -28,11 +29,34 @@ struct RecordedFunction {
     lines: Vec<Line>,
 }
 
-struct Line {
-    number: u32,
+pub(super) struct Line {
+    pub(super) number: u32,
     /// The text, without the space around it.
-    text: String,
-    ran: bool,
+    pub(super) text: String,
+    pub(super) ran: bool,
+}
+
+/// A line, with the path under which its file was recorded.
+#[derive(Clone, Copy)]
+pub(super) struct FileLine<'a> {
+    pub(super) file: &'a str,
+    pub(super) line: &'a Line,
+}
+
+/// The lines that differ between two records. One that only moved is not among them.
+#[derive(Default)]
+pub(super) struct Followed<'a> {
+    pub(super) flipped: Vec<Flipped<'a>>,
+    pub(super) added: Vec<FileLine<'a>>,
+    pub(super) removed: Vec<FileLine<'a>>,
+}
+
+/// A line that ran in only one of two records.
+pub(super) struct Flipped<'a> {
+    pub(super) before: FileLine<'a>,
+    pub(super) now: FileLine<'a>,
+    /// Whether it is surely the same line, and not one that was written in its place.
+    pub(super) is_unedited: bool,
 }
 
 /// What became of a line, if it is not as it was.
@@ -54,85 +78,154 @@ pub(crate) type LineChanges<'a> = BTreeMap<(LineChange, &'a str), BTreeSet<u32>>
 impl LineRecord {
     /// Records the lines of a report.
     pub fn of(report: &Report<'_>) -> Self {
-        let mut functions = Vec::new();
+        let mut record = Self::empty();
         for file in &report.files {
-            let texts: Vec<_> = file.source.unwrap_or_default().lines().collect();
-            let record = |&(number, count): &(u32, u64)| {
-                let text = texts.get(number.saturating_sub(1) as usize);
-                Line {
-                    number,
-                    text: text.map_or("", |text| text.trim()).to_owned(),
-                    ran: count > 0,
-                }
-            };
-            for function in file.lines_by_function() {
-                functions.push(RecordedFunction {
-                    file: file.key.to_owned(),
-                    lines: function.lines.iter().map(record).collect(),
-                    name: function.name,
-                });
-            }
+            record.add_functions(file, file.key);
         }
+        record
+    }
+
+    pub(super) fn empty() -> Self {
         Self {
-            functions,
-            total: report.totals().lines,
+            functions: Vec::new(),
+            total: Ratio::default(),
         }
     }
 
-    /// Finds the lines that are not as they were. One that only moved is not among them.
-    pub(crate) fn changes_since<'a>(&'a self, earlier: &'a Self) -> LineChanges<'a> {
-        let mut functions = Matching::new(&earlier.functions, &self.functions);
-        functions.pair_by(|function| (&function.file, &function.name, function.texts()));
-        functions.pair_by(|function| (&function.file, &function.name));
-        functions.pair_by(RecordedFunction::texts);
-        functions.pair_by(|function| (&function.file, function.texts().first().copied()));
+    /// Records each function of a file, under the path `key`.
+    pub(super) fn add_functions(&mut self, file: &FileReport<'_>, key: &str) {
+        let texts = Vec::from_iter(file.source.unwrap_or_default().lines());
+        for function in file.lines_by_function() {
+            self.add(key, function.name, &function.lines, &texts);
+        }
+    }
 
+    /// Records a file as one function. An lcov file does not say where a function ends.
+    pub(super) fn add_whole_file(&mut self, file: &FileReport<'_>, key: &str) {
+        let texts = Vec::from_iter(file.source.unwrap_or_default().lines());
+        self.add(key, None, &file.lines, &texts);
+    }
+
+    fn add(&mut self, key: &str, name: Option<String>, counts: &[(u32, u64)], texts: &[&str]) {
+        let record = |&(number, count): &(u32, u64)| {
+            let text = texts.get(number.saturating_sub(1) as usize);
+            Line {
+                number,
+                text: text.map_or("", |text| text.trim()).to_owned(),
+                ran: count > 0,
+            }
+        };
+        self.total += Ratio::of(counts.iter().map(|&(_, count)| count));
+        self.functions.push(RecordedFunction {
+            file: key.to_owned(),
+            name,
+            lines: counts.iter().map(record).collect(),
+        });
+    }
+
+    /// Finds the lines that are not as they were. An edited line is still the same line here.
+    pub(crate) fn changes_since<'a>(&'a self, earlier: &'a Self) -> LineChanges<'a> {
+        let followed = self.follow(earlier);
         let mut changes = LineChanges::new();
-        let mut note = |change, file, line: &Line| {
+        let mut note = |FileLine { file, line }, if_run, if_missed| {
+            let change = if line.ran { if_run } else { if_missed };
             let lines = changes.entry((change, file)).or_default();
             lines.insert(line.number);
         };
-        let mut removed: Vec<&Line> = Vec::new();
-        let mut added: Vec<(&str, &Line)> = Vec::new();
-        for (old, new) in functions.pairs {
-            let file = new.file.as_str();
-            let lines = match_lines(old, new);
-            for (before, now) in lines.pairs {
-                match (before.ran, now.ran) {
-                    (false, true) => note(LineChange::Gained, file, now),
-                    (true, false) => note(LineChange::Lost, file, now),
-                    _ => {}
-                }
-            }
-            removed.extend(lines.old);
-            added.extend(lines.new.into_iter().map(|line| (file, line)));
+        for flipped in followed.flipped {
+            note(flipped.now, LineChange::Gained, LineChange::Lost);
         }
-        for old in functions.old {
-            removed.extend(&old.lines);
-        }
-        for new in functions.new {
-            added.extend(new.lines.iter().map(|line| (new.file.as_str(), line)));
-        }
-
-        // What left one function and came to another has moved.
-        let mut moved: HashMap<_, usize> = HashMap::new();
-        for line in removed {
-            *moved.entry(line.state()).or_default() += 1;
-        }
-        for (file, line) in added {
-            match moved.get_mut(&line.state()) {
-                Some(left @ 1..) => *left -= 1,
-                _ if line.ran => note(LineChange::NewAndRun, file, line),
-                _ => note(LineChange::NewAndMissed, file, line),
-            }
+        for added in followed.added {
+            note(added, LineChange::NewAndRun, LineChange::NewAndMissed);
         }
         changes
+    }
+
+    /// Finds out what each line of an earlier record has become in this one.
+    pub(super) fn follow<'a>(&'a self, earlier: &'a Self) -> Followed<'a> {
+        let mut functions = Matching::new(&earlier.functions, &self.functions);
+        functions.pair_by(|function| (&function.file, &function.name, function.texts()));
+        functions.pair_by(|function| (&function.file, &function.name));
+        functions.pair_by(|function| (&function.file, function.short_name()));
+        functions.pair_by(|function| (&function.file, function.texts()));
+        functions.pair_by(RecordedFunction::texts);
+        functions.pair_by_likeness(RecordedFunction::texts);
+
+        let mut followed = Followed::default();
+        for (old, new) in functions.pairs {
+            followed.add_pair(old, new);
+        }
+        for old in functions.old {
+            let lines = old.lines.iter();
+            followed.removed.extend(lines.map(|line| old.locate(line)));
+        }
+        for new in functions.new {
+            let lines = new.lines.iter();
+            followed.added.extend(lines.map(|line| new.locate(line)));
+        }
+        followed.drop_moved_lines();
+        followed
+    }
+}
+
+impl<'a> Followed<'a> {
+    /// Adds the differences between two versions of a function.
+    fn add_pair(&mut self, old: &'a RecordedFunction, new: &'a RecordedFunction) {
+        let lines = match_lines(old, new);
+        for (before, now) in lines.pairs {
+            if before.ran == now.ran {
+                continue;
+            }
+            // One `}` looks like another, so it is known by what it follows.
+            let is_known = has_words(&now.text) || old.words_above(before) == new.words_above(now);
+            self.flipped.push(Flipped {
+                before: old.locate(before),
+                now: new.locate(now),
+                is_unedited: before.text == now.text && is_known,
+            });
+        }
+        let removed = lines.old.into_iter().map(|line| old.locate(line));
+        self.removed.extend(removed);
+        let added = lines.new.into_iter().map(|line| new.locate(line));
+        self.added.extend(added);
+    }
+
+    /// What left one function and came to another has moved.
+    fn drop_moved_lines(&mut self) {
+        let mut lines = Matching::new(&self.removed, &self.added);
+        lines.pair_by(|located| located.line.state());
+        let removed = lines.old.into_iter().copied().collect();
+        let added = lines.new.into_iter().copied().collect();
+        self.removed = removed;
+        self.added = added;
     }
 }
 
 impl RecordedFunction {
     fn texts(&self) -> Vec<&str> {
         self.lines.iter().map(|line| line.text.as_str()).collect()
+    }
+
+    fn locate<'a>(&'a self, line: &'a Line) -> FileLine<'a> {
+        let file = &self.file;
+        FileLine { file, line }
+    }
+
+    /// The types and the last word of the name. Its modules change when a file is renamed.
+    fn short_name(&self) -> Vec<&str> {
+        let name = self.name.as_deref().unwrap_or_default();
+        let (path, last) = name.rsplit_once("::").unwrap_or(("", name));
+        let words = path.split([':', '<', '>', ' ']);
+        let types = words.filter(|word| word.starts_with(char::is_uppercase));
+        types.chain([last]).collect()
+    }
+
+    /// The nearest line above that is more than punctuation.
+    fn words_above(&self, line: &Line) -> Option<&str> {
+        let place = self.lines.partition_point(|it| it.number < line.number);
+        let mut above = self.lines[..place].iter().rev();
+        let found = above.find(|it| has_words(&it.text))?;
+        Some(&found.text)
     }
 }
 
@@ -166,46 +259,6 @@ fn match_lines<'a>(old: &'a RecordedFunction, new: &'a RecordedFunction) -> Matc
         lines.pair_in_order();
     }
     lines
-}
-
-/// Old and new things that are being paired up.
-struct Matching<'a, T> {
-    pairs: Vec<(&'a T, &'a T)>,
-    /// The old things that have no partner yet.
-    old: Vec<&'a T>,
-    /// The new things that have no partner yet.
-    new: Vec<&'a T>,
-}
-
-impl<'a, T> Matching<'a, T> {
-    fn new(old: &'a [T], new: &'a [T]) -> Self {
-        Self {
-            pairs: Vec::new(),
-            old: old.iter().collect(),
-            new: new.iter().collect(),
-        }
-    }
-
-    /// Pairs things that have the same key. Several with one key are paired in order.
-    fn pair_by<K: Eq + Hash>(&mut self, key: impl Fn(&'a T) -> K) {
-        let mut waiting: HashMap<K, VecDeque<usize>> = HashMap::new();
-        for (place, &old) in self.old.iter().enumerate() {
-            waiting.entry(key(old)).or_default().push_back(place);
-        }
-        let mut left: Vec<_> = self.old.drain(..).map(Some).collect();
-        for new in std::mem::take(&mut self.new) {
-            let place = waiting.get_mut(&key(new)).and_then(VecDeque::pop_front);
-            match place.and_then(|place| left[place].take()) {
-                Some(old) => self.pairs.push((old, new)),
-                None => self.new.push(new),
-            }
-        }
-        self.old.extend(left.into_iter().flatten());
-    }
-
-    fn pair_in_order(&mut self) {
-        self.pair_by(|_| ());
-    }
 }
 
 #[cfg(test)]

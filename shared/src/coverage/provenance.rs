@@ -6,9 +6,12 @@ use serde::{Deserialize, Serialize};
 
 use super::file_rule::FileRule;
 use super::holders::Holders;
+use super::line_tests::LineTests;
 use super::seen_sources::SeenSources;
 use super::selection::Selection;
+use super::setup::Setup;
 use super::survey::Survey;
+use super::varying::VaryingLines;
 
 /// The part of a saved run that can grow.
 ///
@@ -31,6 +34,11 @@ pub(crate) struct Provenance {
     pub(crate) with_doctests: BTreeSet<String>,
     /// Whether build scripts were measured.
     pub(crate) has_build_scripts: bool,
+    pub(crate) setup: Setup,
+    /// The tests that ran each line, if they were recorded. Only a saved run has them.
+    pub(crate) tests: LineTests,
+    /// The lines that an audit had seen to vary when the run was saved.
+    pub(crate) varying: VaryingLines,
 }
 
 impl Provenance {
@@ -53,6 +61,9 @@ impl Provenance {
             selection,
             with_doctests,
             has_build_scripts,
+            setup,
+            tests,
+            varying,
         } = other;
         self.has_gaps |= has_gaps;
         for (path, theirs) in left_out {
@@ -66,6 +77,9 @@ impl Provenance {
         self.selection = Selection::sum(self.selection.take(), selection);
         self.with_doctests.extend(with_doctests);
         self.has_build_scripts |= has_build_scripts;
+        self.setup.add(setup);
+        self.tests.add(tests);
+        self.varying.add(varying);
     }
 }
 

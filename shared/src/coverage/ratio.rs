@@ -128,6 +128,11 @@ impl Percent {
         Self(u128::from(percent) * Self::ONE)
     }
 
+    /// Whether the fraction `part / whole` is more than this.
+    pub(super) fn is_below(self, part: u128, whole: u128) -> bool {
+        part.saturating_mul(100 * Self::ONE) > self.0.saturating_mul(whole)
+    }
+
     /// Reads digits with an optional decimal point and percent sign.
     fn parse(text: &str) -> Option<Self> {
         let number = text.strip_suffix('%').unwrap_or(text);

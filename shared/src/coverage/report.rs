@@ -5,6 +5,8 @@ use std::path::Path;
 
 use rayon::prelude::*;
 
+use super::comment::{Judgement, Links};
+use super::comparison::{Comparison, FileComparison};
 use super::explanation::Explanation;
 use super::file_filter::FileFilter;
 use super::file_report::FileReport;
@@ -41,6 +43,12 @@ pub struct Report<'a> {
     /// Whether lcov and JSON leave out the records of functions.
     pub(crate) skips_functions: bool,
     pub(crate) watermarks: Watermarks,
+    /// What was lost and gained, with `--baseline`.
+    pub(crate) comparison: Option<Comparison>,
+    /// How the tests and the gates went, once the caller has said so.
+    pub(crate) judgement: Judgement,
+    /// Where a comment's links to the code lead.
+    pub(crate) links: Links,
 }
 
 /// The comments that mark lines as left out do not pair up.
@@ -69,6 +77,9 @@ impl<'a> Report<'a> {
             stale: StaleFiles::new(),
             skips_functions: false,
             watermarks: Watermarks::default(),
+            comparison: None,
+            judgement: Judgement::default(),
+            links: Links::default(),
         }
     }
 
@@ -132,6 +143,18 @@ impl<'a> Report<'a> {
     pub(crate) fn changed_gaps(&self) -> Vec<Gap<'_>> {
         let files = self.unmeasured.iter().filter(|it| !it.changed.is_empty());
         files.flat_map(UnmeasuredFile::changed_gaps).collect()
+    }
+
+    /// What became of a file since the baseline. There is nothing if it is as it was.
+    pub(crate) fn comparison_of(&self, file: &FileReport<'_>) -> Option<&FileComparison> {
+        self.comparison.as_ref()?.files.get(file.key)
+    }
+
+    /// The files that differ from the baseline, in order.
+    pub(crate) fn compared_files(&self) -> Vec<(&FileReport<'a>, &FileComparison)> {
+        let files = self.files.iter();
+        let compared = files.filter_map(|file| Some((file, self.comparison_of(file)?)));
+        compared.collect()
     }
 
     pub(crate) fn totals(&self) -> Totals {

@@ -102,6 +102,14 @@ impl Run {
         names.any(|name| name.replace('-', "_") == wanted)
     }
 
+    /// Whether two runs counted the same, whatever was noted beside the counts afterwards.
+    pub(crate) fn has_counts_of(&self, other: &Self) -> bool {
+        self.files == other.files
+            && self.packages == other.packages
+            && self.provenance.selection == other.provenance.selection
+            && self.provenance.seen == other.provenance.seen
+    }
+
     /// Records which tests were chosen. With `None`, all were.
     pub(crate) fn set_selection(&mut self, selection: Option<Selection>) {
         self.partial = selection.is_some();

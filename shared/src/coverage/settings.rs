@@ -47,6 +47,12 @@ pub struct Caps {
     /// Whether all changed code must have been measured. Its key is `fail-unmeasured`.
     #[serde(skip)]
     pub unmeasured: bool,
+    /// How many lines of a baseline may be lost. Its key is `fail-lost-lines`.
+    #[serde(skip)]
+    pub lost_lines: Option<u64>,
+    /// How many points the lines may fall below a baseline. Its key is `fail-drop`.
+    #[serde(skip)]
+    pub drop: Option<Percent>,
 }
 
 /// The `metadata` table of a workspace or a package.
@@ -62,9 +68,11 @@ pub(crate) struct Table {
     pub(super) fail_under: Floors,
     pub(super) fail_uncovered: Caps,
     pub(super) fail_unmeasured: bool,
-    exclude: Vec<Pattern>,
-    exclude_macros: Option<Vec<String>>,
-    ignore_braces: Option<bool>,
+    pub(super) fail_lost_lines: Option<u64>,
+    pub(super) fail_drop: Option<Percent>,
+    pub(super) exclude: Vec<Pattern>,
+    pub(super) exclude_macros: Option<Vec<String>>,
+    pub(super) ignore_braces: Option<bool>,
     gate_partial: Option<bool>,
     branch: bool,
     doctests: bool,

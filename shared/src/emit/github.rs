@@ -1,5 +1,6 @@
 //! GitHub Actions' workflow commands, which show as notes on a pull request's lines.
 
+use std::collections::BTreeSet;
 use std::io::{self, Write};
 
 use crate::coverage::Report;
@@ -19,6 +20,19 @@ pub(super) fn write(report: &Report<'_>, out: &mut dyn Write) -> io::Result<()> 
                 out,
                 "::warning file={path},line={first},endLine={last},title=Not covered\
                  ::No test ran {lines}."
+            )?;
+        }
+    }
+    for (file, compared) in report.compared_files() {
+        let path = escape_property(file.key);
+        let lost = BTreeSet::from_iter(compared.surely_lost());
+        for range in file.ranges_where(|line, _| lost.contains(&line)) {
+            writeln!(
+                out,
+                "::warning file={path},line={},endLine={},title=Coverage lost\
+                 ::This ran in the baseline, and no longer does.",
+                range.start(),
+                range.end()
             )?;
         }
     }

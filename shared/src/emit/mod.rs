@@ -7,6 +7,7 @@
 mod badge;
 mod cobertura;
 mod codecov;
+mod comment;
 mod github;
 mod html;
 mod json;
@@ -18,11 +19,13 @@ mod uncounted;
 mod unmeasured;
 
 // The list of the formats, and what several of them share.
+mod baseline;
 mod changed;
 mod detail;
 mod explain;
 mod format;
 mod grade;
+mod markdown_text;
 mod numbers;
 
 // What the summary for a terminal can show in place of its rows.

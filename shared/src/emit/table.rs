@@ -9,7 +9,7 @@ use super::changed::{self, MissedLine};
 use super::grade::Grade;
 use super::numbers::{line_ranges, total_lines};
 use super::view::View;
-use super::{explain, next, progress, show, uncounted, unmeasured};
+use super::{baseline, explain, next, progress, show, uncounted, unmeasured};
 use crate::coverage::{FileReport, Ratio, Report, Totals};
 use crate::system::style::{BAD, BOLD, DIM, FAIR, GOOD};
 use crate::system::text::{counted, one_line, printable};
@@ -67,12 +67,22 @@ impl Table {
         }
         unmeasured::write(report, out)?;
         explain::write(report, out)?;
+        baseline::write(report, self.width, out)?;
         if let Some(base) = &report.diff_base {
             for file in &report.files {
                 write_missed_changes(file, out)?;
             }
             let summary = changed::summary(report);
             writeln!(out, "changed since {}: {summary}", one_line(base))?;
+        }
+        if let Some(comparison) = &report.comparison {
+            writeln!(
+                out,
+                "against {}: {}, {}",
+                one_line(&comparison.name),
+                baseline::tally(comparison),
+                baseline::movement(comparison, totals.lines)
+            )?;
         }
         writeln!(out, "coverage: {}", total_lines(totals.lines))
     }

@@ -126,6 +126,26 @@ fn markdown_quotes_missed_changes_above_its_table() {
 }
 
 #[test]
+fn markdown_of_no_change_has_a_row_for_every_file() {
+    let mut bytes = Vec::new();
+    let run = run_with_lines(&[("a.rs", &[1, 0])]);
+    Format::Markdown
+        .write(&full_report(&run), &mut bytes)
+        .unwrap();
+    assert_eq!(
+        Vec::from_iter(str::from_utf8(&bytes).unwrap().lines()),
+        [
+            "## Coverage: 50.00% (1/2 lines)",
+            "",
+            "| File | Lines | Functions | Regions | Missed lines |",
+            "|:--|--:|--:|--:|:--|",
+            "| a.rs | 50.00% (1/2) | - | - | 2 |",
+            "| **Total** | 50.00% (1/2) | - | - |  |",
+        ]
+    );
+}
+
+#[test]
 fn the_svg_badge_shows_the_percentage_of_lines() {
     check("badge", Format::BadgeSvg);
 }

@@ -1,5 +1,7 @@
 //! The top layer, and the only one that joins the others into whole runs.
 
+pub(crate) mod baseline;
+
 pub(crate) mod measure;
 
 pub(crate) mod options;

@@ -53,3 +53,45 @@ pub trait Host: Sync {
         Ok(())
     }
 }
+
+/// The host for work on something that the user did not ask to hear of.
+pub(crate) struct Mute;
+
+impl Host for Mute {
+    fn say(&self, _: Message<'_>) {}
+
+    fn cancelled(&self) -> bool {
+        false
+    }
+
+    fn terminal_width(&self) -> Option<u16> {
+        None
+    }
+
+    fn uses_color(&self) -> bool {
+        false
+    }
+}
+
+/// The host for a second run, whose notes would repeat those of the first.
+pub(crate) struct WithoutNotes<'a>(pub(crate) &'a dyn Host);
+
+impl Host for WithoutNotes<'_> {
+    fn say(&self, message: Message<'_>) {
+        if !matches!(message, Message::Note(_)) {
+            self.0.say(message);
+        }
+    }
+
+    fn cancelled(&self) -> bool {
+        self.0.cancelled()
+    }
+
+    fn terminal_width(&self) -> Option<u16> {
+        self.0.terminal_width()
+    }
+
+    fn uses_color(&self) -> bool {
+        self.0.uses_color()
+    }
+}

@@ -26,6 +26,7 @@ pub(crate) use digest::{Digest, Digester};
 pub use error::{Error, Result};
 pub(crate) use error::{InputError, IoContext};
 pub use host::{Host, Message};
+pub(crate) use host::{Mute, WithoutNotes};
 
 pub(crate) use lock::Lock;
 pub(crate) use package_spec::{name_in_spec, spec_matches};

@@ -40,7 +40,7 @@ impl InputError for GitError {
     }
 }
 
-fn git(repository: &Path) -> Command {
+pub(super) fn git(repository: &Path) -> Command {
     let mut command = Command::new("git");
     command.current_dir(repository);
     command.env("GIT_OPTIONAL_LOCKS", "0");
@@ -48,7 +48,7 @@ fn git(repository: &Path) -> Command {
 }
 
 /// What git prints for these arguments.
-fn ask(repository: &Path, args: &[&str]) -> Result<String> {
+pub(super) fn ask(repository: &Path, args: &[&str]) -> Result<String> {
     let printed = process::output(git(repository).args(args))?;
     Ok(String::from_utf8_lossy(&printed).into_owned())
 }
@@ -156,16 +156,8 @@ fn parse_raw_diff(raw: &str) -> Vec<ChangedFile> {
 
 /// The texts of some blobs, in the same order, without byte order marks.
 pub(super) fn read_blobs(repository: &Path, ids: &[&str]) -> Result<Vec<String>> {
-    // A file, unlike a pipe, cannot fill up while git waits for us to read its answer.
-    let mut request = tempfile::tempfile().during("create a file in", std::env::temp_dir())?;
-    write_request(&mut request, ids).during("write in", std::env::temp_dir())?;
-    let output = git(repository)
-        .args(["cat-file", "--batch"])
-        .stdin(request)
-        .output()
-        .during("start", "git")?;
-
-    let mut answer = output.stdout.as_slice();
+    let printed = cat_files(repository, ids)?;
+    let mut answer = printed.as_slice();
     let mut texts = Vec::new();
     for &id in ids {
         let Some(blob) = take_blob(&mut answer) else {
@@ -177,6 +169,19 @@ pub(super) fn read_blobs(repository: &Path, ids: &[&str]) -> Result<Vec<String>>
     Ok(texts)
 }
 
+/// What `git cat-file --batch` prints for some objects.
+pub(super) fn cat_files(repository: &Path, ids: &[&str]) -> Result<Vec<u8>> {
+    // A file, unlike a pipe, cannot fill up while git waits for us to read its answer.
+    let mut request = tempfile::tempfile().during("create a file in", std::env::temp_dir())?;
+    write_request(&mut request, ids).during("write in", std::env::temp_dir())?;
+    let output = git(repository)
+        .args(["cat-file", "--batch"])
+        .stdin(request)
+        .output()
+        .during("start", "git")?;
+    Ok(output.stdout)
+}
+
 fn write_request(file: &mut File, ids: &[&str]) -> io::Result<()> {
     let request: String = ids.iter().map(|id| format!("{id}\n")).collect();
     file.write_all(request.as_bytes())?;
@@ -185,7 +190,7 @@ fn write_request(file: &mut File, ids: &[&str]) -> io::Result<()> {
 
 /// Takes one blob off the front of git's answer: `ID blob SIZE` and the bytes, each ended by a line
 /// feed.
-fn take_blob<'a>(answer: &mut &'a [u8]) -> Option<&'a [u8]> {
+pub(super) fn take_blob<'a>(answer: &mut &'a [u8]) -> Option<&'a [u8]> {
     let (head, rest) = answer.split_at(memchr::memchr(b'\n', answer)? + 1);
     let size = str::from_utf8(head).ok()?.split(' ').nth(2)?;
     let (blob, rest) = rest.split_at_checked(size.trim().parse().ok()?)?;

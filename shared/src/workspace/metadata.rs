@@ -29,6 +29,8 @@ pub struct Workspace {
     pub(crate) measured_dependencies: BTreeSet<String>,
     /// What `rustc -vV` printed, if it has been asked already.
     pub(crate) compiler: Option<String>,
+    /// The state folder of another checkout, whose builds may seed ours.
+    pub(crate) lender: Option<PathBuf>,
     /// The manifest to give cargo, where the user's path to it leads through a link.
     real_manifest: Option<PathBuf>,
     /// The `[workspace.metadata]` table.
@@ -65,6 +67,7 @@ impl Workspace {
             packages: members(&metadata, options),
             measured_dependencies: BTreeSet::new(),
             compiler: None,
+            lender: None,
             real_manifest,
             metadata: metadata.workspace_metadata,
             root,
@@ -103,6 +106,7 @@ impl Workspace {
             packages: Vec::new(),
             measured_dependencies: BTreeSet::new(),
             compiler: None,
+            lender: None,
             real_manifest: None,
             metadata: serde_json::Value::Null,
             root,

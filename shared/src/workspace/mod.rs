@@ -8,10 +8,12 @@ pub(crate) mod compiler;
 mod dependencies;
 mod file_lookup;
 pub(crate) mod git;
+pub(crate) mod history;
 pub(crate) mod manifest;
 mod metadata;
 mod package;
 mod project_files;
+pub(crate) mod revision_copy;
 mod target_kind;
 mod tool;
 

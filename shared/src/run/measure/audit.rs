@@ -5,13 +5,14 @@ use std::collections::BTreeSet;
 use super::audit_findings::{Audit, CoveredLine, CoveredLines, Observations, StatusesByTest};
 use super::collector::{Gathered, ProfileCollector};
 use super::instrumented_build::InstrumentedBuild;
+use super::varying::{known_varying_lines, remember_varying_lines};
 use crate::build::Protocol;
-use crate::coverage::{Report, ReportOptions, Settings};
+use crate::coverage::{Report, ReportOptions, Settings, VaryingLines};
 use crate::harness::{Listing, Reporter, Status, TestId};
 use crate::profiles::{AssertionChecker, Checked, CounterSums, MeasuredCode};
 use crate::run::options::TestOptions;
 use crate::run::session::{Session, Verdict};
-use crate::system::{Error, Result};
+use crate::system::{Error, Mute, Result};
 
 /// What the repeats gave, before their counters are turned into lines.
 struct Repeats {
@@ -53,7 +54,20 @@ pub(super) fn audit_tests(
         checked_lines: covered_lines(&built, &mut code, &repeated.checked, settings)?,
         verdict: repeated.verdict,
     };
-    Ok(observations.into_audit())
+    let audit = observations.into_audit();
+
+    let workspace = built.session.workspace;
+    let run = built.count(&mut code, &CounterSums::default())?;
+    let options = ReportOptions::default();
+    let report = Report::without_diff(&run, &workspace.repository, settings, &options, &Mute)?;
+    // An audit of some tests cannot tell that a line has stopped varying.
+    let earlier = if tests.is_partial() {
+        known_varying_lines(workspace)
+    } else {
+        VaryingLines::default()
+    };
+    remember_varying_lines(&audit, &report, earlier, workspace)?;
+    Ok(audit)
 }
 
 fn run_repeatedly(

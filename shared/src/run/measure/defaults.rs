@@ -70,7 +70,7 @@ fn is_only_of_other_members(feature: &str, workspace: &Workspace) -> bool {
 }
 
 /// Whether cargo takes `NAME` or `PACKAGE/NAME` for this package.
-fn takes_feature(package: &Package, feature: &str) -> bool {
+pub(crate) fn takes_feature(package: &Package, feature: &str) -> bool {
     let Some((owner, _)) = feature.split_once('/') else {
         return package.features.contains(feature);
     };

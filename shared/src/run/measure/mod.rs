@@ -22,13 +22,17 @@ mod per_test;
 mod project_state;
 mod runner;
 mod saved_runs;
+mod setup;
 mod shell_counts;
 mod test_run;
+mod varying;
 
 pub use audit_findings::Audit;
 pub(crate) use collector::ProfileCollector;
 pub use defaults::MeasureDefaults;
+pub(crate) use defaults::takes_feature;
 pub(crate) use instrumented_build::InstrumentedBuild;
 pub use measured::Measured;
 pub use options::MeasureOptions;
 pub use runner::CoverageRunner;
+pub(crate) use varying::known_varying_lines;

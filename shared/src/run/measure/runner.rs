@@ -12,6 +12,7 @@ use super::measured::Measured;
 use super::notes::note_other_members;
 use super::options::MeasureOptions;
 use super::saved_runs::{LastRun, SavedRuns};
+use super::setup::note_setup;
 use super::shell_counts::ShellCounts;
 use super::{audit, external, test_run};
 use crate::build::{Conditions, Instrumentation, Instrumented};
@@ -25,8 +26,8 @@ use crate::workspace::{CargoOptions, Tool, Workspace};
 
 /// Measures coverage in a workspace. Only one process has a runner for a workspace at a time.
 pub struct CoverageRunner<'a> {
-    workspace: &'a Workspace,
-    host: &'a dyn Host,
+    pub(crate) workspace: &'a Workspace,
+    pub(crate) host: &'a dyn Host,
     saved: SavedRuns,
     _lock: Lock,
 }
@@ -63,7 +64,7 @@ impl<'a> CoverageRunner<'a> {
         let mut session = self.begin(&tests.cargo, options, BuiltBy::Covsnap)?;
         note_other_members(self.workspace, &tests.cargo, self.host);
         let measured = test_run::measure_tests(&mut session, tests, options, reporter)?;
-        self.end(measured, options)
+        self.end(measured, &tests.cargo, options)
     }
 
     /// Measures a program, as `cargo run` would run it. Its standard output goes to `stdout`.
@@ -76,7 +77,7 @@ impl<'a> CoverageRunner<'a> {
     ) -> Result<Measured> {
         let mut session = self.begin(cargo, options, BuiltBy::Covsnap)?;
         let measured = external::measure_program(&mut session, args, stdout, options)?;
-        self.end(measured, options)
+        self.end(measured, cargo, options)
     }
 
     /// Measures `cargo nextest run`. `args` are the arguments that cargo does not know.
@@ -100,7 +101,7 @@ impl<'a> CoverageRunner<'a> {
         let mut session = self.begin(cargo, options, BuiltBy::Covsnap)?;
         note_other_members(self.workspace, cargo, self.host);
         let measured = external::measure_nextest(&mut session, args, stdout, options)?;
-        self.end(measured, options)
+        self.end(measured, cargo, options)
     }
 
     /// Builds the tests for measuring, and has nextest pack them into `archive`.
@@ -127,7 +128,7 @@ impl<'a> CoverageRunner<'a> {
     ) -> Result<Measured> {
         let archive = Archive::open(archive, options, self.workspace, self.host)?;
         self.saved.set_aside(options)?;
-        self.end(archive.measure(cargo, args, stdout)?, options)
+        self.end(archive.measure(cargo, args, stdout)?, cargo, options)
     }
 
     /// Measures a command that builds with cargo and runs the result.
@@ -140,7 +141,7 @@ impl<'a> CoverageRunner<'a> {
         let session = self.begin(cargo, options, BuiltBy::User)?;
         note_other_members(self.workspace, cargo, self.host);
         let measured = external::measure_command(&session, command, options)?;
-        self.end(measured, options)
+        self.end(measured, cargo, options)
     }
 
     /// Returns the variables under which a shell is measured from now on.
@@ -225,7 +226,7 @@ impl<'a> CoverageRunner<'a> {
     ///
     /// A shell under `show-env` that calls this keeps what it needs to go on.
     pub fn clean(self) -> Result<()> {
-        Scratch::remove_earlier(&session::scratch_memo(self.workspace, Tool::Cov))?;
+        self.remove_scratch()?;
         let state_folder = self.workspace.state_dir(Tool::Cov);
         if let Ok(Some(shell)) = self.shell()
             && let Some(wrapper) = std::env::var_os("RUSTC_WRAPPER")
@@ -259,6 +260,11 @@ impl<'a> CoverageRunner<'a> {
         // This folder stays if anything else is in it.
         _ = std::fs::remove_dir(report_folder);
         Ok(())
+    }
+
+    /// Removes the temporary folders that the last run left, as after a failed test.
+    pub(crate) fn remove_scratch(&self) -> Result<()> {
+        Scratch::remove_earlier(&session::scratch_memo(self.workspace, Tool::Cov))
     }
 
     /// Starts a run. The last one is set aside first, so a failed build leaves nothing to report.
@@ -305,7 +311,13 @@ impl<'a> CoverageRunner<'a> {
     /// Saves a run for `report`. With `accumulate`, the earlier runs are first added to it.
     ///
     /// A run whose filter matched nothing leaves the last run in its place.
-    fn end(&self, measured: Measured, options: &MeasureOptions) -> Result<Measured> {
+    fn end(
+        &self,
+        mut measured: Measured,
+        cargo: &CargoOptions,
+        options: &MeasureOptions,
+    ) -> Result<Measured> {
+        note_setup(&mut measured, cargo, options);
         if measured.filter_matched_nothing() {
             self.saved.bring_back()?;
             return Ok(measured);

@@ -68,7 +68,8 @@ impl Run {
     }
 }
 
-fn read_run(path: &Path, workspace: &Workspace, host: &dyn Host) -> Result<Run> {
+/// Reads one saved run or lcov file. The files of an lcov file get no text.
+pub(crate) fn read_run(path: &Path, workspace: &Workspace, host: &dyn Host) -> Result<Run> {
     let bytes = files::read(path)?;
     if bytes.starts_with(STORED_FILE_PREFIX) {
         let path = path.to_owned();

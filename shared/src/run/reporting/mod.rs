@@ -2,6 +2,7 @@
 //!
 //! The types are in `coverage`, which does none of that. Each file here is one step around it.
 
+mod comment;
 mod explain;
 mod find_source;
 mod lcov_paths;
@@ -11,3 +12,5 @@ mod remarks;
 mod report;
 mod settings;
 mod stale;
+
+pub(super) use merge::read_run;
