@@ -64,6 +64,10 @@ impl Outputs {
 
 /// Resolves only the folder of a path, because the file itself may not exist yet.
 fn with_canonical_folder(path: &Path) -> Option<PathBuf> {
+    // Windows does not resolve links in the current folder, and its canonical paths match no others.
+    if cfg!(windows) {
+        return None;
+    }
     let folder = path.parent()?.canonicalize().ok()?;
     Some(folder.join(path.file_name()?))
 }

@@ -64,6 +64,12 @@ impl Console {
         Ok(())
     }
 
+    /// Makes a Windows console act on escape codes, which making such a stream does.
+    pub(crate) fn enable_colors(&self) {
+        AutoStream::always_ansi(io::stdout());
+        AutoStream::always_ansi(io::stderr());
+    }
+
     /// Returns the signal that asked the program to stop, if one has arrived.
     pub(crate) fn signal(&self) -> Option<u8> {
         match self.signal.load(Ordering::SeqCst) as u8 {

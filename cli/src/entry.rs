@@ -26,6 +26,7 @@ pub fn main(tool: Tool, run: fn(Vec<OsString>, &Console) -> Result<Exit>) -> Exi
         return code.into();
     }
 
+    console.enable_colors();
     let result = match console.catch_signals() {
         Ok(()) => run(arguments(tool), &console),
         Err(error) => Err(error.into()),

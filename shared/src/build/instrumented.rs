@@ -194,8 +194,7 @@ impl Instrumented {
         let real = self.folder.join("profiles");
         files::create_folder(&real)?;
         let named = &self.plan.profiles;
-        let is_linked = std::fs::read_link(named).is_ok_and(|target| target == real);
-        if *named == real || is_linked {
+        if *named == real || os::is_alias(&real, named) {
             return Ok(());
         }
         if os::LINKS_FOLDERS {

@@ -66,8 +66,7 @@ impl Role {
     pub(super) fn install(self, folder: &Path) -> Result<PathBuf> {
         let executable = std::env::current_exe().during("find", "our own executable")?;
         let path = self.path(folder);
-        let is_installed = std::fs::read_link(&path).is_ok_and(|target| target == executable);
-        if !is_installed {
+        if !os::is_alias(&executable, &path) {
             files::remove(&path)?;
             os::alias(&executable, &path).during("create", &path)?;
         }

@@ -19,7 +19,7 @@ use super::totals::Totals;
 use super::unmeasured::{Gap, UnmeasuredFile, add_uncounted_bodies};
 use super::watermarks::Watermarks;
 use crate::source::Exclusions;
-use crate::system::{Host, InputError, Result};
+use crate::system::{Host, InputError, Result, paths};
 
 /// The lines, functions, regions and branches of a [`Run`] that are left after exclusions.
 pub struct Report<'a> {
@@ -115,7 +115,7 @@ impl<'a> Report<'a> {
                 continue;
             }
             if options.absolute_paths {
-                file.path = repository.join(file.key).to_string_lossy().into_owned();
+                file.path = paths::with_slashes(&repository.join(file.key));
             }
             files.push(file);
         }
@@ -178,7 +178,7 @@ fn unmeasured_files<'a>(
             let macros = settings.excluded_macros(Some(&surveyed.package));
             let mut file = UnmeasuredFile::new(run, key, surveyed, macros)?;
             if options.absolute_paths {
-                file.path = repository.join(key).to_string_lossy().into_owned();
+                file.path = paths::with_slashes(&repository.join(key));
             }
             Some(file)
         })

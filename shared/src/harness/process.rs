@@ -80,7 +80,7 @@ impl Ended {
     pub(super) fn exited(&self) -> bool {
         self.status
             .as_ref()
-            .is_ok_and(|status| status.code().is_some())
+            .is_ok_and(|&status| os::ended_itself(status))
     }
 
     /// The exit status in words, or why there is none.

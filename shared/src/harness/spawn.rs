@@ -73,7 +73,7 @@ pub(super) fn spawn<'a>(
         number,
         tmpdir: None,
         our_paths: Vec::new(),
-        spawn: Box::new(|mut command: Command| command.spawn()),
+        spawn: Box::new(os::spawn_leader),
     };
 
     if matches!(request.reading, Reading::List | Reading::Json(_)) {

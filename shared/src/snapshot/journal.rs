@@ -7,7 +7,7 @@
 //! In a forced update insta writes the files, so the changes are not known beforehand. `N.before`
 //! then holds every file that insta may write, until entry `N` replaces it.
 
-use std::fs::{self, File};
+use std::fs::File;
 use std::path::{Component, Path, PathBuf};
 
 use rayon::prelude::*;
@@ -16,7 +16,7 @@ use serde::{Deserialize, Serialize};
 use super::copies::{Copies, read_with_data};
 use super::find::Finder;
 use super::step::{Change, Step};
-use crate::system::{Error, Host, InputError, IoContext, Result, Stored, files, paths};
+use crate::system::{Error, Host, InputError, IoContext, Result, Stored, files, os, paths};
 use crate::workspace::{Tool, Workspace, is_pending_snapshot};
 
 /// The number of entries that are kept.
@@ -379,5 +379,5 @@ fn has_extension(entry: &Path, extension: &str) -> bool {
 
 /// Renames the file of an entry.
 fn set_extension(entry: &Path, extension: &str) -> Result<()> {
-    fs::rename(entry, entry.with_extension(extension)).during("rename", entry)
+    os::rename(entry, &entry.with_extension(extension)).during("rename", entry)
 }

@@ -97,7 +97,7 @@ fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
 
 fn write_and_rename(path: &Path, bytes: &[u8], permissions: Option<Permissions>) -> io::Result<()> {
     let temporary = temporary_beside(path);
-    let result = create(&temporary, bytes, permissions).and_then(|()| fs::rename(&temporary, path));
+    let result = create(&temporary, bytes, permissions).and_then(|()| os::rename(&temporary, path));
     if result.is_err() {
         _ = fs::remove_file(&temporary);
     }
@@ -124,8 +124,8 @@ pub(crate) fn temporary_beside(path: &Path) -> PathBuf {
 /// Removes a file or a folder. It is no error if there is none.
 pub(crate) fn remove(path: &Path) -> Result<()> {
     let removed = match fs::symlink_metadata(path) {
-        Ok(metadata) if metadata.is_dir() => fs::remove_dir_all(path),
-        Ok(_) => fs::remove_file(path),
+        Ok(metadata) if metadata.is_dir() => os::when_free(|| fs::remove_dir_all(path)),
+        Ok(_) => os::when_free(|| fs::remove_file(path)),
         Err(_) => Ok(()),
     };
     removed.during("remove", path)
@@ -169,7 +169,7 @@ pub(crate) fn resolve_dots(path: &Path) -> PathBuf {
             }
             resolved = paths::normalize(&resolved.join(part));
         } else if part != Component::CurDir {
-            resolved.push(part);
+            resolved.push(paths::plain(part));
         }
     }
     resolved

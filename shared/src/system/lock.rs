@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use super::error::{IoContext, Result};
 use super::host::Host;
+use super::os;
 
 /// The lock is tried again and again, because a blocking wait would not notice Ctrl-C.
 const RETRY_EVERY: Duration = Duration::from_millis(50);
@@ -40,11 +41,10 @@ impl Lock {
         if let Some(folder) = path.parent() {
             fs::create_dir_all(folder).during("create", folder)?;
         }
-        let file = File::options()
-            .create(true)
-            .append(true)
-            .open(path)
-            .during("create", path)?;
+        // Windows locks no file that is open only for appending.
+        let mut options = File::options();
+        options.create(true).write(true).truncate(false);
+        let file = os::when_free(|| options.open(path)).during("create", path)?;
         match file.try_lock() {
             Ok(()) => Ok(Some(Self { _file: file })),
             Err(TryLockError::WouldBlock) => Ok(None),

@@ -124,7 +124,7 @@ pub(crate) fn run(
 
 /// Starts a command, and returns its process id and the queue of what it does.
 pub(super) fn start(command: &mut Command) -> Result<(u32, Receiver<Signal>)> {
-    let mut child = command.spawn().during("start", command.get_program())?;
+    let mut child = os::spawn(command).during("start", command.get_program())?;
     let pid = child.id();
     let readers = vec![boxed(child.stdout.take()), boxed(child.stderr.take())];
     Ok((pid, follow(child, readers)))

@@ -100,13 +100,12 @@ fn create_in_memory(name: &str) -> Option<TempDir> {
 
 /// The system's temporary folder, unless its path would be misread.
 ///
-/// LLVM expands a `%` in a profile's path, and cargo splits a runner's path at spaces.
+/// LLVM expands a `%` in a profile's path, and on Windows it knows no Unicode. Cargo splits a
+/// runner's path at spaces.
 pub(crate) fn temporary_root() -> PathBuf {
     let usual = std::env::temp_dir();
-    let is_misread = usual
-        .to_string_lossy()
-        .contains(|c: char| c == '%' || c.is_whitespace());
-    if is_misread || usual.is_relative() {
+    let is_misread = |c: char| c == '%' || c.is_whitespace() || (cfg!(windows) && !c.is_ascii());
+    if usual.to_string_lossy().contains(is_misread) || usual.is_relative() {
         os::plain_temporary_folder()
     } else {
         usual

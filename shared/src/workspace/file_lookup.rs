@@ -40,6 +40,13 @@ impl Workspace {
                 return Ok(Some(key));
             }
         }
+        // The file system knows the real name, where it ignores case.
+        if let Ok(real) = path.canonicalize() {
+            let wanted = self.relative(&paths::normalize(&real));
+            if let Some(key) = keys.iter().find(|&&key| key == wanted) {
+                return Ok(Some(key));
+            }
+        }
         let mut ending = keys.to_vec();
         ending.retain(|key| Path::new(key).ends_with(path));
         if ending.len() > 1 {

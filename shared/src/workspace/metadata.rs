@@ -54,7 +54,7 @@ impl Workspace {
                 ..options.clone()
             })?;
         }
-        let root = PathBuf::from(&metadata.workspace_root);
+        let root = paths::normalize(metadata.workspace_root.as_ref());
         let target_dir = ordinary_target_dir(&metadata, options)?;
         let build_dir = match &metadata.build_directory {
             Some(folder) if *folder != metadata.target_directory => {

@@ -14,7 +14,7 @@ use crate::harness::{
 };
 use crate::profiles::{AssertionChecker, CounterSums, ExpectedProfile, Loss};
 use crate::run::options::HarnessOptions;
-use crate::system::{Error, IoContext, Result, files, paths};
+use crate::system::{Error, IoContext, Result, files, os, paths};
 
 /// After this many warnings of lost profiles, the others name only the binary.
 const TESTS_NAMED: usize = 10;
@@ -229,7 +229,7 @@ impl ProcessProfiles<'_> {
                 let loss = collector.loss_of(&name, &ExpectedProfile::of(&binary), &all);
                 sums.losses.extend(loss);
                 let kept = collector.doctest_folder.join(paths::file_name(&binary));
-                std::fs::rename(&binary, kept).during("keep", &binary)?;
+                os::rename(&binary, &kept).during("keep", &binary)?;
             }
         } else {
             let binary = suite.executable.as_deref();

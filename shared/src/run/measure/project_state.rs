@@ -30,10 +30,10 @@ const VOLATILE_VARIABLES: [&str; 17] = [
 
 /// The starts of the names of more such variables.
 #[rustfmt::skip]
-const VOLATILE_PREFIXES: [&str; 17] = [
+const VOLATILE_PREFIXES: [&str; 19] = [
     "SSH_", "XDG_SESSION_", "TERM_SESSION_", "ITERM_", "KITTY_", "WEZTERM_", "ALACRITTY_",
     "GNOME_TERMINAL_", "KONSOLE_", "VSCODE_", "WT_", "ATUIN_", "STARSHIP_", "DIRENV_", "GITHUB_",
-    "RUNNER_", "HYPERFINE_",
+    "RUNNER_", "HYPERFINE_", "=", "ConEmu",
 ];
 
 /// The longest tick of a file system's clock. Two saves within one tick get the same stamp.

@@ -256,8 +256,11 @@ impl<'a> CoverageRunner<'a> {
         let report_folder = self.workspace.target_dir.join(Tool::Cov.name());
         files::remove(&report_folder.join("html"))?;
         files::remove(&report_folder.join("junit.xml"))?;
-        files::remove(&state_folder)?;
-        // This folder stays if anything else is in it.
+        files::remove(&state_folder.join(LOCK_FILE))?;
+        // Windows may keep the file until it is closed.
+        drop(self);
+        // These folders stay if anything else is in them.
+        _ = std::fs::remove_dir(state_folder);
         _ = std::fs::remove_dir(report_folder);
         Ok(())
     }

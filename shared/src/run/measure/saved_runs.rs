@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::error::MeasureError;
 use super::options::MeasureOptions;
 use crate::coverage::{Run, RunVersion1};
-use crate::system::{Host, IoContext, Result, Stored, files};
+use crate::system::{Host, IoContext, Result, Stored, files, os};
 use crate::workspace::{Tool, Workspace};
 
 /// What the last command left to be reported. `R` is the version of the run.
@@ -152,7 +152,7 @@ fn aside(path: &Path) -> PathBuf {
 
 fn move_if_there(from: &Path, to: &Path) -> Result<()> {
     if from.exists() {
-        std::fs::rename(from, to).during("move", from)?;
+        os::rename(from, to).during("move", from)?;
     }
     Ok(())
 }

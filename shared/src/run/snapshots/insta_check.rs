@@ -1,7 +1,7 @@
 //! The check that sets insta's variables for each test process, and reads back which snapshots the
 //! process referred to.
 
-use std::path::{MAIN_SEPARATOR_STR, Path, PathBuf};
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::SystemTime;
@@ -9,10 +9,11 @@ use std::time::SystemTime;
 use super::config::Update;
 use super::context::RunContext;
 use super::observed::{Mismatch, Observed, Process};
+use super::references::read_references;
 use crate::build::Protocol;
 use crate::harness::{Check, Launch, Outcome, Probe, Status, Subject, TestId};
 use crate::snapshot::PENDING_DIR;
-use crate::system::{Result, files, limits, paths};
+use crate::system::{Result, files};
 
 /// Insta 1.41 is the first that knows `INSTA_UPDATE=force`.
 const FIRST_MINOR_WITH_FORCE: u32 = 41;
@@ -265,24 +266,6 @@ fn why_doctest_left_no_file(output: &str) -> Option<&'static str> {
     }
 }
 
-fn read_references(file: &Path) -> Vec<PathBuf> {
-    parse_references(&files::read_text(file, limits::SIZE_LIMIT).unwrap_or_default())
-}
-
-/// Parses insta's list of the snapshot files that a process referred to.
-fn parse_references(text: &str) -> Vec<PathBuf> {
-    let mut references = Vec::new();
-    for line in text.lines() {
-        // Threads write a path and its line feed apart, so two paths can share a line. The split
-        // takes the leading slash from the second path, and the join puts it back.
-        for part in line.split_inclusive(".snap/") {
-            let part = part.strip_suffix('/').unwrap_or(part);
-            references.push(paths::normalize(&Path::new(MAIN_SEPARATOR_STR).join(part)));
-        }
-    }
-    references
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -317,11 +300,5 @@ mod tests {
             Some(MERGED_DOCTEST),
         );
         check("", Some(INLINE_IN_DOCTEST));
-    }
-
-    #[test]
-    fn two_references_may_share_a_line() {
-        let expected = ["/a.snap", "/b.snap", "/c.snap"].map(PathBuf::from);
-        assert_eq!(parse_references("/a.snap/b.snap\n\n/c.snap\n"), expected);
     }
 }

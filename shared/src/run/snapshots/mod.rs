@@ -13,6 +13,7 @@ mod insta_check;
 mod nextest;
 mod observed;
 mod options;
+mod references;
 mod reruns;
 mod test_run;
 mod writers;

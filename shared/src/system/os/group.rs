@@ -19,6 +19,10 @@ pub(crate) struct GroupWitness {
 
 impl GroupWitness {
     pub(crate) fn start() -> Self {
+        // No signal is ever passed on there.
+        if cfg!(windows) {
+            return Self { cat: None };
+        }
         let cat = Command::new("/bin/cat");
         let cat_on_path = Command::new("cat");
         Self {

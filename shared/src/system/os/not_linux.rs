@@ -11,10 +11,9 @@ use nix::unistd::Pid;
 use super::Descendant;
 #[cfg(unix)]
 use super::unix::kill_group;
-#[cfg(windows)]
-use super::windows::kill_group;
 
 /// Whether [`tree_memory`] gives a real figure.
+#[cfg(unix)]
 pub(crate) const MEASURES_MEMORY: bool = false;
 
 /// Returns `None`, since no folder is known to keep its files in memory.
@@ -23,10 +22,10 @@ pub(crate) fn memory_folder() -> Option<&'static Path> {
 }
 
 /// Kills a process and the group that it leads.
+#[cfg(unix)]
 pub(crate) fn kill_tree(root: u32) {
     kill_group(root);
-    #[cfg(unix)]
-    let _ = kill(Pid::from_raw(root as i32), Signal::SIGKILL);
+    _ = kill(Pid::from_raw(root as i32), Signal::SIGKILL);
 }
 
 /// Lists `root` alone, since its descendants cannot be found here.
@@ -38,11 +37,13 @@ pub(crate) fn descendants(root: u32, _variable: &str, _command: &Command) -> Vec
 }
 
 /// Returns false, since only our own children can be waited for here.
+#[cfg(unix)]
 pub(crate) fn is_running(_pid: u32) -> bool {
     false
 }
 
 /// Returns zero, since memory is not measured here.
+#[cfg(unix)]
 pub(crate) fn tree_memory(_root: u32) -> u64 {
     0
 }

@@ -2,6 +2,8 @@
 
 use std::path::{Component, Path, PathBuf};
 
+use crate::system::paths;
+
 /// How many links are followed in one path. The kernel gives up at the same count.
 const MAX_LINKS: u32 = 40;
 
@@ -20,6 +22,7 @@ pub(crate) fn real_path(path: &Path, process: Option<u32>) -> PathBuf {
         let mut rest = parts.as_path().to_owned();
         match (part, process) {
             (Component::CurDir, _) => {}
+            (Component::Prefix(_) | Component::RootDir, _) => resolved.push(paths::plain(part)),
             (Component::ParentDir, _) => {
                 resolved.pop();
             }

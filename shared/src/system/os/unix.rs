@@ -41,6 +41,21 @@ pub(crate) fn alias(original: &Path, name: &Path) -> io::Result<()> {
     symlink(original, name)
 }
 
+/// Whether [`alias`] has made `name` of `original`.
+pub(crate) fn is_alias(original: &Path, name: &Path) -> bool {
+    name.read_link().is_ok_and(|target| target == original)
+}
+
+/// Does something to a file. Here it does not matter who else has the file open.
+pub(crate) fn when_free<T>(mut action: impl FnMut() -> io::Result<T>) -> io::Result<T> {
+    action()
+}
+
+/// Moves a file or a folder. A file at `to` is replaced.
+pub(crate) fn rename(from: &Path, to: &Path) -> io::Result<()> {
+    std::fs::rename(from, to)
+}
+
 /// Whether the path leads to a file that someone may execute.
 pub(crate) fn is_executable(path: &Path) -> bool {
     path.metadata()
@@ -50,6 +65,21 @@ pub(crate) fn is_executable(path: &Path) -> bool {
 /// Makes the command start a new process group, which [`kill_group`] can then end.
 pub(crate) fn lead_own_group(command: &mut Command) {
     command.process_group(0);
+}
+
+/// Starts a command in our own process group.
+pub(crate) fn spawn(command: &mut Command) -> io::Result<Child> {
+    command.spawn()
+}
+
+/// Starts a command that has been through [`lead_own_group`].
+pub(crate) fn spawn_leader(mut command: Command) -> io::Result<Child> {
+    command.spawn()
+}
+
+/// Whether a process chose its own end, and no signal did.
+pub(crate) fn ended_itself(status: ExitStatus) -> bool {
+    status.code().is_some()
 }
 
 /// Kills every process in the group that `leader` leads.
