@@ -64,7 +64,6 @@ mod varying;
 mod watermarks;
 
 pub(crate) use body::{Body, BranchCounts, Counted, Shape, lines_run};
-pub(crate) use body::{Body, BranchCounts, Counted, lines_run};
 pub(crate) use c_names::c_function_name;
 pub(crate) use comment::{FailedGate, Judgement, Links};
 pub(crate) use compare::{Earlier, Knowledge};
