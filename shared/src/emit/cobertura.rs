@@ -16,7 +16,7 @@ use crate::system::text::{one_line, xml_safe};
 type Xml<'a> = Writer<&'a mut dyn Write>;
 
 pub(super) fn write(report: &Report<'_>, out: &mut dyn Write) -> io::Result<()> {
-    let xml = &mut Writer::new_with_indent(out, ' ', 1);
+    let xml = &mut Writer::new_with_indent(out, b' ', 1);
     xml.write_event(Event::Decl(BytesDecl::new("1.0", Some("UTF-8"), None)))?;
     root_tag(report.totals()).open(xml)?;
 
