@@ -75,3 +75,62 @@ fn define_shared(object: &mut Object<'_>, name: &str, bytes: &[u8], kind: Comdat
         sections: vec![section],
     });
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::llvm::{Binary, Malformed, Profile};
+    use crate::system::testing::fixture;
+
+    fn sample(name: &str) -> Vec<u8> {
+        std::fs::read(fixture(&format!("llvm/{name}"))).unwrap()
+    }
+
+    #[test]
+    fn the_counters_are_the_same_with_and_without_padding_before_them() {
+        for name in ["windows.profraw", "windows-plain.profraw"] {
+            let bytes = sample(name);
+            let profile = Profile::parse(&bytes).unwrap();
+            let counters: Vec<u64> = profile.counters(0..profile.len()).collect();
+            assert_eq!(counters, [0, 0, 1, 6, 2, 0], "{name}");
+        }
+    }
+
+    #[test]
+    fn functions_whose_counters_are_out_of_step_are_refused() {
+        const SECOND_POINTER: usize = 208;
+        let mut bytes = sample("windows-plain.profraw");
+        bytes[SECOND_POINTER] -= 1;
+        let expected = Malformed::CountersOutsideProfile(1);
+        assert_eq!(Profile::parse(&bytes).err(), Some(expected));
+    }
+
+    #[test]
+    fn a_program_with_no_section_of_records_needs_no_dwarf() {
+        let bytes = sample("windows.pe");
+        let binary = Binary::parse(&bytes).unwrap();
+        assert!(binary.is_instrumented() && !binary.has_records());
+        assert!(!binary.lacks_dwarf());
+    }
+
+    #[test]
+    fn a_profile_is_tied_to_its_program_and_to_no_other() {
+        let id_of = |bytes: &[u8]| Binary::parse(bytes).unwrap().build_id().unwrap();
+        let profile_bytes = sample("windows.profraw");
+        let profile = Profile::parse(&profile_bytes).unwrap();
+        let mut program = sample("windows.pe");
+        assert_eq!(Some(id_of(&program)), profile.build_id);
+
+        // The records come before the mapping, which has the hash too.
+        let (key, _) = profile.records[1];
+        let hash = memchr::memmem::find(&program, &key.hash.to_le_bytes()).unwrap();
+        program[hash] ^= 1;
+        assert_ne!(Some(id_of(&program)), profile.build_id);
+    }
+
+    #[test]
+    fn only_a_program_without_the_startup_object_hides_its_id() {
+        let hides = |name| Binary::parse(&sample(name)).unwrap().hides_its_id();
+        assert!(hides("windows-plain.pe"));
+        assert!(!hides("windows.pe"));
+    }
+}

@@ -264,7 +264,10 @@ mod tests {
     fn catalog_of(names: &[&str]) -> Catalog {
         let paths: Vec<_> = names
             .iter()
-            .map(|name| fixture(&format!("llvm/{name}.elf")))
+            .map(|name| match name.starts_with("windows") {
+                true => fixture(&format!("llvm/{name}.pe")),
+                false => fixture(&format!("llvm/{name}.elf")),
+            })
             .collect();
         let mut catalog = Catalog::default();
         catalog.load(&paths).unwrap();
@@ -306,6 +309,20 @@ mod tests {
     fn profiles_with_only_counters_add_up_to_the_stated_counts() {
         check_counts("v10-counters", "sample.rs", 1);
         check_counts("v11-counters", "sample.rs", 3);
+    }
+
+    #[test]
+    fn profiles_from_windows_add_up_to_the_stated_counts() {
+        check_counts("windows", "sample.rs", 2);
+        check_counts("windows-plain", "sample.rs", 3);
+    }
+
+    #[test]
+    fn no_profile_is_taken_for_a_strangers_beside_a_program_that_hides_its_id() {
+        let sums = sums_of("windows-plain", 1);
+        let id = sums.binaries.keys().next().unwrap();
+        assert!(catalog_of(&["windows-plain"]).knows(id));
+        assert!(!catalog_of(&["windows"]).knows(id));
     }
 
     #[test]
