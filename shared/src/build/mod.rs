@@ -17,6 +17,7 @@ mod instrumented;
 mod layout;
 mod ledger;
 mod library;
+mod long_command;
 mod output;
 mod plan;
 mod play_role;

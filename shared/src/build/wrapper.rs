@@ -10,7 +10,7 @@ use super::profile_variable::direct_profiles;
 use super::receipt::Receipt;
 use super::rustc_call::RustcCall;
 use super::user_flags::Unwanted;
-use super::{block_counters, bootstrap, ledger};
+use super::{block_counters, bootstrap, ledger, long_command};
 use crate::system::{IoContext, Result, Stored, files};
 
 /// This variable names the user's own wrapper, such as sccache, which ours calls in turn.
@@ -111,7 +111,7 @@ fn rustc_command(args: &[OsString]) -> Result<Command> {
 }
 
 fn run(command: &mut Command) -> Result<ExitStatus> {
-    let status = command.status().during("start", command.get_program())?;
+    let status = long_command::status(command).during("start", command.get_program())?;
     if status.code().is_none() {
         let program = command.get_program().into();
         return Err(BuildError::CompilerKilled { program, status }.into());

@@ -16,7 +16,7 @@ use super::exit::Exit;
 /// The environment variables that tell a process where its temporary folder is.
 pub(crate) const TEMPORARY_VARIABLES: &[&str] = &["TMPDIR"];
 
-/// Whether [`alias`] can give a folder a second name.
+/// Whether [`alias`] can be relied on for a folder.
 pub(crate) const LINKS_FOLDERS: bool = true;
 
 /// The unit of `ru_maxrss`, in bytes.

@@ -12,7 +12,7 @@ use windows_sys::Win32::Foundation::{
 /// The environment variables that tell a process where its temporary folder is.
 pub(crate) const TEMPORARY_VARIABLES: &[&str] = &["TMPDIR", "TMP", "TEMP"];
 
-/// Whether [`alias`] can give a folder a second name. Here that needs a privilege.
+/// Whether [`alias`] can be relied on for a folder. Here that needs a privilege.
 pub(crate) const LINKS_FOLDERS: bool = false;
 
 /// What a call gives while a file is open elsewhere, or is removed and not yet closed.
@@ -39,8 +39,11 @@ pub(crate) fn private_folder() -> tempfile::Builder<'static, 'static> {
     tempfile::Builder::new()
 }
 
-/// Gives a program a second name. It is copied, since links need a privilege.
+/// Gives a program or a folder a second name. Programs are copied, since links need a privilege.
 pub(crate) fn alias(original: &Path, name: &Path) -> io::Result<()> {
+    if original.is_dir() {
+        return std::os::windows::fs::symlink_dir(original, name);
+    }
     fs::copy(original, name)?;
     Ok(())
 }
