@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use crate::llvm::{BuildId, Profile};
-use crate::system::{IoContext, Result, files, paths};
+use crate::system::{IoContext, Result, files, os, paths};
 
 /// The profiles of the build scripts in one build folder.
 pub(crate) struct ScriptProfiles {
@@ -44,7 +44,7 @@ impl ScriptProfiles {
             let kept = self.of(&id);
             files::empty_folder(&kept)?;
             for path in profiles {
-                std::fs::rename(&path, kept.join(paths::file_name(&path))).during("keep", &path)?;
+                os::rename(&path, &kept.join(paths::file_name(&path))).during("keep", &path)?;
             }
         }
         Ok(())

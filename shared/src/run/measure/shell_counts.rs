@@ -8,7 +8,7 @@ use std::path::PathBuf;
 use super::build_scripts;
 use crate::build::Instrumented;
 use crate::profiles::{CounterSums, DOCTESTS_FOLDER, binaries_below, is_up_to_date};
-use crate::system::{Host, IoContext, Result, files};
+use crate::system::{Host, IoContext, Result, files, os};
 use crate::workspace::Workspace;
 
 /// The profiles in the build folder of `show-env` or `exec`.
@@ -45,7 +45,7 @@ impl<'a> ShellCounts<'a> {
     pub(super) fn resume(&self, workspace: &Workspace, host: &dyn Host) -> Result<()> {
         if self.reported_mark.exists() {
             files::remove(&self.reported)?;
-            std::fs::rename(&self.current, &self.reported).during("move", &self.current)?;
+            os::rename(&self.current, &self.reported).during("move", &self.current)?;
             files::remove(&self.reported_mark)?;
         } else if self.are_stale(workspace)? {
             host.note("the counts so far are dropped, because their source has changed");
@@ -74,7 +74,7 @@ impl<'a> ShellCounts<'a> {
         if files::entries(&self.current).is_empty() && !files::entries(&self.reported).is_empty() {
             host.note("no program has left counts since the last report, so it is made again");
             files::remove(&self.current)?;
-            std::fs::rename(&self.reported, &self.current).during("move", &self.reported)?;
+            os::rename(&self.reported, &self.current).during("move", &self.reported)?;
         }
         files::write_file(&self.reported_mark, b"")
     }
