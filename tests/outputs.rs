@@ -32,7 +32,7 @@ fn all_formats_of_one_run_agree() {
         ("out/cobertura", r#"lines-covered="33" lines-valid="38""#),
         (
             "out/codecov",
-            r#""src/shipping.rs":{"3":1,"4":1,"5":1,"6":0,"#,
+            r#""src/shipping.rs":{"3":1,"4":"3/4","5":1,"6":0,"#,
         ),
         ("out/markdown", "86.84% (33/38 lines)"),
         ("out/badge", "coverage: 86%"),

@@ -4,7 +4,7 @@ use crate::support::Project;
 
 const EVERYWHERE: &str = "--manifest-path P --color never --frozen --locked --offline -v";
 
-const WIDENING: &str = "--dep-coverage a,b --include-build-script";
+const WIDENING: &str = "--dep-coverage a,b --include-build-script --include-ffi --mcdc";
 
 const REPORTING: &str = "--json --lcov --cobertura --codecov --text --html --open --summary-only
     --output-path P --output-dir D --failure-mode all --ignore-filename-regex R
@@ -142,6 +142,32 @@ fn every_flag_of_cargo_insta_is_known() {
         "test",
         "--no-quiet --dnd --test-runner-fallback=true --package A --features a --jobs 2 --release",
     );
+}
+
+/// Unlike those above, these lines are parsed to their end, so their flags must go together.
+#[test]
+fn the_lines_of_ci_jobs_get_as_far_as_the_manifest() {
+    let project = Project::new("");
+    let lines = [
+        "cov clean --workspace --profraw-only",
+        "cov --no-report nextest --profile ci --workspace --all-features --locked",
+        "cov --no-report --doc",
+        "cov --no-report --example demo --no-default-features --features a",
+        "cov --features a,b --workspace --lcov --doctests --output-path lcov.info",
+        "cov --workspace --all-targets --include-build-script -F a --codecov --output-path out",
+        "cov nextest --features a --cobertura --output-path=cobertura.xml",
+        "cov nextest-archive --workspace --profile ci --archive-file a.tar.zst --zstd-level 9",
+        "cov report --doctests --include-build-script --lcov --output-path lcov.info",
+        "cov show-env --export-prefix",
+        "snap test --all-features --unreferenced reject --test-runner nextest --dnd",
+        "snap test --accept --unreferenced=delete -p a",
+    ];
+    for line in lines {
+        project
+            .run(&format!("cargo-{line} --manifest-path missing/Cargo.toml"))
+            .exits(2)
+            .says("does not exist");
+    }
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use crate::support::{Project, Ran};
+use crate::support::{Project, Ran, installed};
 
 /// An attribute that treats a function as `#[tracing::instrument]` does.
 const MACRO: &str = r#"use proc_macro::{Delimiter, Group, TokenStream, TokenTree};
@@ -170,4 +170,24 @@ fn a_change_to_a_body_without_block_counters_fails_the_gate_on_unmeasured_code()
         .exits(1)
         .says("src/lib.rs:22")
         .says("a macro wraps the body, and this build has no block counters");
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn wrapped_bodies_are_counted_from_an_archive_in_another_checkout() {
+    if installed(&["cargo-nextest"]).is_none() {
+        return;
+    }
+    let archive = "--archive-file tests.tar.zst";
+    let (built_in, _) = &*MEASURED;
+    built_in
+        .cov(&format!("nextest-archive {archive} --test t"))
+        .exits(0);
+    let elsewhere = project();
+    let bytes = std::fs::read(built_in.root.join("tests.tar.zst")).unwrap();
+    elsewhere.write("tests.tar.zst", bytes);
+    let ran = elsewhere
+        .cov(&format!("nextest {archive} --lcov light"))
+        .exits(0);
+    assert_eq!(ran.count("src/lib.rs", POSTAGE_LINE), Some(256));
 }

@@ -55,6 +55,7 @@ pub(super) fn make(
         repository: session.workspace.repository.clone(),
         default_profile: instrumented.pattern_in(&instrumented.loose_profiles()),
         binaries,
+        flags: widening_flags(options).map(str::to_owned).collect(),
         run: run.to_bytes(),
     };
     note.append_to(archive)
@@ -87,12 +88,10 @@ impl<'a> Archive<'a> {
             let cause = format!("it was built from another text of {file} than this checkout has");
             return Err(unusable(cause).into());
         }
-        if options.branches && !run.branches {
-            return Err(MeasureError::ArchiveLacks { flag: "--branch" }.into());
-        }
-        if options.build_scripts && !run.has_build_scripts() {
-            let flag = "--include-build-script";
-            return Err(MeasureError::ArchiveLacks { flag }.into());
+        for flag in widening_flags(options) {
+            if !note.flags.iter().any(|given| given == flag) {
+                return Err(MeasureError::ArchiveLacks { flag }.into());
+            }
         }
         let known: BTreeSet<_> = workspace.packages.iter().map(|it| &it.name).collect();
         if let Some(name) = run.packages.iter().find(|name| !known.contains(name)) {
@@ -209,4 +208,17 @@ fn first_other_source<'r>(run: &'r Run, workspace: &Workspace) -> Option<&'r str
         }
     }
     None
+}
+
+/// The flags by which these options have a build measure more. Each implied flag is among them.
+fn widening_flags(options: &MeasureOptions) -> impl Iterator<Item = &'static str> {
+    let flags = [
+        ("--mcdc", options.mcdc),
+        ("--condition", options.conditions || options.mcdc),
+        ("--branch", options.branches),
+        ("--include-ffi", options.native_code),
+        ("--include-build-script", options.build_scripts),
+    ];
+    let given = flags.into_iter().filter(|&(_, is_given)| is_given);
+    given.map(|(flag, _)| flag)
 }

@@ -26,6 +26,8 @@ pub(super) struct ArchiveNote {
     pub(super) default_profile: PathBuf,
     /// The measured binaries, by their paths in the target folder.
     pub(super) binaries: Vec<PathBuf>,
+    /// The flags that made the build measure more, such as `--branch`.
+    pub(super) flags: Vec<String>,
     /// A saved run with all that counts, in which only the build has run.
     #[serde(with = "serde_bytes")]
     pub(super) run: Vec<u8>,
