@@ -3,7 +3,9 @@
 //! This crate is a library only so that two packages can hold the program. It is no API.
 
 mod args;
+mod ci_job;
 mod commands;
+mod comment;
 mod github;
 mod html;
 mod idle_args;

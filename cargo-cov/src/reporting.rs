@@ -20,7 +20,7 @@ use crate::outputs::{Content, Output, Outputs, render};
 use crate::{github, html};
 
 /// The width of the table when stdout is not a terminal, as in a log.
-const LOG_WIDTH: usize = 160;
+pub(crate) const LOG_WIDTH: usize = 160;
 
 /// The lines of the last report that `watch` made, once it has made one.
 pub(crate) type LastReport = RefCell<Option<LineRecord>>;

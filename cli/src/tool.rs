@@ -11,7 +11,7 @@ pub enum Tool {
 
 impl Tool {
     /// Returns the word that follows `cargo` on the command line.
-    pub(crate) fn name(self) -> &'static str {
+    pub fn name(self) -> &'static str {
         match self {
             Self::Cov => "cov",
             Self::Snap => "snap",

@@ -114,6 +114,7 @@ pub use harness::{Event, Outcome, Reporter, Totals};
 pub use run::baseline::Baseline;
 pub use run::measure::{Audit, CoverageRunner, MeasureDefaults, MeasureOptions, Measured};
 pub use run::options::{HarnessOptions, ReporterChoice, TestOptions};
+pub use run::reporting::RootManifest;
 pub use run::session::Verdict;
 pub use run::watch::{watch, watch_and_warn};
 pub use system::files::write_file;

@@ -10,8 +10,10 @@ use super::audit::Audit;
 use super::clean::Clean;
 use super::exec::Exec;
 use super::nextest::{Nextest, own_arguments_first};
+use super::post_comment::PostComment;
 use super::report::Report;
 use super::run::Run;
+use super::set_up::SetUp;
 use super::show_env::ShowEnv;
 use super::test::{EXAMPLES, Test};
 use super::who::Who;
@@ -74,6 +76,16 @@ enum Command {
     /// Find tests that assert nothing, flaky tests, and lines whose coverage varies
     #[command(after_help = "Examples:\n  cargo cov audit\n  cargo cov audit --repeat 10 --json")]
     Audit(Audit),
+    /// Measure the project, then write floors at today's figures and a CI job
+    #[command(
+        after_help = "Examples:\n  cargo cov set-up --github\n  cargo cov set-up --gitlab --features serde"
+    )]
+    SetUp(SetUp),
+    /// In CI, keep a report as one comment on the pull request or merge request
+    #[command(
+        after_help = "The token is read from GITHUB_TOKEN or GITLAB_TOKEN.\n\nExamples:\n  cargo cov --diff origin/main --markdown=comment.md\n  cargo cov post-comment comment.md"
+    )]
+    PostComment(PostComment),
     /// Remove what `cargo cov` made, and nothing else
     #[command(after_help = "Examples:\n  cargo cov clean")]
     Clean(Clean),
@@ -96,6 +108,8 @@ pub(crate) fn run(args: Vec<OsString>, console: &Console) -> Result<Exit> {
         Command::Who(command) => command.run(console),
         Command::Watch(command) => command.watch(console),
         Command::Audit(command) => command.run(console),
+        Command::SetUp(command) => command.run(console),
+        Command::PostComment(command) => command.run(console),
         Command::Clean(command) => command.run(console),
         Command::Completions(command) => command.print(Cli::command(), console),
     }

@@ -27,6 +27,7 @@ mod file_filter;
 mod file_report;
 mod file_rule;
 mod findings;
+mod first_floors;
 mod function;
 mod function_lines;
 mod gate;
@@ -73,6 +74,7 @@ pub(crate) use explanation::{Absence, Explanation, FileFinding, LineFinding, Sou
 pub(crate) use file_filter::FileFilter;
 pub(crate) use file_report::FileReport;
 pub(crate) use file_rule::FileRule;
+pub(crate) use first_floors::{CovTable, features_line, floors_line};
 pub(crate) use function::Function;
 pub use gate::Failure;
 pub(crate) use holders::Holders;

@@ -6,7 +6,7 @@ pub(crate) mod measure;
 
 pub(crate) mod options;
 
-mod reporting;
+pub(crate) mod reporting;
 
 mod rewrites;
 pub(crate) mod session;

@@ -5,6 +5,7 @@
 mod comment;
 mod explain;
 mod find_source;
+mod first_floors;
 mod lcov_paths;
 mod merge;
 mod ratchet;
@@ -14,3 +15,4 @@ mod settings;
 mod stale;
 
 pub(super) use merge::read_run;
+pub use first_floors::RootManifest;
