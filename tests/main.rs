@@ -17,6 +17,9 @@ mod cargo_settings;
 mod changed_lines;
 mod counting;
 mod deciding;
+// These run shell scripts.
+#[cfg(unix)]
+mod delivery;
 mod effects;
 mod exclusions;
 mod explaining;
@@ -45,6 +48,7 @@ mod random_edits;
 mod released;
 mod reporters;
 mod runners;
+mod set_up;
 mod shells;
 mod snapshots;
 mod stale_runs;

@@ -14,5 +14,5 @@ mod report;
 mod settings;
 mod stale;
 
-pub(super) use merge::read_run;
 pub use first_floors::RootManifest;
+pub(super) use merge::read_run;
