@@ -64,6 +64,21 @@ fn a_fork_gets_the_report_in_the_summary_and_passes() {
 }
 
 #[test]
+fn a_base_that_does_not_build_does_not_block_its_repair() {
+    let (github, project) = (GitHub::start(), committed_project());
+    project.append("src/lib.rs", "broken");
+    project.commit();
+    open_pull_request(&project);
+    project.edit("src/lib.rs", "broken", "");
+    github.run(&project, Event::PullRequest, &[]).ran.exits(0);
+    let comment = github.forge.only_comment();
+    assert!(
+        comment.contains("The base could not be measured"),
+        "{comment}"
+    );
+}
+
+#[test]
 fn a_shallow_checkout_gets_the_history_that_it_lacks() {
     let origin = committed_project();
     propose_change(&origin);
