@@ -24,7 +24,9 @@ mod changed;
 mod detail;
 mod explain;
 mod format;
+mod function_gaps;
 mod grade;
+mod line_notes;
 mod markdown_text;
 mod numbers;
 
