@@ -83,6 +83,11 @@ impl Index {
         }
     }
 
+    /// Every test, whether or not it ran any line.
+    pub(crate) fn test_ids(&self) -> impl Iterator<Item = &TestId> {
+        self.tests.iter().map(|test| &test.id)
+    }
+
     /// The tests that ran each line of a file. It is empty if the index has another text for it.
     pub(crate) fn line_tests(
         &self,

@@ -104,6 +104,6 @@ pub(crate) use setup::{exclusion_flags, exclusion_keys};
 pub(crate) use stale_files::{StaleFiles, Staleness, name_stale_files};
 pub(crate) use survey::{Obstacle, Reason, Survey, SurveyedFile, UnmeasuredPart};
 pub(crate) use totals::Totals;
-pub(crate) use unmeasured::unmeasured_totals;
+pub(crate) use unmeasured::{Gap, UnmeasuredFile, unmeasured_totals};
 pub(crate) use varying::VaryingLines;
 pub use watermarks::Watermarks;

@@ -2,56 +2,39 @@
 
 use maud::{Markup, html};
 
-use super::layout::{Figure, bar, document, figures, theme_button};
+use super::layout::{Figure, bar, checkbox, figures};
+use super::list_page::{Column, Frame, List, filter_box, table};
+use super::shown_file::ShownFile;
 use super::tree::tree_rows;
 use crate::coverage::Report;
-use crate::emit::numbers::total_percent;
-use crate::system::text::counted;
 
-/// The heading counts the packages when there are more than this many to name.
-const NAMED_PACKAGES: usize = 3;
-
-pub(super) fn index_page(report: &Report<'_>) -> Markup {
-    let totals = report.totals();
-    let figures = figures(report, totals);
-    let body = html! {
-        main.index {
-            header {
-                h1 { "Coverage " span.dim { (packages(report)) } }
-                (theme_button())
-            }
-            @for caveat in report.caveats() { p.caveat { b { "Note: " } (caveat) } }
-            section.cards {
-                @for figure in &figures { (card(report, figure)) }
-            }
+pub(super) fn index_page(frame: &Frame<'_>, files: &[ShownFile<'_>]) -> Markup {
+    let report = frame.report;
+    let figures = figures(report, report.totals());
+    let mut columns = vec![Column::text("File").sorted(), Column::count("Missed")];
+    for figure in &figures {
+        let column = Column::rate(figure.title);
+        columns.push(if figure.is_minor {
+            column.minor()
+        } else {
+            column
+        });
+    }
+    let content = html! {
+        section.cards {
+            @for figure in &figures { (card(report, figure)) }
+        }
+        @if files.is_empty() {
+            p.dim { "There was nothing to measure." }
+        } @else {
             (filters(report))
-            table #tree {
-                thead { (column_titles(&figures)) }
-                tbody { (tree_rows(report)) }
-            }
-            p #nothing .dim hidden[!report.files.is_empty()] {
-                @if report.files.is_empty() { "There was nothing to measure." } @else { "No file matches." }
-            }
+            (table(&columns, tree_rows(report, files)))
         }
     };
-    document(
-        &format!("Coverage {}", total_percent(totals.lines)),
-        "",
-        &body,
-    )
+    frame.page(List::Files, content)
 }
 
-/// Names or counts the packages that were measured.
-fn packages(report: &Report<'_>) -> String {
-    let names: Vec<_> = report.packages.iter().map(String::as_str).collect();
-    if names.len() > NAMED_PACKAGES {
-        counted(names.len(), "package")
-    } else {
-        names.join(", ")
-    }
-}
-
-fn card(report: &Report<'_>, &Figure { title, ratio }: &Figure) -> Markup {
+fn card(report: &Report<'_>, &Figure { title, ratio, .. }: &Figure) -> Markup {
     html! {
         div.card {
             h2 { (title) }
@@ -64,25 +47,13 @@ fn card(report: &Report<'_>, &Figure { title, ratio }: &Figure) -> Markup {
 
 fn filters(report: &Report<'_>) -> Markup {
     html! {
-        nav.tools {
-            input #filter type="search" placeholder="Filter files  ( / )" aria-label="Filter files";
-            label { input #incomplete type="checkbox"; " Only with misses" }
+        div.tools {
+            (filter_box("files"))
+            (checkbox("incomplete", html! { "Only with misses" }))
             @if let Some(base) = &report.diff_base {
-                label { input #changed type="checkbox"; " Only changed since " code { (base) } }
+                (checkbox("changed", html! { "Only changed since " code { (base) } }))
             }
-            label { input #flat type="checkbox"; " Flat list" }
-        }
-    }
-}
-
-fn column_titles(figures: &[Figure]) -> Markup {
-    html! {
-        tr {
-            th aria-sort="ascending" { button type="button" { "File" } }
-            th { button type="button" { "Missed" } }
-            @for figure in figures {
-                th { button type="button" { (figure.title) } }
-            }
+            (checkbox("flat", html! { "Flat list" }))
         }
     }
 }

@@ -1,10 +1,11 @@
-//! The parts that the index and the pages of files have in common.
+//! The parts that all pages have in common.
 
 use maud::{DOCTYPE, Markup, html};
 
-use crate::coverage::{FileReport, Ratio, Report, Totals};
+use crate::coverage::{Ratio, Report, Totals};
 use crate::emit::grade::Grade;
 use crate::system::Digest;
+use crate::system::text::one_line;
 
 /// The most characters of a file's name that the name of its page keeps.
 const NAME_LIMIT: usize = 60;
@@ -12,14 +13,14 @@ const NAME_LIMIT: usize = 60;
 /// The file name of a source file's page.
 ///
 /// It is the same from run to run, so that links last, and is safe in any file system and URL.
-pub(super) fn page_name(file: &FileReport<'_>) -> String {
-    let name = file.key.rsplit('/').next().unwrap_or_default();
+pub(super) fn page_name(key: &str) -> String {
+    let name = key.rsplit('/').next().unwrap_or_default();
     let plain: String = name
         .chars()
         .take(NAME_LIMIT)
         .map(|c| if c.is_ascii_alphanumeric() { c } else { '_' })
         .collect();
-    format!("{plain}-{}.html", Digest::of(file.key))
+    format!("{plain}-{}.html", Digest::of(key))
 }
 
 /// Wraps a body in a whole document. `root` leads from the page to the top of the site.
@@ -50,25 +51,60 @@ pub(super) fn theme_button() -> Markup {
     }
 }
 
+/// What a reader must know before trusting the figures.
+pub(super) fn caveats(report: &Report<'_>) -> Markup {
+    html! {
+        @for caveat in report.caveats() { p.caveat { b { "Note: " } (caveat) } }
+    }
+}
+
+/// Shows one of our sentences, with what it has in backticks as code.
+pub(super) fn sentence(text: &str) -> Markup {
+    html! {
+        @for (place, part) in one_line(text).split('`').enumerate() {
+            @if place % 2 == 1 { code { (part) } } @else { (part) }
+        }
+    }
+}
+
+/// A checkbox whose state the script keeps in the page's address, under `id`.
+pub(super) fn checkbox(id: &str, label: Markup) -> Markup {
+    html! {
+        // Left to itself, a browser would bring back an older state after Back.
+        label { input id=(id) type="checkbox" autocomplete="off"; " " (label) }
+    }
+}
+
 /// One of the totals, with the title that it is shown under.
 pub(super) struct Figure {
     pub(super) title: &'static str,
     pub(super) ratio: Ratio,
+    /// A narrow table leaves it out.
+    pub(super) is_minor: bool,
 }
 
 /// The totals that this report has figures for. Lines come first.
 pub(super) fn figures(report: &Report<'_>, totals: Totals) -> Vec<Figure> {
-    let figure = |title, ratio| Figure { title, ratio };
+    let major = |title, ratio| Figure {
+        title,
+        ratio,
+        is_minor: false,
+    };
+    let minor = |title, ratio| Figure {
+        title,
+        ratio,
+        is_minor: true,
+    };
     let mut figures = vec![
-        figure("Lines", totals.lines),
-        figure("Functions", totals.functions),
-        figure("Regions", totals.regions),
+        major("Lines", totals.lines),
+        minor("Functions", totals.functions),
+        minor("Regions", totals.regions),
     ];
     if report.run.branches {
-        figures.push(figure("Branches", totals.branches));
+        figures.push(minor("Branches", totals.branches));
     }
     if report.diff_base.is_some() {
-        figures.push(figure("Changed lines", totals.changed));
+        figures.push(major("Changed lines", totals.changed));
     }
     figures
 }

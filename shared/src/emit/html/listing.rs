@@ -1,38 +1,30 @@
-//! The source of one file, with its colours, its counts and its misses.
+//! The lines of one file, each with its count, its tests and words for what was missed.
 
-use std::ops::Range;
+use std::collections::{HashMap, HashSet};
 
-use maud::{Markup, PreEscaped, Render, html};
+use maud::{Markup, html};
 
+use super::code::Code;
+use super::layout::sentence;
+use super::shown_file::ShownFile;
 use super::test_table::TestTable;
-use crate::coverage::FileReport;
+use crate::coverage::Reason;
+use crate::emit::function_gaps::gaps_of;
+use crate::emit::line_notes::{LineNotes, Note};
 use crate::emit::numbers::{FIRST_ABBREVIATED_COUNT, short_count};
 use crate::emit::uncounted;
-use crate::source::{Source, highlight};
-use crate::system::text::{counted, printable};
+use crate::system::text::counted;
 
 /// The browser lays out only the blocks of lines that are in view, which keeps a long file smooth.
 const LINES_PER_BLOCK: usize = 100;
 
-/// The bytes of a token, and the CSS class that colours it.
-type Colour = (Range<usize>, &'static str);
-
 /// Renders every line of a file. Without its source, those are the lines that have a count.
-pub(super) fn listing(file: &FileReport<'_>, tests: &TestTable) -> Markup {
-    let source = file.tokens();
-    let missed = file
-        .missed_spans()
-        .map(|span| source.lines.offset(span.start)..source.lines.offset(span.end));
-    let listing = Listing {
-        file,
-        source: &source,
-        colours: highlight(&source),
-        missed: missed.collect(),
-        tests,
-    };
-    let numbers: Vec<u32> = match file.source {
-        Some(text) => (1..=text.lines().count() as u32).collect(),
-        None => file.lines.iter().map(|&(line, _)| line).collect(),
+pub(super) fn listing(file: &ShownFile<'_>, tests: &TestTable<'_>) -> Markup {
+    let listing = Listing::new(file, tests);
+    let numbers: Vec<u32> = match (file.source, file.counts) {
+        (Some(text), _) => (1..=text.lines().count() as u32).collect(),
+        (None, Some(counts)) => counts.lines.iter().map(|&(line, _)| line).collect(),
+        (None, None) => Vec::new(),
     };
     html! {
         @for block in numbers.chunks(LINES_PER_BLOCK) {
@@ -44,115 +36,106 @@ pub(super) fn listing(file: &FileReport<'_>, tests: &TestTable) -> Markup {
 }
 
 struct Listing<'a> {
-    file: &'a FileReport<'a>,
-    source: &'a Source<'a>,
-    /// The coloured tokens, in order.
-    colours: Vec<Colour>,
-    /// The bytes that did not run, in order.
-    missed: Vec<Range<usize>>,
-    tests: &'a TestTable,
+    file: &'a ShownFile<'a>,
+    code: Code<'a>,
+    tests: &'a TestTable<'a>,
+    notes: Option<LineNotes<'a>>,
+    /// The first line of each function that was never called.
+    never_called: HashSet<u32>,
+    /// The lines that were not measured. The first of each range has the reason.
+    unmeasured: HashMap<u32, Option<&'a Reason>>,
 }
 
-impl Listing<'_> {
+impl<'a> Listing<'a> {
+    fn new(file: &'a ShownFile<'a>, tests: &'a TestTable<'a>) -> Self {
+        let mut functions = file.counts.map(gaps_of).unwrap_or_default();
+        functions.retain(|function| function.is_never_called);
+        let mut unmeasured = HashMap::new();
+        for gap in &file.unmeasured {
+            for range in &gap.ranges {
+                for line in range.clone() {
+                    unmeasured.entry(line).or_default();
+                }
+                unmeasured.insert(*range.start(), Some(gap.reason));
+            }
+        }
+        Self {
+            file,
+            code: Code::new(file.tokens()),
+            tests,
+            notes: file.counts.map(LineNotes::new),
+            never_called: functions.iter().map(|function| function.line).collect(),
+            unmeasured,
+        }
+    }
+
     fn line(&self, number: u32) -> Markup {
-        let bytes = self.bytes_of(number);
         let count = self.file.count(number);
-        let arms = self.file.branch_arms_on(number);
-        let mcdc = self.file.mcdc_where(|it| it.span.start.line == number);
-        // Only a line that ran has its missed parts marked.
-        let missed = match count {
-            Some(1..) => overlapping(&self.missed, &bytes, |range| range),
-            _ => &[],
+        let notes = self.notes.as_ref().map_or(&[][..], |it| it.on(number));
+        let mut remarks = self.missed_parts(number, notes);
+        let state = match count {
+            None => "",
+            Some(0) => " miss",
+            Some(_) if remarks.is_empty() => " hit",
+            Some(_) => " part",
         };
-        let class = match count {
-            None => "l",
-            Some(0) => "l miss",
-            Some(_) if arms.missed() + mcdc.missed() > 0 || !missed.is_empty() => "l part",
-            Some(_) => "l hit",
-        };
-        let has_changed = self.file.changed.contains(&number);
+        remarks.extend(self.other_remarks(number));
+        let is_unmeasured = self.unmeasured.contains_key(&number);
         let exact_count = count.filter(|&count| count >= FIRST_ABBREVIATED_COUNT);
-        let tests = match count {
-            Some(_) => self.tests.of_line(number),
-            None => None,
-        };
         html! {
-            div id={ "L" (number) } class={ (class) @if has_changed { " new" } } {
-                a href={ "#L" (number) } { (number) }
+            div id={ "L" (number) } class={
+                "l" (state)
+                @if is_unmeasured { " off" }
+                @if self.file.changed.contains(&number) { " new" }
+            } {
+                // The script makes tab stops of the current line's link and button.
+                a href={ "#L" (number) } tabindex="-1" { (number) }
                 i title=[exact_count] {
                     @if let Some(count) = count { (short_count(count)) }
-                    @else if self.file.is_uncounted(number) { (uncounted::MARK) }
+                    @else if is_unmeasured { (uncounted::MARK) }
                 }
-                code {
-                    (self.code(&bytes, missed))
-                    @if arms.missed() > 0 {
-                        small { (arms.covered) " of " (arms.total) " branches" }
-                    }
-                    @if mcdc.missed() > 0 {
-                        small { "MC/DC: " (mcdc.covered) " of " (mcdc.total) " conditions" }
+                code { (self.code.line(number, notes)) }
+                @if let Some(tests) = self.tests.of_line(number) {
+                    button type="button" tabindex="-1" data-set=(tests.set) {
+                        (counted(tests.count, "test"))
                     }
                 }
-                @if let Some(tests) = tests {
-                    button type="button" data-set=(tests.set) { (counted(tests.count, "test")) }
+                @if !remarks.is_empty() {
+                    div.remarks style={ "--indent:" (self.code.indent(number)) } {
+                        @for remark in remarks { (remark) }
+                    }
                 }
             }
         }
     }
 
-    /// The bytes of a line, without its line feed.
-    fn bytes_of(&self, line: u32) -> Range<usize> {
-        let mut bytes = self.source.lines.bytes(line);
-        if self.source.text[bytes.clone()].ends_with('\n') {
-            bytes.end -= 1;
+    /// Says what was missed of a line that ran.
+    fn missed_parts(&self, line: u32, notes: &[Note]) -> Vec<Markup> {
+        let mut remarks = Vec::new();
+        for note in notes {
+            remarks.push(html! {
+                small {
+                    @if note.quote.is_empty() { "a condition" } @else { code { (note.quote) } }
+                    " " (sentence(note.miss.words()))
+                }
+            });
         }
-        bytes
-    }
-
-    /// Renders the text of a line in pieces, each of which has one colour and is missed or not.
-    fn code(&self, line: &Range<usize>, missed: &[Range<usize>]) -> Markup {
-        let colours = overlapping(&self.colours, line, |(range, _)| range);
-        let mut markup = String::new();
-        for ends in self.cuts(line, colours, missed).windows(2) {
-            let piece = ends[0]..ends[1];
-            let colour = overlapping(colours, &piece, |(range, _)| range).first();
-            let class = colour.map(|&(_, class)| class);
-            let is_missed = !overlapping(missed, &piece, |range| range).is_empty();
-            let text = printable(&self.source.text[piece]);
-            if is_missed {
-                html!(mark class=[class] { (text) }).render_to(&mut markup);
-            } else if let Some(class) = class {
-                html!(span class=(class) { (text) }).render_to(&mut markup);
-            } else {
-                text.render_to(&mut markup);
-            }
+        if let Some(notes) = &self.notes
+            && let Some(words) = notes.unplaced_branches(line)
+        {
+            remarks.push(html! { small { (words) } });
         }
-        PreEscaped(markup)
+        remarks
     }
 
-    /// The offsets in a line where a piece starts or ends, in order.
-    fn cuts(&self, line: &Range<usize>, colours: &[Colour], missed: &[Range<usize>]) -> Vec<usize> {
-        let coloured = colours.iter().map(|(range, _)| range);
-        let mut cuts: Vec<_> = coloured
-            .chain(missed)
-            .chain([line])
-            .flat_map(|range| [range.start, range.end])
-            .map(|at| at.clamp(line.start, line.end))
-            .map(|at| self.source.text.floor_char_boundary(at))
-            .collect();
-        cuts.sort_unstable();
-        cuts.dedup();
-        cuts
+    fn other_remarks(&self, line: u32) -> Vec<Markup> {
+        let mut remarks = Vec::new();
+        if self.never_called.contains(&line) {
+            remarks.push(html! { small { "never called" } });
+        }
+        if let Some(Some(reason)) = self.unmeasured.get(&line) {
+            remarks.push(html! { small.dim { "not measured: " (sentence(&reason.to_string())) } });
+        }
+        remarks
     }
-}
-
-/// The items that have a byte in common with `bytes`. The items must be in order.
-fn overlapping<'a, T>(
-    items: &'a [T],
-    bytes: &Range<usize>,
-    range_of: impl Fn(&T) -> &Range<usize>,
-) -> &'a [T] {
-    let before = items.partition_point(|item| range_of(item).end <= bytes.start);
-    let rest = &items[before..];
-    let within = rest.partition_point(|item| range_of(item).start < bytes.end);
-    &rest[..within]
 }

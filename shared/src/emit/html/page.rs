@@ -2,45 +2,111 @@
 
 use maud::{Markup, html};
 
-use super::layout::{Figure, bar, document, figures, page_name, theme_button};
+use super::layout::{Figure, bar, caveats, checkbox, document, figures, page_name, theme_button};
 use super::listing::listing;
+use super::shown_file::ShownFile;
+use super::test_list::TEST_PAGE;
 use super::test_table::TestTable;
-use crate::coverage::{FileReport, Report};
-use crate::emit::uncounted;
-use crate::system::text::one_line;
+use crate::coverage::Report;
+use crate::system::text::{counted, one_line};
 
-const LEGEND: &str = "✗ did not run · ◐ ran in part, with the rest underlined · ▌changed · \
-                      click a number for a link to its line";
+/// The notice about code that was not measured links to at most this many places.
+const LINKED_PLACES: usize = 12;
 
-/// The page of the file at this position in the report.
-pub(super) fn file_page(report: &Report<'_>, position: usize, tests: &TestTable) -> Markup {
-    let file = &report.files[position];
-    let path = one_line(&file.path);
+/// The files that `[` and `]` lead to.
+#[derive(Default)]
+pub(super) struct Neighbours<'a> {
+    before: Neighbour<'a>,
+    after: Neighbour<'a>,
+}
+
+/// The nearest files on one side, by their paths in the repository.
+#[derive(Clone, Copy, Default)]
+struct Neighbour<'a> {
+    any: Option<&'a str>,
+    with_changes: Option<&'a str>,
+}
+
+impl<'a> Neighbours<'a> {
+    pub(super) fn of_each(files: &[ShownFile<'a>]) -> Vec<Self> {
+        let mut all: Vec<_> = files.iter().map(|_| Self::default()).collect();
+        let mut nearest = Neighbour::default();
+        for (file, neighbours) in files.iter().zip(&mut all) {
+            neighbours.before = nearest;
+            nearest.pass(file);
+        }
+        nearest = Neighbour::default();
+        for (file, neighbours) in files.iter().zip(&mut all).rev() {
+            neighbours.after = nearest;
+            nearest.pass(file);
+        }
+        all
+    }
+}
+
+impl<'a> Neighbour<'a> {
+    fn pass(&mut self, file: &ShownFile<'a>) {
+        self.any = Some(file.key);
+        if file.has_changes() {
+            self.with_changes = Some(file.key);
+        }
+    }
+
+    fn link(self, id: &str, title: &str, sign: &str) -> Markup {
+        html! {
+            @if let Some(key) = self.any {
+                a.button id=(id)
+                    href=(page_name(key))
+                    data-changed=[self.with_changes.map(page_name)]
+                    title=(title)
+                    aria-label=(title)
+                { (sign) }
+            }
+        }
+    }
+}
+
+pub(super) fn file_page(
+    report: &Report<'_>,
+    file: &ShownFile<'_>,
+    neighbours: &Neighbours<'_>,
+    tests: &TestTable<'_>,
+) -> Markup {
+    let path = one_line(file.path);
     let body = html! {
-        header.top {
+        header #top {
             nav.trail {
                 a #up href="../index.html" title="All files (u)" { "Coverage" }
                 span.dim { " / " }
                 h1 { (path) }
             }
-            (file_figures(report, file))
-            (tools(report, position))
+            @if file.counts.is_some() { (file_figures(report, file)) }
+            nav.tools.files {
+                (neighbours.before.link("before", "Previous file ([)", "‹"))
+                (neighbours.after.link("after", "Next file (])", "›"))
+                (theme_button())
+            }
+            (view_tools(report, file))
         }
-        @for caveat in report.caveats() { p.caveat { b { "Note: " } (caveat) } }
+        (caveats(report))
         @if file.source.is_none() {
             p.notice { "The source of this file is not in this checkout." }
         }
-        @for note in uncounted::notes(file) { p.notice { (one_line(&note)) } }
+        (unmeasured_notice(file))
         main #source data-tests=[tests.json()] { (listing(file, tests)) }
-        footer.dim { (LEGEND) }
+        (legend())
     };
-    document(&format!("{path} {}", file.totals().lines), "../", &body)
+    let title = match file.counts {
+        Some(_) => format!("{path} {}", file.totals().lines.or_dash()),
+        None => format!("{path} not measured"),
+    };
+    document(&title, "../", &body)
 }
 
-fn file_figures(report: &Report<'_>, file: &FileReport<'_>) -> Markup {
+fn file_figures(report: &Report<'_>, file: &ShownFile<'_>) -> Markup {
     html! {
         div.figures {
-            @for Figure { title, ratio } in figures(report, file.totals()) {
+            @for Figure { title, ratio, .. } in figures(report, file.totals()) {
                 span title={ (ratio.covered) " of " (ratio.total) } {
                     span.dim { (title) " " }
                     b { (ratio.or_dash()) }
@@ -51,25 +117,69 @@ fn file_figures(report: &Report<'_>, file: &FileReport<'_>) -> Markup {
     }
 }
 
-/// The controls that move between the misses of a file, and between files.
-fn tools(report: &Report<'_>, position: usize) -> Markup {
-    let previous_file = report.files[..position].last();
-    let next_file = report.files.get(position + 1);
+/// The controls that choose which lines are shown, and that move between them.
+fn view_tools(report: &Report<'_>, file: &ShownFile<'_>) -> Markup {
     html! {
-        nav.tools {
-            @if report.diff_base.is_some() {
-                label title="(c)" { input #changed type="checkbox"; " Only changes" }
+        div.tools.view {
+            div #test-view .tools hidden {
+                span {
+                    "Lines of "
+                    a #test-name href={ "../" (TEST_PAGE) } title="All files that it ran" {}
+                }
+                (checkbox("ran", html! { "Only those" }))
+                a #all-tests { "Show all tests" }
             }
-            span #position .dim aria-live="polite" {}
-            button #previous type="button" title="Previous miss (p)" { "↑ " kbd { "p" } }
-            button #next type="button" title="Next miss (n)" { "↓ Next miss " kbd { "n" } }
-            @if let Some(file) = previous_file {
-                a #before .button href=(page_name(file)) title="Previous file ([)" { "‹" }
+            @if file.has_changes() {
+                (checkbox("changed", html! { "Only changes " kbd { "c" } }))
+            } @else if let Some(base) = &report.diff_base {
+                span.dim { "No line changed since " code { (base) } }
             }
-            @if let Some(file) = next_file {
-                a #after .button href=(page_name(file)) title="Next file (])" { "›" }
+            div #steps .tools {
+                span #position .dim aria-live="polite" {}
+                button #previous .button type="button" aria-label="Previous place" {
+                    "↑ " kbd { "p" }
+                }
+                button #next .button type="button" { "↓ Next " kbd { "n" } }
             }
-            (theme_button())
+        }
+    }
+}
+
+fn unmeasured_notice(file: &ShownFile<'_>) -> Markup {
+    let ranges = file.unmeasured.iter().flat_map(|gap| &gap.ranges);
+    let mut starts: Vec<_> = ranges.map(|range| *range.start()).collect();
+    starts.sort_unstable();
+    html! {
+        @if !starts.is_empty() {
+            p.notice {
+                "Not measured, and in no total: " (counted(file.unmeasured_lines(), "line"))
+                " of code, from line "
+                @for (place, line) in starts.iter().take(LINKED_PLACES).enumerate() {
+                    @if place > 0 { ", " }
+                    a href={ "#L" (line) } { (line) }
+                }
+                @if starts.len() > LINKED_PLACES { " and " (starts.len() - LINKED_PLACES) " more" }
+                "."
+            }
+        }
+    }
+}
+
+fn legend() -> Markup {
+    html! {
+        footer.dim {
+            p {
+                "✗ did not run · ◐ ran in part · ? not measured · ▌changed · \
+                 a number links to its line"
+                span.narrow-only { " · a count opens the tests that ran it" }
+            }
+            p.keys {
+                kbd { "n" } " " kbd { "p" } " next and previous place · "
+                kbd { "↓" } " " kbd { "↑" } " line by line from there · "
+                kbd { "[" } " " kbd { "]" } " other files · "
+                kbd { "u" } " all files · "
+                kbd { "t" } " light or dark"
+            }
         }
     }
 }

@@ -5,9 +5,10 @@ use std::collections::BTreeMap;
 use maud::{Markup, html};
 use memchr::memrchr;
 
-use super::layout::{Figure, bar, figures, page_name};
-use crate::coverage::{FileReport, Ratio, Report, Totals};
-use crate::system::text::one_line;
+use super::layout::{bar, figures, page_name};
+use super::shown_file::ShownFile;
+use crate::coverage::{Ratio, Report, Totals};
+use crate::system::text::{counted, one_line};
 
 /// Below this depth a path is shown in one piece.
 const DEPTH_LIMIT: usize = 32;
@@ -20,11 +21,11 @@ const EMPTY_SORT_KEY: f64 = 2.0;
 struct Entry<'a> {
     /// The path from that folder.
     path: &'a str,
-    file: &'a FileReport<'a>,
+    file: &'a ShownFile<'a>,
 }
 
-pub(super) fn tree_rows(report: &Report<'_>) -> Markup {
-    let entries = report.files.iter().map(|file| Entry {
+pub(super) fn tree_rows(report: &Report<'_>, files: &[ShownFile<'_>]) -> Markup {
+    let entries = files.iter().map(|file| Entry {
         path: file.key.trim_start_matches('/'),
         file,
     });
@@ -74,16 +75,25 @@ fn folder_rows(report: &Report<'_>, entries: &[Entry<'_>], depth: usize) -> Mark
 
 fn file_row(report: &Report<'_>, Entry { path, file }: Entry<'_>, depth: usize) -> Markup {
     let folders_above = &file.key[..file.key.len() - path.len()];
-    let has_changed = !file.changed.is_empty();
+    let totals = file.totals();
+    let unmeasured = file.unmeasured_lines();
+    let is_incomplete = totals.lines.missed() > 0 || unmeasured > 0;
     html! {
-        tr data-depth=(depth) data-path=(one_line(file.key)) data-changed[has_changed] {
+        tr data-depth=(depth)
+            data-text=(one_line(file.key))
+            data-changed[file.has_changes()]
+            data-incomplete[is_incomplete]
+        {
             td style={ "--depth:" (depth) } {
-                a href={ "files/" (page_name(file)) } {
+                a href={ "files/" (page_name(file.key)) } {
                     span.above { (one_line(folders_above)) }
                     (one_line(path))
                 }
+                @if unmeasured > 0 {
+                    " " span.tag { (counted(unmeasured, "line")) " not measured" }
+                }
             }
-            (figure_cells(report, file.totals()))
+            (figure_cells(report, totals))
         }
     }
 }
@@ -92,11 +102,21 @@ fn file_row(report: &Report<'_>, Entry { path, file }: Entry<'_>, depth: usize) 
 fn figure_cells(report: &Report<'_>, totals: Totals) -> Markup {
     let missed = totals.lines.missed();
     html! {
-        td data-value=(missed) .dim[missed == 0] { (missed) }
-        @for (column, Figure { ratio, .. }) in figures(report, totals).into_iter().enumerate() {
-            td data-value=(sort_key(ratio)) title={ (ratio.covered) " of " (ratio.total) } {
-                @if column == 0 { (bar(report, ratio)) }
-                span.figure { (ratio.or_dash()) }
+        td data-value=(missed) .dim[missed == 0] {
+            @if totals.lines.total == 0 { "-" } @else { (missed) }
+        }
+        @for (column, figure) in figures(report, totals).into_iter().enumerate() {
+            @let ratio = figure.ratio;
+            td.minor[figure.is_minor]
+                data-value=(sort_key(ratio))
+                title={ (ratio.covered) " of " (ratio.total) }
+            {
+                @if column == 0 {
+                    (bar(report, ratio))
+                    span.figure { (ratio.or_dash()) }
+                } @else {
+                    (ratio.or_dash())
+                }
             }
         }
     }

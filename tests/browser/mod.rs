@@ -1,0 +1,7 @@
+//! The HTML report, opened from a file in a real browser and used with real keys and clicks.
+
+mod chromedriver;
+mod file_page;
+mod lists;
+mod reports;
+mod tab;
