@@ -95,11 +95,18 @@ fn only_changes_hides_neither_a_linked_line_nor_an_unchanged_file() {
     browse(DESKTOP, |tab| {
         tab.open(&page("shipping", "?changed=1#L13"));
         tab.has_in_view("#L13.here");
-        tab.shows(".fold", &["Show 2 lines"]);
-        tab.click(".fold");
-        tab.has_in_view("#L9");
-        tab.open(&page("discount", "?changed=1"));
+        tab.open(&page("basket", "?changed=1"));
         tab.has_in_view("#L1");
+    });
+}
+
+#[test]
+fn a_fold_opens_on_a_click() {
+    browse(DESKTOP, |tab| {
+        tab.open(&page("shipping", "?changed=1"));
+        tab.shows("#L12 > a", &[]);
+        tab.click(".fold");
+        tab.has_in_view("#L12");
     });
 }
 

@@ -75,9 +75,12 @@ fn only_changes_follows_the_reader_from_the_index_to_a_file() {
     browse(DESKTOP, |tab| {
         tab.open(&index());
         tab.press("c");
-        tab.shows(FILES, &["shipping.rs"]);
-        tab.click(FILES);
-        tab.shows(".fold", &["Show 6 lines"]);
+        tab.shows(FILES, &["discount.rs", "shipping.rs"]);
+        tab.click_link("shipping.rs");
+        tab.shows(".fold", &["Show 4 lines"]);
+        tab.press("[");
+        tab.shows("h1", &["src/discount.rs"]);
+        tab.has("one('#changed').checked", true);
     });
 }
 
@@ -145,6 +148,28 @@ fn a_test_leads_to_its_files_and_to_the_lines_that_it_ran() {
         tab.click_link("shipping.rs");
         tab.shows(".ran > a", &["3", "4", "5", "7", "8", "9"]);
         tab.shows("#position", &["It ran 6 lines here: place 1 of 2"]);
+    });
+}
+
+#[test]
+fn lost_and_gained_lines_are_listed_and_marked_with_the_test_that_is_gone() {
+    let tests = "was run by shop::till abroad_costs_more (not in this run)";
+    browse(DESKTOP, |tab| {
+        tab.open(&index());
+        tab.shows(".tag.lost, .tag.gained", &["2 gained", "1 lost"]);
+        tab.click_link("Lost and gained");
+        let places = [
+            "src/shipping.rs:6",
+            "src/discount.rs:12",
+            "src/discount.rs:23",
+        ];
+        tab.shows(FILES, &places);
+        tab.press("/abroad");
+        tab.shows("tbody div", &["return home + 900;", tests]);
+        tab.press(ENTER);
+        tab.shows("#L6.lost.here small", &[&format!("lost: {tests}")]);
+        tab.press("[");
+        tab.shows(".gained > a", &["12", "23"]);
     });
 }
 

@@ -11,6 +11,7 @@ const PADDING: usize = 100;
 /// The shop on a branch, with its report in `out`.
 ///
 /// `src/tax/rates.rs` misses lines 101, 202 and 303. The branch has changed line 4 of `src/shipping.rs`.
+/// It has also replaced a test, which loses line 6 there and gains lines in `src/discount.rs`.
 static REPORTED: LazyLock<Project> = LazyLock::new(|| {
     let project = Project::fixture("shop").shared_between_tests();
     project.append(
@@ -25,7 +26,22 @@ static REPORTED: LazyLock<Project> = LazyLock::new(|| {
         "src/tax/export.rs",
         "pub fn duty() {}\n// </code><script>document.title = 'forged'</script>\n",
     );
+    let tests = project.read("tests/till.rs");
+    project.edit(
+        "tests/till.rs",
+        "an_amount_is_taken_off",
+        "abroad_costs_more",
+    );
+    project.edit(
+        "tests/till.rs",
+        "total_with(\"250\"), 2_750",
+        "shop::shipping::cost(1, true), 1_390",
+    );
     project.commit();
+    project
+        .cov("--per-test --branch --save=out/main.cov")
+        .exits(0);
+    project.write("tests/till.rs", tests);
 
     project.edit(
         "src/shipping.rs",
@@ -33,7 +49,7 @@ static REPORTED: LazyLock<Project> = LazyLock::new(|| {
         "FREE_FROM <= total",
     );
     project
-        .cov("--per-test --branch --diff main --html=out")
+        .cov("--per-test --branch --diff main --baseline out/main.cov --html=out")
         .exits(0);
     project
 });

@@ -67,7 +67,7 @@ pub fn line_ranges(ranges: &[RangeInclusive<u32>], room: usize) -> String {
     text
 }
 
-fn line_range(range: &RangeInclusive<u32>) -> String {
+pub(super) fn line_range(range: &RangeInclusive<u32>) -> String {
     if range.start() == range.end() {
         range.start().to_string()
     } else {

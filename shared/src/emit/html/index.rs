@@ -2,6 +2,7 @@
 
 use maud::{Markup, html};
 
+use super::baseline::verdict;
 use super::layout::{Figure, bar, checkbox, figures};
 use super::list_page::{Column, Frame, List, filter_box, table};
 use super::shown_file::ShownFile;
@@ -24,6 +25,7 @@ pub(super) fn index_page(frame: &Frame<'_>, files: &[ShownFile<'_>]) -> Markup {
         section.cards {
             @for figure in &figures { (card(report, figure)) }
         }
+        @if let Some(comparison) = &report.comparison { (verdict(report, comparison)) }
         @if files.is_empty() {
             p.dim { "There was nothing to measure." }
         } @else {
@@ -50,7 +52,9 @@ fn filters(report: &Report<'_>) -> Markup {
         div.tools {
             (filter_box("files"))
             (checkbox("incomplete", html! { "Only with misses" }))
-            @if let Some(base) = &report.diff_base {
+            @if report.comparison.is_some() {
+                (checkbox("changed", html! { "Only changes" }))
+            } @else if let Some(base) = &report.diff_base {
                 (checkbox("changed", html! { "Only changed since " code { (base) } }))
             }
             (checkbox("flat", html! { "Flat list" }))

@@ -14,6 +14,7 @@ const NAMED_PACKAGES: usize = 3;
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum List {
     Files,
+    Baseline,
     Functions,
     Unmeasured,
     Tests,
@@ -23,6 +24,7 @@ impl List {
     pub(super) fn page(self) -> &'static str {
         match self {
             Self::Files => "index.html",
+            Self::Baseline => "lost-and-gained.html",
             Self::Functions => "never-called.html",
             Self::Unmeasured => "not-measured.html",
             Self::Tests => "per-test.html",
@@ -32,6 +34,7 @@ impl List {
     fn title(self) -> &'static str {
         match self {
             Self::Files => "Files",
+            Self::Baseline => "Lost and gained",
             Self::Functions => "Never called",
             Self::Unmeasured => "Not measured",
             Self::Tests => "Tests",
@@ -90,6 +93,10 @@ impl Frame<'_> {
         html! {
             nav.tabs {
                 (tab(List::Files, self.files.to_string()))
+                @if let Some(comparison) = &self.report.comparison {
+                    @let lost = comparison.lost_lines();
+                    (tab(List::Baseline, format!("−{lost} +{}", comparison.gained_lines())))
+                }
                 (tab(List::Functions, self.never_called.to_string()))
                 @if self.unmeasured_lines > 0 {
                     (tab(List::Unmeasured, counted(self.unmeasured_lines, "line")))

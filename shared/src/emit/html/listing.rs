@@ -8,12 +8,12 @@ use super::code::Code;
 use super::layout::sentence;
 use super::shown_file::ShownFile;
 use super::test_table::TestTable;
-use crate::coverage::Reason;
+use crate::coverage::{LostLine, Reason};
 use crate::emit::function_gaps::gaps_of;
 use crate::emit::line_notes::{LineNotes, Note};
 use crate::emit::numbers::{FIRST_ABBREVIATED_COUNT, short_count};
 use crate::emit::uncounted;
-use crate::system::text::counted;
+use crate::system::text::{counted, one_line};
 
 /// The browser lays out only the blocks of lines that are in view, which keeps a long file smooth.
 const LINES_PER_BLOCK: usize = 100;
@@ -44,6 +44,8 @@ struct Listing<'a> {
     never_called: HashSet<u32>,
     /// The lines that were not measured. The first of each range has the reason.
     unmeasured: HashMap<u32, Option<&'a Reason>>,
+    /// What is known of each run of lost lines, by its first line.
+    losses: HashMap<u32, &'a LostLine>,
 }
 
 impl<'a> Listing<'a> {
@@ -59,6 +61,7 @@ impl<'a> Listing<'a> {
                 unmeasured.insert(*range.start(), Some(gap.reason));
             }
         }
+        let lost_runs = file.lost_runs().into_iter();
         Self {
             file,
             code: Code::new(file.tokens()),
@@ -66,6 +69,9 @@ impl<'a> Listing<'a> {
             notes: file.counts.map(LineNotes::new),
             never_called: functions.iter().map(|function| function.line).collect(),
             unmeasured,
+            losses: lost_runs
+                .map(|run| (*run.lines.start(), run.loss))
+                .collect(),
         }
     }
 
@@ -84,7 +90,7 @@ impl<'a> Listing<'a> {
         let exact_count = count.filter(|&count| count >= FIRST_ABBREVIATED_COUNT);
         html! {
             div id={ "L" (number) } class={
-                "l" (state)
+                "l" (state) (self.baseline_class(number))
                 @if is_unmeasured { " off" }
                 @if self.file.changed.contains(&number) { " new" }
             } {
@@ -106,6 +112,19 @@ impl<'a> Listing<'a> {
                     }
                 }
             }
+        }
+    }
+
+    fn baseline_class(&self, line: u32) -> &'static str {
+        let Some(compared) = self.file.compared else {
+            return "";
+        };
+        match compared.lost.get(&line) {
+            Some(loss) if loss.varies => " varies",
+            Some(_) => " lost",
+            None if compared.gained.contains(&line) => " gained",
+            None if compared.new_missed.contains(&line) => " added",
+            None => "",
         }
     }
 
@@ -132,6 +151,15 @@ impl<'a> Listing<'a> {
         let mut remarks = Vec::new();
         if self.never_called.contains(&line) {
             remarks.push(html! { small { "never called" } });
+        }
+        if let Some(loss) = self.losses.get(&line) {
+            remarks.push(html! {
+                small {
+                    @if loss.varies { "known to vary" } @else { b { "lost" } }
+                    @if let Some(tests) = &loss.tests { ": was run by " (one_line(tests)) }
+                    @else { ": ran in the baseline" }
+                }
+            });
         }
         if let Some(Some(reason)) = self.unmeasured.get(&line) {
             remarks.push(html! { small.dim { "not measured: " (sentence(&reason.to_string())) } });

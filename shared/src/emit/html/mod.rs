@@ -8,6 +8,7 @@ mod shown_file;
 mod site;
 
 // The lists.
+mod baseline;
 mod functions;
 mod index;
 mod list_page;

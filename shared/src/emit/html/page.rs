@@ -8,6 +8,7 @@ use super::shown_file::ShownFile;
 use super::test_list::TEST_PAGE;
 use super::test_table::TestTable;
 use crate::coverage::Report;
+use crate::emit::numbers::total_lines;
 use crate::system::text::{counted, one_line};
 
 /// The notice about code that was not measured links to at most this many places.
@@ -92,9 +93,10 @@ pub(super) fn file_page(
         @if file.source.is_none() {
             p.notice { "The source of this file is not in this checkout." }
         }
+        (baseline_notice(report, file))
         (unmeasured_notice(file))
         main #source data-tests=[tests.json()] { (listing(file, tests)) }
-        (legend())
+        (legend(report))
     };
     let title = match file.counts {
         Some(_) => format!("{path} {}", file.totals().lines.or_dash()),
@@ -145,6 +147,28 @@ fn view_tools(report: &Report<'_>, file: &ShownFile<'_>) -> Markup {
     }
 }
 
+fn baseline_notice(report: &Report<'_>, file: &ShownFile<'_>) -> Markup {
+    let (Some(comparison), Some(compared)) = (&report.comparison, file.compared) else {
+        return html! {};
+    };
+    let lost = compared.surely_lost().count();
+    html! {
+        p.notice {
+            "Against " code { (one_line(&comparison.name)) } ": "
+            @if let Some(before) = compared.before {
+                @if compared.is_unfollowed {
+                    "its lines could not be followed"
+                } @else {
+                    (counted(lost, "line")) " lost, " (compared.gained.len()) " gained"
+                }
+                ". It had " (total_lines(before)) "."
+            } @else {
+                "this file is new."
+            }
+        }
+    }
+}
+
 fn unmeasured_notice(file: &ShownFile<'_>) -> Markup {
     let ranges = file.unmeasured.iter().flat_map(|gap| &gap.ranges);
     let mut starts: Vec<_> = ranges.map(|range| *range.start()).collect();
@@ -165,12 +189,14 @@ fn unmeasured_notice(file: &ShownFile<'_>) -> Markup {
     }
 }
 
-fn legend() -> Markup {
+fn legend(report: &Report<'_>) -> Markup {
     html! {
         footer.dim {
             p {
-                "✗ did not run · ◐ ran in part · ? not measured · ▌changed · \
-                 a number links to its line"
+                "✗ did not run · ◐ ran in part · ? not measured · "
+                @if report.diff_base.is_some() { "▌changed · " }
+                @if report.comparison.is_some() { "▼ lost · ▲ gained · ≈ known to vary · " }
+                "a number links to its line"
                 span.narrow-only { " · a count opens the tests that ran it" }
             }
             p.keys {

@@ -2,6 +2,7 @@
 
 use rayon::prelude::*;
 
+use super::baseline::baseline_page;
 use super::functions::functions_page;
 use super::index::index_page;
 use super::layout::page_name;
@@ -62,6 +63,7 @@ pub fn html(report: &Report<'_>, index: Option<&Index>) -> Vec<(String, String)>
     };
     // A list with nothing in it is written too, so that none is left from an earlier report.
     let lists = [
+        (List::Baseline.page(), baseline_page(&frame, &files)),
         (List::Functions.page(), functions_page(&frame, &gaps)),
         (List::Unmeasured.page(), unmeasured_page(&frame, &files)),
         (TEST_PAGE, tests.page_of_one(&frame)),

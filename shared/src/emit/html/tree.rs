@@ -7,7 +7,7 @@ use memchr::memrchr;
 
 use super::layout::{bar, figures, page_name};
 use super::shown_file::ShownFile;
-use crate::coverage::{Ratio, Report, Totals};
+use crate::coverage::{FileComparison, Ratio, Report, Totals};
 use crate::system::text::{counted, one_line};
 
 /// Below this depth a path is shown in one piece.
@@ -89,12 +89,28 @@ fn file_row(report: &Report<'_>, Entry { path, file }: Entry<'_>, depth: usize) 
                     span.above { (one_line(folders_above)) }
                     (one_line(path))
                 }
+                @if let Some(compared) = file.compared { (baseline_tags(compared, totals)) }
                 @if unmeasured > 0 {
                     " " span.tag { (counted(unmeasured, "line")) " not measured" }
                 }
             }
             (figure_cells(report, totals))
         }
+    }
+}
+
+/// What became of a file since the baseline.
+fn baseline_tags(compared: &FileComparison, now: Totals) -> Markup {
+    let lost = compared.surely_lost().count();
+    let gained = compared.gained.len();
+    html! {
+        " " span.tag {
+            (compared.drift(now.lines))
+            @if compared.before.is_some() { " points" }
+            @if let Some(old) = &compared.old_key { ", was " (one_line(old)) }
+        }
+        @if lost > 0 { " " span.tag.lost { (lost) " lost" } }
+        @if gained > 0 { " " span.tag.gained { (gained) " gained" } }
     }
 }
 

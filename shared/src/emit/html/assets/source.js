@@ -2,7 +2,7 @@
 // The page of a file: which lines it is about, moving between them, their tests, and copying.
 
 /** The lines that "Only changes" keeps. */
-const CHANGES = ".new, .lost, .gained";
+const CHANGES = ".new, .lost, .varies, .gained, .added";
 
 class SourcePage {
   constructor(source) {

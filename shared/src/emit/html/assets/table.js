@@ -109,6 +109,8 @@ class Table {
   sorting() {
     const chosen = parseInt(view.get("sort"));
     const column = this.headings[chosen] ? chosen : this.writtenColumn;
+    // A table may be written in an order that is not that of any column.
+    if (column < 0) return { column, isReversed: false };
     const isReversed = view.get("reverse") !== "";
     const isAscending = (this.headings[column].dataset.first === "ascending") !== isReversed;
     return { column, isReversed, isAscending };
@@ -194,7 +196,7 @@ class Table {
   drawHeadings() {
     const { column, isAscending } = this.sorting();
     for (const heading of this.headings) heading.removeAttribute("aria-sort");
-    this.headings[column].setAttribute("aria-sort", isAscending ? "ascending" : "descending");
+    this.headings[column]?.setAttribute("aria-sort", isAscending ? "ascending" : "descending");
   }
 
   toggle(button) {
