@@ -179,6 +179,23 @@ fn html_marks_what_was_missed_on_a_line_that_ran() {
 }
 
 #[test]
+fn html_does_not_mark_the_indentation_where_a_missed_region_ends() {
+    let regions = [(span(1, 1, 2, 5), 0), (span(2, 5, 2, 8), 1)];
+    let file = FileRun {
+        source: Some("a()\n    b()\n".to_owned()),
+        bodies: vec![body("f", &regions)],
+        ..FileRun::default()
+    };
+    let run = Run {
+        files: [("a.rs".to_owned(), file)].into(),
+        ..Run::default()
+    };
+    let (_, page) = &html(&full_report(&run), None)[0];
+    assert!(page.contains(r#"id="L2" class="l hit""#), "{page}");
+    assert!(!page.contains("<mark"), "{page}");
+}
+
+#[test]
 fn source_and_names_stay_text_in_html() {
     let site = html(&report(&run()), None);
     let (_, page) = &site[0];

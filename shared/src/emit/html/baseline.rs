@@ -106,7 +106,7 @@ fn row(stretch: &Stretch<'_>) -> Markup {
                 a href={ "files/" (page_name(file.key)) "#L" (first) } { (place) }
                 " " span class={ "tag " (word) } { (word) }
                 @if let Some(text) = text { div { code { (one_line(text.trim())) } } }
-                @if !tests.is_empty() { div.dim { "was run by " (tests) } }
+                @if !tests.is_empty() { div.dim { "was run by " (sentence(&tests)) } }
             }
             (count_cell(counted_lines.count() as u64))
         }

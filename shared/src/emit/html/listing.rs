@@ -13,7 +13,7 @@ use crate::emit::function_gaps::gaps_of;
 use crate::emit::line_notes::{LineNotes, Note};
 use crate::emit::numbers::{FIRST_ABBREVIATED_COUNT, short_count};
 use crate::emit::uncounted;
-use crate::system::text::{counted, one_line};
+use crate::system::text::counted;
 
 /// The browser lays out only the blocks of lines that are in view, which keeps a long file smooth.
 const LINES_PER_BLOCK: usize = 100;
@@ -156,7 +156,7 @@ impl<'a> Listing<'a> {
             remarks.push(html! {
                 small {
                     @if loss.varies { "known to vary" } @else { b { "lost" } }
-                    @if let Some(tests) = &loss.tests { ": was run by " (one_line(tests)) }
+                    @if let Some(tests) = &loss.tests { ": was run by " (sentence(tests)) }
                     @else { ": ran in the baseline" }
                 }
             });
