@@ -77,6 +77,10 @@ impl Comparison {
         all - self.lost_lines()
     }
 
+    pub(crate) fn unfollowed_files(&self) -> usize {
+        self.files.values().filter(|it| it.is_unfollowed).count()
+    }
+
     pub(crate) fn gained_lines(&self) -> usize {
         self.files.values().map(|file| file.gained.len()).sum()
     }

@@ -92,8 +92,8 @@ pub(super) fn not_followed(files: &BTreeMap<String, FileComparison>) -> Option<S
     let keys: BTreeSet<_> = unfollowed.map(|(key, _)| key).collect();
     (!keys.is_empty()).then(|| {
         format!(
-            "only the totals of {} are compared: lcov holds no source text, and no known \
-             version fits its lines; a run from --save holds its text",
+            "only the totals of {} are compared, and the baseline's may count test code: lcov holds \
+             no source text, and no known version fits its lines; a run from --save holds its text",
             list(keys)
         )
     })

@@ -220,6 +220,19 @@ impl RecordedFunction {
         types.chain([last]).collect()
     }
 
+    /// What a diff compares of each line. Punctuation goes with the words above it.
+    fn diff_keys(&self) -> Vec<(&str, bool, &str)> {
+        let mut keys = Vec::new();
+        let mut words = "";
+        for line in &self.lines {
+            if has_words(&line.text) {
+                words = &line.text;
+            }
+            keys.push((line.text.as_str(), line.ran, words));
+        }
+        keys
+    }
+
     /// The nearest line above that is more than punctuation.
     fn words_above(&self, line: &Line) -> Option<&str> {
         let place = self.lines.partition_point(|it| it.number < line.number);
@@ -242,8 +255,8 @@ fn match_lines<'a>(old: &'a RecordedFunction, new: &'a RecordedFunction) -> Matc
         lines.pair_in_order();
         return lines;
     }
-    let before: Vec<_> = old.lines.iter().map(Line::state).collect();
-    let now: Vec<_> = new.lines.iter().map(Line::state).collect();
+    let before = old.diff_keys();
+    let now = new.diff_keys();
     let deadline = Some(Instant::now() + DIFF_TIME_LIMIT);
     let mut lines = Matching::new(&[], &[]);
     for step in similar::capture_diff_slices_deadline(Algorithm::Myers, &before, &now, deadline) {
@@ -252,6 +265,11 @@ fn match_lines<'a>(old: &'a RecordedFunction, new: &'a RecordedFunction) -> Matc
             lines.new.extend(&new.lines[step.new_range()]);
         }
     }
+    // Of several lines with one text, those that follow the same words belong together.
+    let old_key = |line: &'a Line| (&line.text, old.words_above(line));
+    let new_key = |line: &'a Line| (&line.text, new.words_above(line));
+    lines.pair_by_keys(|it| (old_key(it), it.ran), |it| (new_key(it), it.ran));
+    lines.pair_by_keys(old_key, new_key);
     lines.pair_by(Line::state);
     lines.pair_by(|line| &line.text);
     // As many lines came as went, so they were edited where they stand.

@@ -27,13 +27,22 @@ impl<'a, T> Matching<'a, T> {
 
     /// Pairs things that have the same key. Several with one key are paired in order.
     pub(super) fn pair_by<K: Eq + Hash>(&mut self, key: impl Fn(&'a T) -> K) {
+        self.pair_by_keys(&key, &key);
+    }
+
+    /// The same, where the key of an old thing is found otherwise than that of a new one.
+    pub(super) fn pair_by_keys<K: Eq + Hash>(
+        &mut self,
+        old_key: impl Fn(&'a T) -> K,
+        new_key: impl Fn(&'a T) -> K,
+    ) {
         let mut waiting: HashMap<K, VecDeque<usize>> = HashMap::new();
         for (place, &old) in self.old.iter().enumerate() {
-            waiting.entry(key(old)).or_default().push_back(place);
+            waiting.entry(old_key(old)).or_default().push_back(place);
         }
         let mut left: Vec<_> = self.old.drain(..).map(Some).collect();
         for new in std::mem::take(&mut self.new) {
-            let place = waiting.get_mut(&key(new)).and_then(VecDeque::pop_front);
+            let place = waiting.get_mut(&new_key(new)).and_then(VecDeque::pop_front);
             match place.and_then(|place| left[place].take()) {
                 Some(old) => self.pairs.push((old, new)),
                 None => self.new.push(new),

@@ -45,6 +45,15 @@ pub(crate) fn exclusion_flags(options: &ReportOptions) -> BTreeSet<String> {
     if options.ignore_braces {
         flags.insert("`--ignore-braces`".to_owned());
     }
+    if options.include_examples {
+        flags.insert("`--include-examples`".to_owned());
+    }
+    for spec in &options.packages {
+        flags.insert(format!("`report --package {spec}`"));
+    }
+    for spec in &options.exclude_packages {
+        flags.insert(format!("`--exclude-from-report {spec}`"));
+    }
     for pattern in &options.ignore_filename_regex {
         flags.insert(format!("`--ignore-filename-regex {pattern}`"));
     }

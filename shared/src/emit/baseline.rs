@@ -48,7 +48,11 @@ pub(super) fn tally(comparison: &Comparison) -> String {
     if let varying @ 1.. = comparison.varying_lines() {
         text += &format!(" (and {varying} known to vary)");
     }
-    format!("{text}, {} gained", comparison.gained_lines())
+    text += &format!(", {} gained", comparison.gained_lines());
+    if let files @ 1.. = comparison.unfollowed_files() {
+        text += &format!(", {} not compared", counted(files, "file"));
+    }
+    text
 }
 
 fn write_files(

@@ -1,7 +1,7 @@
 //! Writes the files of a commit into a folder, and leaves the user's repository as it is.
 //!
 //! The copy is a repository of its own that borrows the user's objects. So a build script or a test
-//! that runs git there sees the old commit, and cannot reach the user's checkout.
+//! that runs git there finds the old commit, and not the user's checkout above it.
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};

@@ -108,6 +108,14 @@ fn the_brace_of_new_code_is_not_that_of_deleted_code() {
 }
 
 #[test]
+fn the_brace_of_new_code_does_not_stand_in_for_a_lost_one() {
+    let expected = ["lost a:4", "lost a:5"];
+    check("+f: +a +} +b", "+f: +x +} -a -} +b", &expected);
+    let expected = ["lost a:2", "lost a:3"];
+    check("+f: +a +} +b", "+f: -a -} +b +x +}", &expected);
+}
+
+#[test]
 fn a_line_is_followed_through_a_rename_and_an_edit_of_its_file() {
     let before = [("old", "+f: +a +b +g: +c")];
     let now = [("new", "+f: +x -a +b +g: +c")];

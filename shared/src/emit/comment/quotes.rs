@@ -14,7 +14,7 @@ const QUOTED_LINES: usize = 20;
 /// The most bytes of one line, or of the names of its tests, that are shown.
 const TEXT_LIMIT: usize = 300;
 
-/// Lines that are at most this far apart are one place.
+/// Lines that are at most this far apart are one place, and so are those with no code between.
 const NEAR: u32 = 3;
 
 /// Quotes the lost lines of a file. Those of one place have the same story.
@@ -24,7 +24,8 @@ pub(super) fn of_lost(
     links: &Links,
 ) -> Vec<Item> {
     let lines = Vec::from_iter(compared.lost.keys().copied());
-    let is_one_place = |a: &u32, b: &u32| b - a <= NEAR && compared.lost[a] == compared.lost[b];
+    let is_one_place =
+        |a: &u32, b: &u32| are_near(file, *a, *b) && compared.lost[a] == compared.lost[b];
     let texts = texts_of(file);
     let mut items = Vec::new();
     for place in lines.chunk_by(is_one_place) {
@@ -37,9 +38,13 @@ pub(super) fn of_lost(
 pub(super) fn of_missed(file: &FileReport<'_>, lines: &BTreeSet<u32>, links: &Links) -> Vec<Item> {
     let lines = Vec::from_iter(lines.iter().copied());
     let texts = texts_of(file);
-    let places = lines.chunk_by(|a, b| b - a <= NEAR);
+    let places = lines.chunk_by(|&a, &b| are_near(file, a, b));
     let quotes = places.map(|place| quote(file, &texts, place, "", links));
     quotes.collect()
+}
+
+fn are_near(file: &FileReport<'_>, first: u32, second: u32) -> bool {
+    second - first <= NEAR || (first + 1..second).all(|line| file.count(line).is_none())
 }
 
 fn texts_of<'a>(file: &FileReport<'a>) -> Vec<&'a str> {

@@ -53,8 +53,7 @@ fn headline(report: &Report<'_>, missed: usize) -> String {
         if let lost @ 1.. = comparison.lost_lines() {
             findings.push(format!("{} lost", counted(lost, "line")));
         }
-        let unfollowed = comparison.files.values().filter(|it| it.is_unfollowed);
-        if let files @ 1.. = unfollowed.count() {
+        if let files @ 1.. = comparison.unfollowed_files() {
             findings.push(format!("{} not compared", counted(files, "file")));
         }
     }

@@ -19,7 +19,7 @@ impl Report<'_> {
             figures: failure.figures.clone(),
         });
         self.judgement = Judgement {
-            tests_failed: tests != Verdict::Passed,
+            tests_failed: tests != Verdict::Passed || self.run.provenance.setup.has_failures,
             failures: failures.collect(),
         };
         self.links = links(workspace).unwrap_or_default();
