@@ -8,7 +8,7 @@ use anyhow::{Result, bail};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Shell {
     Posix,
-    PowerShell,
+    Pwsh,
     Cmd,
     Csh,
     Fish,
@@ -27,7 +27,7 @@ impl Shell {
                 let quoted = shlex::bytes::try_quote(value.as_encoded_bytes())?;
                 return Ok([b"export ", name.as_bytes(), b"=", &quoted, b"\n"].concat());
             }
-            Self::PowerShell => format!("$env:{name}=\"{}\"", for_powershell(text()?)),
+            Self::Pwsh => format!("$env:{name}=\"{}\"", for_powershell(text()?)),
             Self::Cmd => format!("set \"{name}={}\"", text()?),
             Self::Csh => {
                 let escaped = text()?.replace('\'', r"'\''").replace('!', r"\!");
@@ -95,7 +95,7 @@ mod tests {
         check(Shell::Xonsh, r#"a\""#, r#"$A = "a\\\"""#);
         check(Shell::Plain, value, r"A=a b\'$!");
         check(
-            Shell::PowerShell,
+            Shell::Pwsh,
             r"C:\a$",
             r#"$env:A="C:\a$([char]::ConvertFromUtf32(36))""#,
         );

@@ -60,7 +60,7 @@ struct ShellArgs {
 impl ShellArgs {
     fn chosen(&self) -> Shell {
         let flags = [
-            (self.pwsh, Shell::PowerShell),
+            (self.pwsh, Shell::Pwsh),
             (self.cmd, Shell::Cmd),
             (self.csh, Shell::Csh),
             (self.fish, Shell::Fish),
