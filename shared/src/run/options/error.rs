@@ -20,8 +20,6 @@ pub(super) enum OptionsError {
          which are for one test at a time"
     )]
     LimitsNeedIsolation,
-    #[error("--max-memory works on Linux and Windows only")]
-    CannotMeasureMemory,
     #[error("guards and --effects cannot be had here: {cause}")]
     CannotObserveCalls { cause: String },
     #[error("doctests cannot be guarded")]

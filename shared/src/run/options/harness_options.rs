@@ -191,9 +191,6 @@ impl HarnessOptions {
 
     /// Fails if an option cannot work on this machine.
     pub(super) fn check_support(&self) -> Result<(), OptionsError> {
-        if self.max_memory.is_some() && !os::MEASURES_MEMORY {
-            return Err(OptionsError::CannotMeasureMemory);
-        }
         if self.observes_calls()
             && let Err(cause) = os::can_observe()
         {

@@ -9,7 +9,7 @@ use serde_json::{Map, Value, json};
 use super::error::OptionsError;
 use super::harness_options::HarnessOptions;
 use super::values::Isolate;
-use crate::system::{IoContext, Result, os};
+use crate::system::{IoContext, Result};
 use crate::workspace::Workspace;
 use crate::workspace::manifest::{self, Tables};
 
@@ -64,7 +64,7 @@ fn built_in(report_folder: &Path) -> Profiles {
     let ci = json!({
         "timeout": "2m",
         "retries": 2,
-        "max-memory": os::MEASURES_MEMORY.then_some("4GiB"),
+        "max-memory": "4GiB",
         "max-output": "10MiB",
         "reporter": [format!("junit={}", report_folder.join("junit.xml").display())],
         "require-assertion": true,

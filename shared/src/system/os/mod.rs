@@ -1,7 +1,8 @@
 //! Everything that differs between operating systems, behind one set of names.
 //!
 //! Each system takes one module of each pair: `unix` or `windows`, `linux` or `not_linux`, and
-//! `observe` or `unobserved`. The two modules of a pair define the same names.
+//! `observe` or `unobserved`. The two modules of a pair define the same names. Process trees are
+//! in `linux`, in `windows`, and for any other system in `ps`.
 
 #[cfg_attr(
     not(target_os = "linux"),
@@ -27,6 +28,8 @@ mod observe;
     allow(dead_code, reason = "no call is observed there")
 )]
 mod observer;
+#[cfg(all(unix, any(test, not(target_os = "linux"))))]
+mod ps;
 mod real_path;
 #[cfg(unix)]
 mod unix;
@@ -42,6 +45,8 @@ pub(crate) use linux::*;
 pub(crate) use not_linux::*;
 pub(crate) use observe::{can_observe, spawn_observed};
 pub(crate) use observer::{Interest, Observer};
+#[cfg(all(unix, not(target_os = "linux")))]
+pub(crate) use ps::*;
 pub(crate) use real_path::real_path;
 #[cfg(unix)]
 pub(crate) use unix::*;

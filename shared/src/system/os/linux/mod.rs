@@ -12,4 +12,4 @@ pub(crate) use descendants::{descendants, is_running};
 pub(crate) use memory_folder::memory_folder;
 pub(crate) use orphans::Orphans;
 pub(crate) use stacks::stacks;
-pub(crate) use tree::{MEASURES_MEMORY, kill_tree, tree_memory};
+pub(crate) use tree::{kill_tree, tree_memory};

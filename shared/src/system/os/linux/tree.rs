@@ -6,9 +6,6 @@ use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
 use procfs::process::Stat;
 
-/// Whether [`tree_memory`] gives a real figure.
-pub(crate) const MEASURES_MEMORY: bool = true;
-
 /// The kernel's flag for a process that has not called `exec` since it was forked.
 const FORKED_WITHOUT_EXEC: u32 = 0x40;
 

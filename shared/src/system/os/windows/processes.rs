@@ -13,9 +13,6 @@ use windows_sys::Win32::System::Threading::{CREATE_NEW_PROCESS_GROUP, CREATE_SUS
 use super::job::{Job, Leftovers, Memory};
 use crate::system::os::Exit;
 
-/// Whether [`tree_memory`] gives a real figure.
-pub(crate) const MEASURES_MEMORY: bool = true;
-
 /// How long killed processes are waited for. Until they are gone, their files cannot be removed.
 const KILL_PATIENCE: Duration = Duration::from_secs(2);
 const POLL_INTERVAL: Duration = Duration::from_millis(2);
