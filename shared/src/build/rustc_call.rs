@@ -104,6 +104,31 @@ impl RustcCall {
         options.iter().any(is_of_sanitizer)
     }
 
+    /// Rewrites our flags if rustc starts the linker itself, and not a C compiler that knows `-Wl`.
+    pub(super) fn suit_linker(&self, flags: Vec<String>) -> Vec<String> {
+        if !self.links_directly() {
+            return flags;
+        }
+        let mut suited = Vec::new();
+        for flag in flags {
+            match flag.strip_prefix("-Clink-arg=-Wl,") {
+                Some(list) => suited.extend(list.split(',').map(|it| format!("-Clink-arg={it}"))),
+                None => suited.push(flag),
+            }
+        }
+        suited
+    }
+
+    /// Rustc decides this by the linker's flavour, or else by its name.
+    fn links_directly(&self) -> bool {
+        if let Some(flavour) = self.codegen_option("linker-flavor") {
+            return flavour != "gcc" && !flavour.ends_with("-cc");
+        }
+        let linker = Path::new(self.codegen_option("linker").unwrap_or_default());
+        let name = linker.file_stem().unwrap_or_default().to_string_lossy();
+        matches!(&*name, "ld" | "ld64" | "lld" | "rust-lld") || name.ends_with("-ld")
+    }
+
     pub(super) fn debug_info(&self) -> DebugInfo {
         match self.codegen_option("debuginfo") {
             None | Some("0" | "none" | "line-directives-only") => DebugInfo::Absent,
@@ -197,6 +222,26 @@ mod tests {
         check("-C debuginfo=2", DebugInfo::Present);
         check("-C debuginfo=2 -Cdebuginfo=0", DebugInfo::Absent);
         check("-Cdebuginfo=line-tables-only", DebugInfo::Present);
+    }
+
+    #[test]
+    fn a_linker_that_rustc_starts_itself_gets_its_flags_bare() {
+        let flags = || vec!["-Clink-arg=-Wl,-a,b".to_owned(), "-g".to_owned()];
+        let suited = |line| call("a", line).suit_linker(flags());
+        for line in [
+            "-C linker=rust-lld",
+            "-Clinker=/bin/ld.lld",
+            "-Clinker-flavor=ld",
+        ] {
+            assert_eq!(suited(line), ["-Clink-arg=-a", "-Clink-arg=b", "-g"]);
+        }
+        for line in [
+            "a.rs",
+            "-C linker=aarch64-linux-gnu-gcc",
+            "-Clinker-flavor=gcc",
+        ] {
+            assert_eq!(suited(line), flags());
+        }
     }
 
     #[test]

@@ -13,6 +13,7 @@ use super::instrumented::Instrumented;
 use super::plan::DebugInfo;
 use super::recorded_call::{PACKAGE_NAME, RecordedCall};
 use super::role::Role;
+use super::rustc_call::RustcCall;
 use super::suite::{Protocol, Suite};
 use super::toolchain::Toolchain;
 use super::user_flags::Unwanted;
@@ -115,6 +116,7 @@ impl SuiteMaker<'_> {
         if let Some(Instrumented { folder, plan }) = self.instrumented {
             args = Unwanted::Instrumentation.remove(&args, Path::new(&call.folder), folder)?;
             let flags = plan.rustc_flags(folder, target, DebugInfo::Absent);
+            let flags = RustcCall::of_rustdoc(&args).suit_linker(flags);
             command.extend(flags.into_iter().map(OsString::from));
             let flags = block_counters::rustdoc_flags(&args, plan, folder);
             command.extend(flags.into_iter().map(OsString::from));

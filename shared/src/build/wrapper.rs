@@ -65,7 +65,8 @@ fn instrumenting_command(
 ) -> Result<Command> {
     let args = Unwanted::InstrumentationAndRemapping.remove(args, Path::new("."), folder)?;
     let mut command = rustc_command(&args)?;
-    command.args(plan.rustc_flags(folder, call.target(), call.debug_info()));
+    let flags = plan.rustc_flags(folder, call.target(), call.debug_info());
+    command.args(call.suit_linker(flags));
     if plan.branches {
         bootstrap::unlock_flags(&mut command, &call.crate_name, plan);
         command.arg(plan.branch_flag());

@@ -1,5 +1,5 @@
-//! A small object file, linked into measured programs, that sets two defaults of
-//! the profiler runtime.
+//! A small object file, linked into measured programs, that sets two defaults of the profiler
+//! runtime.
 //!
 //! With it, a program that is started with an empty environment writes its profile where we want
 //! it, and not among the sources. And a program with no function of its own does not complain that
