@@ -4,17 +4,24 @@ use super::*;
 use crate::source::Span;
 use crate::system::testing::{fixture, stated_counts};
 
-const SAMPLES: [&str; 5] = ["v9", "v10", "v10-counters", "v11", "v11-counters"];
+const SAMPLES: [&str; 6] = ["v9", "v10", "v10-counters", "v11", "v11-counters", "macos"];
 
 fn sample(name: &str, extension: &str) -> Vec<u8> {
     std::fs::read(fixture(&format!("llvm/{name}.{extension}"))).unwrap()
 }
 
+fn program(name: &str) -> Vec<u8> {
+    match name {
+        "macos" | "macos-crowded" => sample(name, "macho"),
+        _ => sample(name, "elf"),
+    }
+}
+
 /// The text of a sample's source, and each of its regions with its count.
 fn counted_regions(name: &str) -> (String, Vec<(Span, i64)>) {
-    let elf = sample(name, "elf");
+    let bytes = program(name);
     let raw = sample(name, "profraw");
-    let binary = Binary::parse(&elf).unwrap();
+    let binary = Binary::parse(&bytes).unwrap();
     let profile = Profile::parse(&raw).unwrap();
     let mut owners = profile.records.clone();
     for slots in binary.counter_table(&|_| false).unwrap().slots {
@@ -68,7 +75,7 @@ fn every_version_gives_the_counts_that_the_source_states() {
 #[test]
 fn a_profile_has_the_build_id_of_its_binary() {
     for name in SAMPLES {
-        let of_binary = Binary::parse(&sample(name, "elf")).unwrap().build_id();
+        let of_binary = Binary::parse(&program(name)).unwrap().build_id();
         let of_profile = Profile::parse(&sample(name, "profraw")).unwrap().build_id;
         assert!(of_binary.is_some(), "{name}");
         assert_eq!(of_binary, of_profile, "{name}");
@@ -109,4 +116,35 @@ fn a_counter_that_belongs_to_no_function_is_an_error() {
     let binary = Binary::parse(&elf).unwrap();
     let error = binary.counter_table(&|_| false).unwrap_err();
     assert!(matches!(error, Malformed::UnownedCounter { .. }), "{error}");
+}
+
+#[test]
+fn a_mach_o_file_with_another_function_has_another_id() {
+    let mut bytes = program("macos");
+    let of_profile = Profile::parse(&sample("macos", "profraw"))
+        .unwrap()
+        .build_id;
+    let key = Binary::parse(&bytes).unwrap().functions().unwrap().records[0].key;
+    // The section of records comes before the mapping.
+    let hash = memchr::memmem::find(&bytes, &key.hash.to_le_bytes()).unwrap();
+    bytes[hash] ^= 1;
+    assert_ne!(Binary::parse(&bytes).unwrap().build_id(), of_profile);
+}
+
+#[test]
+fn a_mach_o_file_is_told_from_a_rebuilt_one_by_its_uuid() {
+    let id = |name| Binary::parse(&program(name)).unwrap().linker_id().unwrap();
+    assert_ne!(id("macos"), id("macos-crowded"));
+}
+
+#[test]
+fn counters_are_crowded_where_a_mach_o_file_has_other_data_on_their_page() {
+    let is_crowded = |name| {
+        Binary::parse(&program(name))
+            .unwrap()
+            .has_crowded_counters()
+    };
+    assert!(is_crowded("macos-crowded"));
+    assert!(!is_crowded("macos"));
+    assert!(!is_crowded("v10"));
 }
