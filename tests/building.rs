@@ -13,12 +13,12 @@ fn configured_project() -> Project {
         "{LIBRARY}#[cfg(not(all(flagged, coverage)))] compile_error!(\"no flag\");"
     ));
     for script in ["wrapper", "runner"] {
-        project.write_script(script, "#!/bin/sh\ntouch \"$0.used\"\nexec \"$@\"\n");
+        project.write_wrapper(script, "ARGS");
     }
     project.write(
         ".cargo/config.toml",
         "build = { rustflags = ['--cfg=flagged'], rustc-wrapper = './wrapper' }\n\
-         target.'cfg(unix)'.runner = ['./runner']",
+         target.'cfg(all())'.runner = ['./runner']",
     );
     project
 }
@@ -78,6 +78,8 @@ fn the_coverage_cfg_can_be_turned_off() {
     project.cov("--no-cfg-coverage").exits(101).says("no flag");
 }
 
+// Only there do profiles need the debug info.
+#[cfg(target_os = "linux")]
 #[test]
 fn a_linker_that_strips_changes_no_count() {
     let project = Project::new(LIBRARY).env("RUSTFLAGS", "-Clink-arg=-Wl,--strip-debug");
@@ -166,10 +168,12 @@ fn instrumentation_in_an_argument_file_or_for_rustdoc_changes_no_count() {
     project.assert_stated_counts(&project.cov("--lcov --doctests").exits(0));
 }
 
+// Elsewhere every profile has its own records, so foreign ones do no harm.
+#[cfg(target_os = "linux")]
 #[test]
 fn a_wrapper_that_instruments_dependencies_is_an_error_until_it_is_gone() {
     let project = with_outside_dependency();
-    project.write_script("wrapper", "#!/bin/sh\nexec \"$@\" -Cinstrument-coverage\n");
+    project.write_wrapper("wrapper", "ARGS -Cinstrument-coverage");
     project
         .cov("--config build.rustc-wrapper=\\'./wrapper\\'")
         .exits(2)
@@ -177,13 +181,12 @@ fn a_wrapper_that_instruments_dependencies_is_an_error_until_it_is_gone() {
     project.assert_stated_counts(&project.cov("--lcov").exits(0));
 }
 
+// Only there is a program known to lack the runtime when it is not instrumented.
+#[cfg(target_os = "linux")]
 #[test]
 fn a_wrapper_that_drops_the_instrumentation_is_an_error_until_it_is_gone() {
     let project = Project::new(LIBRARY);
-    project.write_script(
-        "wrapper",
-        "#!/bin/sh\nexec \"$@\" -Cinstrument-coverage=off\n",
-    );
+    project.write_wrapper("wrapper", "ARGS -Cinstrument-coverage=off");
     project
         .cov("--config build.rustc-wrapper=\\'./wrapper\\'")
         .exits(2)
@@ -194,7 +197,7 @@ fn a_wrapper_that_drops_the_instrumentation_is_an_error_until_it_is_gone() {
 #[test]
 fn a_cargo_that_goes_round_our_wrapper_is_an_error() {
     let project = Project::new(LIBRARY);
-    project.write_script("plain", "#!/bin/sh\nRUSTC_WRAPPER= exec cargo \"$@\"\n");
+    project.write_wrapper("plain", "RUSTC_WRAPPER= cargo ARGS");
     project
         .env("CARGO", "./plain")
         .cov("")
@@ -268,6 +271,8 @@ fn a_target_folder_that_we_make_is_tagged_as_a_cache() {
     }
 }
 
+// This needs a shell, and GNU's `stat`.
+#[cfg(target_os = "linux")]
 #[test]
 fn the_temporary_folder_is_private_and_holds_none_of_the_users_variables() {
     let project = Project::new(LIBRARY).env("TOKEN", "hunter2");

@@ -8,7 +8,7 @@ const LIBRARY: &str = "pub fn one() -> u8 {\n    1 // runs 1\n}\n#[test] fn t() 
 fn with_scripts(names: &[&str]) -> Project {
     let project = Project::new(LIBRARY);
     for name in names {
-        project.write_script(name, "#!/bin/sh\ntouch \"$0.used\"\nexec \"$@\"\n");
+        project.write_wrapper(name, "ARGS");
     }
     project
 }
@@ -20,8 +20,8 @@ fn an_included_file_sets_the_runner_and_the_wrappers() {
     project.write(
         ".cargo/more.toml",
         "build = { rustc-wrapper = './wrapper', rustc-workspace-wrapper = './inner' }\n\
-         target.'cfg(unix)'.runner = './runner'\n\
-         target.'cfg(windows)'.runner = 'missing'",
+         target.'cfg(any(unix, windows))'.runner = './runner'\n\
+         target.'cfg(any())'.runner = 'missing'",
     );
     project.assert_stated_counts(&project.cov("--lcov").exits(0));
     for used in ["runner.used", "wrapper.used", "inner.used"] {
@@ -39,7 +39,7 @@ fn the_command_line_sets_the_target_and_its_runner() {
             r#"--lcov --config "build.target='{host}'" --config "target.{host}.runner={runner}""#
         ));
         project.assert_stated_counts(&ran.exits(0));
-        project.run("rm runner.used").exits(0);
+        project.remove("runner.used");
     }
 }
 
@@ -47,8 +47,7 @@ fn the_command_line_sets_the_target_and_its_runner() {
 fn a_file_on_the_command_line_sets_rustc_and_rustdoc() {
     let project = Project::new(LIBRARY);
     for tool in ["rustc", "rustdoc"] {
-        let script = format!("#!/bin/sh\ntouch \"$0.used\"\nexec {tool} \"$@\"\n");
-        project.write_script(&format!("tools/{tool}"), &script);
+        project.write_wrapper(&format!("tools/{tool}"), &format!("{tool} ARGS"));
     }
     project.write(
         "tools/ci.toml",

@@ -61,7 +61,7 @@ fn a_moved_file_has_no_changed_line() {
     let project = Project::fixture("shop");
     project.commit();
     project.write("src/shipping/mod.rs", project.read("src/shipping.rs"));
-    project.run("rm src/shipping.rs").exits(0);
+    project.remove("src/shipping.rs");
     project
         .cov("--diff HEAD --fail-under-diff 100")
         .exits(0)

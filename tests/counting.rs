@@ -107,6 +107,7 @@ fn a_percent_sign_in_the_path_is_no_pattern() {
         "pub fn one() -> u8 {\n    1 // runs 1\n}\n#[test] fn t() { one(); }",
     );
     // LLD cannot write to such a path, even in an ordinary build.
+    #[cfg(target_os = "linux")]
     let project = project.env("RUSTFLAGS", "-Clink-arg=-fuse-ld=bfd");
     project.assert_stated_counts(&project.cov("--lcov").exits(0));
     project.cov("clean").exits(0);
@@ -150,10 +151,7 @@ fn a_test_that_leaves_no_profile_is_named() {
     let project = Project::new("pub fn f() {}\n#[test] fn t() { f() }");
     project.cov("").exits(0).omits("left no profile");
     // This runner loses the profile, as one that runs the tests in a container would.
-    project.write(
-        ".cargo/config.toml",
-        "[target.'cfg(all())']\nrunner = 'env LLVM_PROFILE_FILE=out/elsewhere'",
-    );
+    project.set_runner("LLVM_PROFILE_FILE=out/elsewhere ARGS");
     project.cov("").exits(0).says("demo left no profile");
 }
 

@@ -28,11 +28,11 @@ pub fn kind(n: u8) -> &'static str {
 pub fn off() {
     println!(); // not counted
 }
-#[cfg(any(test, unix))]
+#[cfg(any(test, unix, windows))]
 pub fn also_shipped() {
     println!(); // runs 0
 }
-#[cfg(all(test, unix))]
+#[cfg(all(test, not(miri)))]
 mod checks;
 pub mod marked;
 "#;

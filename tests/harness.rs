@@ -99,7 +99,7 @@ fn tests_see_rustc_bootstrap_as_the_user_left_it() {
         project.cov(flags).exits(0).omits("test result");
     }
     project
-        .run("env RUSTC_BOOTSTRAP=-1 EXPECTED=-1 cargo-cov")
+        .run("RUSTC_BOOTSTRAP=-1 EXPECTED=-1 cargo-cov")
         .exits(0);
 }
 
@@ -177,14 +177,10 @@ fn a_later_crash_does_not_hide_one_that_no_test_is_blamed_for() {
     .verdicts("(process)=error a=passed b=passed c=error");
 }
 
-#[cfg(unix)]
 #[test]
 fn a_binary_that_cannot_be_listed_is_named_in_a_warning() {
     let project = Project::new("#[test] fn t() {}");
-    project.write(
-        ".cargo/config.toml",
-        "[target.'cfg(all())']\nrunner = 'env -u RUSTC_BOOTSTRAP'\n",
-    );
+    project.set_runner("-RUSTC_BOOTSTRAP ARGS");
     project
         .cov("")
         .exits(0)
@@ -242,6 +238,7 @@ fn a_flag_beats_a_profile() {
         .exits(0);
 }
 
+#[cfg(target_os = "linux")]
 #[test]
 fn the_monitoring_profile_forbids_writes_and_requires_an_assertion() {
     project_that_logs_an_error()
@@ -286,8 +283,10 @@ fn isolated_tests_leave_nothing_in_the_folders_of_the_system() {
         r#"pub fn f() {} // runs 1
         #[test] fn t() { f(); std::fs::write("pattern", std::env::var("LLVM_PROFILE_FILE").unwrap()).unwrap() }"#,
     );
+    project.write_wrapper("plain", "-TMPDIR cargo-cov ARGS");
+    let plain = project.root.join("plain");
     let ran = project
-        .run("env -u TMPDIR cargo-cov --isolate test --lcov")
+        .run(&format!("'{}' --isolate test --lcov", plain.display()))
         .exits(0);
     project.assert_stated_counts(&ran);
 

@@ -1,7 +1,5 @@
 //! Accepting an inline snapshot changes the right literal, or none.
 
-use std::os::unix::fs::{PermissionsExt, symlink};
-
 use proptest::prelude::*;
 
 use crate::support::{Project, as_windows_saves, seeded};
@@ -70,8 +68,11 @@ fn any_string_becomes_a_literal_that_compiles_and_matches() {
     result.unwrap();
 }
 
+#[cfg(unix)]
 #[test]
 fn line_endings_a_byte_order_mark_permissions_and_links_survive() {
+    use std::os::unix::fs::{PermissionsExt, symlink};
+
     let source = |literal: &str| {
         as_windows_saves(&format!(
             "#[test]\nfn t() {{\n    insta::assert_snapshot!(\"a\\nb\", @{literal});\n}}\n"

@@ -1,6 +1,6 @@
 //! Limits on a test's time, memory, output and steps, and on the processes that it leaves behind.
 
-use crate::support::{Project, is_running};
+use crate::support::Project;
 
 const SPINNING: &str = "fn spin(n: u64) { for i in 0..n { std::hint::black_box(i); } }
 #[test] fn endless() { spin(u64::MAX) }
@@ -16,13 +16,16 @@ fn a_timeout_shows_where_each_thread_is() {
             std::thread::spawn(stuck).join().unwrap()
         }",
     );
-    project
+    let ran = project
         .cov("--timeout 2s --reporter json")
         .exits(100)
         .verdicts("t=aborted")
-        .says("the limit is 2s")
-        .says("src/lib.rs:2")
-        .says("src/lib.rs:5");
+        .says("the limit is 2s");
+    if cfg!(target_os = "linux") {
+        ran.says("src/lib.rs:2").says("src/lib.rs:5");
+    } else {
+        ran.says("stacks can be read on Linux only");
+    }
 }
 
 #[test]
@@ -75,6 +78,8 @@ fn a_budget_of_steps_is_exact_under_both_commands() {
         .exits(100);
 }
 
+// Only Linux lets us adopt a child that has left its process group.
+#[cfg(target_os = "linux")]
 #[test]
 fn a_leaked_child_neither_holds_the_run_nor_outlives_it() {
     let project = Project::new(
@@ -86,10 +91,11 @@ fn a_leaked_child_neither_holds_the_run_nor_outlives_it() {
     );
     for unit in ["test", "binary"] {
         project.cov(&format!("--isolate {unit}")).exits(0);
-        assert!(!is_running(&project.read("child")));
+        assert!(!crate::support::is_running(&project.read("child")));
     }
 }
 
+#[cfg(target_os = "linux")]
 #[test]
 fn a_daemon_that_has_ended_is_gone_while_its_test_still_runs() {
     let project = Project::new(

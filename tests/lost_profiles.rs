@@ -3,15 +3,14 @@
 use crate::support::{Project, installed};
 
 /// This runner loses the profile, as one that runs the tests in a container would.
-const LOSING: &str = "env LLVM_PROFILE_FILE=target/elsewhere/%p";
+const LOSING: &str = "LLVM_PROFILE_FILE=target/elsewhere/%p ARGS";
 
 fn project_with_runner(runner: &str) -> Project {
     let project = Project::new(
         "/// ```\n/// demo::f();\n/// ```\npub fn f() {} // runs 1\n#[test] fn t() { f() }",
     );
     project.write("src/main.rs", "fn main() { demo::f() }");
-    let config = format!("[target.'cfg(all())']\nrunner = '{runner}'");
-    project.write(".cargo/config.toml", config);
+    project.set_runner(runner);
     project
 }
 
@@ -50,13 +49,15 @@ fn a_command_that_builds_and_leaves_no_profile_is_warned_of() {
 
 #[test]
 fn a_runner_that_clears_the_environment_loses_nothing() {
-    let project = project_with_runner("env -i");
+    let project = project_with_runner("- ARGS");
     let ran = project.cov("run --lcov").exits(0).omits("no profile");
     project.assert_stated_counts(&ran);
     let ran = project.cov("--lib --lcov").exits(0).omits("no profile");
     project.assert_stated_counts(&ran);
 }
 
+// Windows does not let a program remove its own profile.
+#[cfg(unix)]
 #[test]
 fn a_childs_profile_does_not_stand_for_that_of_its_test() {
     let project = Project::new("pub fn f() {}");

@@ -2,15 +2,16 @@
 //!
 //! Each test checks one behaviour in a project of its own. Where several tests only read the result of one expensive
 //! run, a `LazyLock` holds that run, and the first test to ask for it does the work.
+//!
+//! A test that needs what a system lacks is compiled only for the others: guards, effects, stacks and block counters
+//! need Linux, and signals, `fork`, links and shells need Unix. One system is enough for the browser.
 
-#![cfg(target_os = "linux")]
-
-mod native_code;
 mod support;
 
 mod affected;
 mod audit;
 mod baseline;
+#[cfg(target_os = "linux")]
 mod browser;
 mod building;
 mod cargo_settings;
@@ -20,21 +21,27 @@ mod deciding;
 // These run shell scripts.
 #[cfg(unix)]
 mod delivery;
+#[cfg(target_os = "linux")]
 mod effects;
 mod exclusions;
 mod explaining;
+#[cfg(unix)]
 mod forks;
 mod gates;
+#[cfg(target_os = "linux")]
 mod guards;
 mod harness;
 mod help;
 mod inline;
 mod layers;
 mod limits;
+#[cfg(unix)]
 mod links;
 mod lost_profiles;
 mod measure_keys;
 mod merging;
+#[cfg(unix)]
+mod native_code;
 mod next;
 mod nextest;
 mod nextest_archives;
@@ -52,10 +59,13 @@ mod set_up;
 mod shells;
 mod snapshots;
 mod stale_runs;
+#[cfg(unix)]
 mod stopping;
 mod survival;
+#[cfg(unix)]
 mod terminal;
 mod unmeasured;
 mod watching;
 mod wider_scope;
+#[cfg(target_os = "linux")]
 mod wrapped_bodies;

@@ -121,7 +121,8 @@ fn a_saved_run_of_a_later_version_is_refused() {
 #[test]
 fn a_huge_file_is_refused() {
     let project = Project::new("");
-    project.run("truncate -s 2G in.info").exits(0);
+    let file = std::fs::File::create(project.root.join("in.info")).unwrap();
+    file.set_len(2 << 30).unwrap();
     project
         .cov("report in.info")
         .exits(2)

@@ -115,6 +115,7 @@ fn the_note_on_doctests_needs_a_doctest() {
     project.cov("").exits(0).says("add --doctests");
 }
 
+#[cfg(target_os = "linux")]
 #[test]
 fn recorded_effects_are_counted() {
     Project::new("#[test] fn t() { std::fs::create_dir(\"out\").unwrap() }")

@@ -10,7 +10,7 @@ const REMOVED: &str = "src/snapshots/demo__removed.snap";
 fn project_with_an_unused_snapshot() -> Project {
     let project = Project::with_insta(
         "#[test] fn used() { insta::assert_snapshot!(1); }
-         #[cfg(windows)] #[test] fn elsewhere() { insta::assert_snapshot!(2); }",
+         #[cfg(target_os = \"redox\")] #[test] fn elsewhere() { insta::assert_snapshot!(2); }",
     );
     for (path, value) in [(USED, 1), (ELSEWHERE, 2), (REMOVED, 3)] {
         let text = format!("---\nsource: src/lib.rs\nexpression: \"{value}\"\n---\n{value}\n");

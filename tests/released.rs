@@ -2,8 +2,9 @@
 
 use std::fs;
 
-use crate::support::{Project, Ran, as_windows_saves, fixture};
+use crate::support::{Project, Ran, fixture};
 
+#[cfg(target_os = "linux")]
 const EFFECTS_NAME: &str = "checkout.orders__an_order_is_placed.effects";
 const DONE_ENTRY: &str = "target/snap/journal/000000000001.done";
 const OPEN_ENTRY: &str = "target/snap/journal/000000000001.open";
@@ -25,6 +26,7 @@ fn report_released_run(format: &str) -> Ran {
         .exits(0)
 }
 
+#[cfg(target_os = "linux")]
 fn checkout_with_effects(text: &str) -> Project {
     let project = Project::fixture("checkout").sharing_dependencies();
     project.write(&format!("tests/snapshots/{EFFECTS_NAME}"), text);
@@ -114,6 +116,7 @@ fn a_journal_of_version_1_can_be_finished() {
     assert_eq!(project.files(), accepted);
 }
 
+#[cfg(target_os = "linux")]
 #[test]
 fn an_effect_snapshot_of_version_1_matches_with_either_line_ending() {
     let stored = released_text(EFFECTS_NAME);
@@ -121,15 +124,16 @@ fn an_effect_snapshot_of_version_1_matches_with_either_line_ending() {
     project.snap("--effects --tests").exits(0);
     project.write(
         &format!("tests/snapshots/{EFFECTS_NAME}"),
-        as_windows_saves(&stored),
+        crate::support::as_windows_saves(&stored),
     );
     project.snap("--effects --tests").exits(0);
 }
 
+#[cfg(target_os = "linux")]
 #[test]
 fn an_effect_snapshot_of_a_later_version_is_refused() {
     let later = released_text(EFFECTS_NAME).replace("effects_version: 1", "effects_version: 2");
-    checkout_with_effects(&as_windows_saves(&later))
+    checkout_with_effects(&crate::support::as_windows_saves(&later))
         .snap("update --effects --tests")
         .exits(2)
         .says("format version 2");

@@ -3,6 +3,7 @@
 use crate::support::Project;
 
 /// A shell command that builds and runs the program with the variables of `show-env`, and then reports.
+#[cfg(unix)]
 const WITH_SHOW_ENV: &str =
     r#"sh -c 'eval "$(cargo cov show-env)" && cargo run -- a b >&2 && cargo cov report --lcov'"#;
 
@@ -52,7 +53,10 @@ fn each_run_of_a_program_is_counted_afresh() {
 )]
 fn any_command_that_builds_with_cargo_is_measured() {
     let project = program_below_a_measured_one();
-    let ran = project.cov("exec --lcov -- sh -c 'cargo run -- a && cargo run -- b'");
+    let shell = if cfg!(windows) { "cmd /c" } else { "sh -c" };
+    let ran = project.cov(&format!(
+        "exec --lcov -- {shell} 'cargo run -- a && cargo run -- b'"
+    ));
     project.assert_stated_counts(&ran.exits(0));
 }
 
@@ -67,6 +71,7 @@ fn a_command_that_fails_fails_the_run() {
         .exits(100);
 }
 
+#[cfg(unix)]
 #[test]
 #[cfg_attr(
     coverage,
@@ -78,6 +83,7 @@ fn a_shell_is_measured_from_the_moment_of_show_env() {
     project.assert_stated_counts(&project.run(WITH_SHOW_ENV).exits(0));
 }
 
+#[cfg(unix)]
 #[test]
 #[cfg_attr(
     coverage,

@@ -163,7 +163,7 @@ fn a_forced_update_that_is_killed_can_be_undone() {
     wait_until("insta has written", || project.has("out"));
     run.kill().unwrap();
     run.wait().unwrap();
-    project.run("rm out").exits(0);
+    project.remove("out");
     assert_ne!(project.files(), before);
 
     project
@@ -236,6 +236,7 @@ fn a_doctest_that_fails_after_its_mismatch_fails_the_run() {
     ran.says("failed when it was run again past its snapshot mismatches");
 }
 
+#[cfg(unix)]
 #[test]
 fn a_forced_update_through_a_linked_folder_can_be_undone() {
     let project = Project::with_insta("#[test] fn t() { insta::assert_snapshot!(1); }");

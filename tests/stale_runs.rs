@@ -20,7 +20,7 @@ fn edited_and_deleted_files_are_named_for_the_last_run_and_a_saved_one() {
     let project = measured();
     project.append("src/a.rs", "pub fn more() {}\n");
     project.append("tests/t.rs", "#[test] fn u() {}\n");
-    project.run("rm src/b.rs").exits(0);
+    project.remove("src/b.rs");
     let files = "src/a.rs (edited), src/b.rs (deleted), tests/t.rs (edited)";
     project.cov("report").exits(0).says(files);
     let saved = project.cov("report out/run.cov --markdown").exits(0);

@@ -3,7 +3,7 @@
 use std::os::unix::process::CommandExt;
 use std::process::{Child, Stdio};
 
-use crate::support::{Project, Ran, is_running, signal, wait_until};
+use crate::support::{Project, Ran, is_running, signal, signal_group, wait_until};
 
 /// A server that counts its signals, and after the first one stays until the file `may-end` exists.
 const SERVER: &str = r#"
@@ -53,10 +53,7 @@ impl Stopping {
         wait_until("the server runs", || !project.read("pid").is_empty());
         match to {
             To::Process => signal(name, cov.id()),
-            To::Group => {
-                let kill = format!("sh -c 'kill -{name} -{}'", cov.id());
-                project.run(&kill).exits(0);
-            }
+            To::Group => signal_group(name, cov.id()),
         }
         wait_until("the server has the signal", || project.has("stopping"));
         wait_until("the signal is passed on", || {

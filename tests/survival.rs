@@ -4,9 +4,7 @@ use std::fs;
 
 use proptest::prelude::*;
 
-use crate::support::{
-    MEASURED_SHOP, Project, Ran, is_running, pending_receipts, seeded, signal, wait_until,
-};
+use crate::support::{Project, Ran, pending_receipts, seeded};
 
 /// There are enough snapshots that a kill can land while they are being written.
 const SNAPSHOTS: usize = 300;
@@ -14,8 +12,11 @@ const OLD: &str = "---\nsource: a\n---\nold\n";
 const NEW: &str = "---\nsource: a\n---\nnew\n";
 
 /// Sends a signal to a run while one of its tests hangs, and checks what the run leaves behind.
+#[cfg(unix)]
 #[track_caller]
 fn check_signal(name: &str, flags: &str, exit_code: i32) {
+    use crate::support::{is_running, signal, wait_until};
+
     let project = Project::new(
         r#"pub fn f() {} // runs 1
         #[test] fn a() { f() }
@@ -123,11 +124,13 @@ fn check_killed_accepts(next_step: impl Fn(&Project, &Kill)) {
     result.unwrap();
 }
 
+#[cfg(unix)]
 #[test]
 fn an_interrupt_leaves_no_test_running_and_no_partial_report() {
     check_signal("INT", "--isolate binary", 130);
 }
 
+#[cfg(unix)]
 #[test]
 fn a_termination_leaves_no_isolated_test_running_and_no_partial_report() {
     check_signal("TERM", "--isolate test", 143);
@@ -173,8 +176,12 @@ fn a_closed_pipe_is_no_error_and_costs_no_other_output() {
     assert_eq!(project.read("out/lcov.info"), whole);
 }
 
+// Only Linux has `/dev/full`.
+#[cfg(target_os = "linux")]
 #[test]
 fn a_full_disk_is_an_error_and_costs_no_other_output() {
+    use crate::support::MEASURED_SHOP;
+
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("lcov.info");
     MEASURED_SHOP

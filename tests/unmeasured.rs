@@ -22,7 +22,7 @@ pub fn price(n: u8) -> u8 {
     let n = twice!(n);
     #[cfg(feature = "wire")]
     let n = halve!(n);
-    #[cfg(unix)]
+    #[cfg(not(miri))]
     let _ = n;
     match n {
         #[cfg(not(test))]
@@ -30,18 +30,18 @@ pub fn price(n: u8) -> u8 {
         _ => n,
     }
 }
-#[cfg(all(windows, feature = "wire"))]
+#[cfg(all(miri, feature = "wire"))]
 pub fn elsewhere() {}
-#[cfg(windows)] // cov:ignore-start
+#[cfg(miri)] // cov:ignore-start
 pub fn ignored() {} // cov:ignore-end
-#[cfg(windows)]
+#[cfg(miri)]
 pub const SEPARATOR: char = '\\';
 pub const TEMPLATE: &str = include_str!("template.rs");
 #[derive(Clone, Debug)]
 pub struct Till;
 pub trait Shop { fn open(&self); }
 pub const fn unused<T>(value: T) -> T { value }
-#[cfg(all(test, windows))]
+#[cfg(all(test, miri))]
 fn helper() {}
 #[test]
 fn prices() { price(1); }
@@ -86,7 +86,7 @@ fn the_list_has_each_kind_with_its_reason_and_nothing_else() {
         "src/lib.rs:4 was not measured: the macro `halve!` was never expanded; measure it with --features wire",
         "src/lib.rs:8 was not measured: `cfg(feature = \"wire\")` switched it off; measure it with --features wire",
         "src/lib.rs:13 was not measured: `cfg(not(test))` switched it off",
-        "src/lib.rs:18 was not measured: `cfg(all(windows, feature = \"wire\"))` switched it off",
+        "src/lib.rs:18 was not measured: `cfg(all(miri, feature = \"wire\"))` switched it off",
         "src/old.rs:3 was not measured: the file was never compiled, and no `mod` leads to it",
         "src/wire.rs:1-2 was not measured: the file was never compiled, because its `mod` needs \
          `cfg(feature = \"wire\")`; measure it with --features wire",
@@ -106,7 +106,7 @@ fn a_plain_report_has_only_the_totals() {
 fn explain_gives_the_reason_for_a_file_and_for_a_line() {
     report("--explain src/wire.rs --explain src/lib.rs:18")
         .says("src/wire.rs does not count: the file was never compiled, because its `mod` needs")
-        .says("src/lib.rs:18 does not count: `cfg(all(windows");
+        .says("src/lib.rs:18 does not count: `cfg(all(miri");
 }
 
 #[test]
@@ -121,7 +121,7 @@ fn a_change_gets_a_warning_and_a_row_in_the_markdown() {
 #[test]
 fn a_change_gets_an_annotation_on_github() {
     MEASURED
-        .run("env GITHUB_ACTIONS=true cargo cov report --diff main")
+        .run("GITHUB_ACTIONS=true cargo cov report --diff main")
         .says("::warning file=src/wire.rs,line=2,endLine=2,title=Not measured::");
 }
 

@@ -4,7 +4,7 @@ use std::fs::File;
 use std::process::Child;
 use std::thread;
 
-use crate::support::{Project, receipts, signal, wait_until};
+use crate::support::{Project, receipts, wait_until};
 
 /// The file that gets the output of the command. Git ignores it, so writing to it is no save.
 const LOG: &str = "out/log";
@@ -51,11 +51,15 @@ impl<'a> Watch<'a> {
 impl Drop for Watch<'_> {
     #[expect(clippy::print_stderr, reason = "the log explains why the test failed")]
     fn drop(&mut self) {
-        signal("INT", self.child.id());
+        #[cfg(unix)]
+        crate::support::signal("INT", self.child.id());
+        // Ctrl-C would reach every process of the console.
+        #[cfg(windows)]
+        self.child.kill().unwrap();
         let status = self.child.wait().unwrap();
         if thread::panicking() {
             eprintln!("{}", self.project.read(LOG));
-        } else {
+        } else if cfg!(unix) {
             assert_eq!(status.code(), Some(130));
         }
     }

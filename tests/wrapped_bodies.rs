@@ -114,7 +114,6 @@ static MEASURED: LazyLock<(Project, Ran)> = LazyLock::new(|| {
 });
 
 #[test]
-#[cfg(target_os = "linux")]
 fn wrapped_bodies_are_counted_exactly_wherever_they_run() {
     MEASURED.0.assert_stated_counts(&MEASURED.1);
     assert!(!MEASURED.1.stderr.contains("warning"));
@@ -127,14 +126,12 @@ fn a_raw_report_has_only_what_llvm_cov_sees() {
 }
 
 #[test]
-#[cfg(target_os = "linux")]
 fn who_names_the_test_that_ran_a_wrapped_line() {
     let who = MEASURED.0.cov(&format!("who src/lib.rs:{POSTAGE_LINE}"));
     who.exits(0).says("light").omits("shows");
 }
 
 #[test]
-#[cfg(target_os = "linux")]
 fn wrapped_lines_are_carried_over_for_tests_that_need_not_run() {
     let project = project();
     project.write(

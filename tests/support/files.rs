@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::{MAIN_SEPARATOR, Path, PathBuf};
 
 use walkdir::WalkDir;
 
@@ -26,7 +26,10 @@ pub(super) fn files_below(top: &Path) -> Files {
         let entry = entry.unwrap();
         if entry.file_type().is_file() {
             let relative = entry.path().strip_prefix(top).unwrap().to_str().unwrap();
-            files.insert(relative.to_owned(), fs::read(entry.path()).unwrap());
+            files.insert(
+                relative.replace(MAIN_SEPARATOR, "/"),
+                fs::read(entry.path()).unwrap(),
+            );
         }
     }
     files

@@ -6,12 +6,17 @@ mod processes;
 mod project;
 mod ran;
 mod random;
+#[cfg(unix)]
+mod signals;
+mod wrappers;
 
 pub(crate) use examples::{
     MEASURED_SHOP, MIXED_RESULTS, changed_receipts, pending_receipts, receipts,
 };
 pub(crate) use files::{as_windows_saves, fixture};
-pub(crate) use processes::{installed, is_running, signal, wait_until};
+pub(crate) use processes::{installed, wait_until};
 pub(crate) use project::Project;
 pub(crate) use ran::Ran;
 pub(crate) use random::seeded;
+#[cfg(unix)]
+pub(crate) use signals::{is_running, signal, signal_group};

@@ -1,8 +1,8 @@
-//! Finds programs, signals processes and waits for them.
+//! Finds programs, and waits for what they do.
 
-use std::process::Command;
+use std::env::consts::EXE_SUFFIX;
 use std::time::{Duration, Instant};
-use std::{env, fs, thread};
+use std::{env, thread};
 
 /// The deadline only keeps a fault from hanging the run, so it is generous.
 const DEADLINE: Duration = Duration::from_secs(120);
@@ -28,7 +28,8 @@ pub(crate) fn wait_until(what: &str, mut holds: impl FnMut() -> bool) {
 pub(crate) fn installed(programs: &[&'static str]) -> Option<&'static str> {
     let path = env::var_os("PATH").unwrap_or_default();
     for &program in programs {
-        if env::split_paths(&path).any(|folder| folder.join(program).is_file()) {
+        let name = format!("{program}{EXE_SUFFIX}");
+        if env::split_paths(&path).any(|folder| folder.join(&name).is_file()) {
             return Some(program);
         }
     }
@@ -36,18 +37,4 @@ pub(crate) fn installed(programs: &[&'static str]) -> Option<&'static str> {
     assert!(env::var_os("CI").is_none(), "{wanted} is not installed");
     eprintln!("skipped: {wanted} is not installed");
     None
-}
-
-/// Sends a signal, such as `INT`, to a process.
-pub(crate) fn signal(name: &str, pid: u32) {
-    let status = Command::new("sh")
-        .args(["-c", &format!("kill -{name} {pid}")])
-        .status()
-        .unwrap();
-    assert!(status.success());
-}
-
-/// Tells whether a process is alive. A zombie is not: it has ended, and only waits for its parent to notice.
-pub(crate) fn is_running(pid: &str) -> bool {
-    fs::read_to_string(format!("/proc/{pid}/stat")).is_ok_and(|stat| !stat.contains(") Z "))
 }

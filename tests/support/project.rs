@@ -115,7 +115,14 @@ impl Project {
         fs::write(path, bytes).unwrap();
     }
 
-    /// Writes an executable file.
+    /// Removes a file.
+    #[track_caller]
+    pub(crate) fn remove(&self, path: &str) {
+        fs::remove_file(self.root.join(path)).unwrap();
+    }
+
+    /// Writes a shell script. Where `write_wrapper` is enough, the test can run on Windows too.
+    #[cfg(target_os = "linux")]
     pub(crate) fn write_script(&self, path: &str, text: &str) {
         // A child process makes the copy that runs. If this process had it open for writing, the child of another
         // test could inherit it, and Linux would refuse to run it as "text file busy".
@@ -158,25 +165,34 @@ impl Project {
             .exits(0);
     }
 
-    /// Prepares a command, which is split into words as a shell would. Our two programs come first on its `PATH`.
+    /// Prepares a command, which is split into words as a shell would, and may start with `NAME=VALUE`s.
+    ///
+    /// Our two programs come first on its `PATH`.
     pub(crate) fn command(&self, line: &str) -> Command {
-        let words = shlex::split(line).unwrap();
+        let mut words = shlex::split(line).unwrap();
+        let program = words.iter().position(|word| !word.contains('=')).unwrap();
+        let variables: Vec<String> = words.drain(..program).collect();
         let mut command = Command::new(&words[0]);
         for (name, _) in env::vars_os() {
             if is_hidden(&name) {
                 command.env_remove(name);
             }
         }
-        let inherited_path = env::var("PATH").unwrap();
-        let path = format!("{}:{inherited_path}", programs_folder().display());
+        let mut path = vec![programs_folder()];
+        path.extend(env::split_paths(&env::var_os("PATH").unwrap()));
         command
             .args(&words[1..])
             .current_dir(&self.root)
             .stdin(Stdio::null())
-            .env("PATH", path)
-            .env("TMPDIR", self.tmpdir.path())
+            .env("PATH", env::join_paths(path).unwrap())
+            .env(
+                if cfg!(windows) { "TMP" } else { "TMPDIR" },
+                self.tmpdir.path(),
+            )
+            .env("GIT_CONFIG_NOSYSTEM", "1")
             .env("GIT_CONFIG_GLOBAL", "/dev/null")
-            .envs(self.env.clone());
+            .envs(self.env.clone())
+            .envs(variables.iter().filter_map(|word| word.split_once('=')));
         command
     }
 
@@ -244,6 +260,11 @@ fn next_folder_name() -> String {
     let number = PROJECTS_SO_FAR.get() + 1;
     PROJECTS_SO_FAR.set(number);
     let test = thread::current().name().unwrap().replace("::", "-");
+    if cfg!(windows) {
+        // The linker takes no path of more than 260 characters.
+        let digest = BuildHasherDefault::<DefaultHasher>::new().hash_one(&test) as u32;
+        return format!("{test:.16}-{digest:x}-{number}");
+    }
     format!("{test}-{number}")
 }
 
@@ -258,7 +279,10 @@ fn programs_folder() -> PathBuf {
     let executable = env::current_exe().unwrap();
     let folder = executable.parent().unwrap().parent().unwrap();
     assert!(
-        folder.join("cargo-cov").exists(),
+        folder
+            .join("cargo-cov")
+            .with_extension(env::consts::EXE_EXTENSION)
+            .exists(),
         "run `cargo test --workspace`, which builds the programs"
     );
     folder.to_owned()
