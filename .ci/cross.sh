@@ -1,6 +1,7 @@
 # What the scripts in .ci/systems share. It needs apt and micromamba, and keeps its files in target/systems.
 # shellcheck shell=bash
 set -euo pipefail
+shopt -s inherit_errexit
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
 root=$PWD
@@ -11,8 +12,8 @@ mkdir -p "$work"
 # The latest Rust of which conda-forge has every standard library below.
 RUST_VERSION=1.94.0
 HOST=x86_64-unknown-linux-gnu
-PUBLISHED_CRATE=semver
-PUBLISHED_VERSION=1.0.27
+PUBLISHED_CRATE=strsim
+PUBLISHED_VERSION=0.11.1
 
 apt_install() {
     if ! dpkg --status "$@" >/dev/null 2>&1; then
@@ -35,25 +36,13 @@ use_our_programs() {
 use_cross_rust() {
     if [ ! -x "$rust/bin/rustc" ]; then
         local packages=("rust=$RUST_VERSION" "rust-src=$RUST_VERSION") target
-        for target in $HOST aarch64-unknown-linux-gnu aarch64-apple-darwin x86_64-pc-windows-msvc wasm32-unknown-unknown; do
+        for target in $HOST aarch64-unknown-linux-gnu {aarch64,x86_64}-apple-darwin \
+            x86_64-pc-windows-msvc wasm32-unknown-unknown; do
             packages+=("rust-std-$target=$RUST_VERSION")
         done
         micromamba create --yes --quiet --no-deps --prefix "$rust" --channel conda-forge "${packages[@]}"
     fi
     export PATH="$rust/bin:$PATH"
-}
-
-# Prints the path of LLVM's profiler runtime for one of Debian's architectures.
-profiler_runtime() {
-    local folder=$work/profiler-$1
-    if [ ! -d "$folder/usr" ]; then
-        # Apt gets lists of its own, so the machine gains no architecture.
-        mkdir -p "$folder/lists/partial"
-        local apt=(apt-get -qq -o "APT::Architecture=$1" -o "APT::Architectures=$1"
-            -o "Dir::State::Lists=$folder/lists" -o "Dir::Cache=$folder" -o Dir::State::status=/dev/null)
-        (cd "$folder" && "${apt[@]}" update && "${apt[@]}" download libclang-rt-22-dev && dpkg --extract ./*.deb .) >&2
-    fi
-    find "$folder/usr" -name "libclang_rt.profile-$2.a"
 }
 
 # Compiles the standard library of a target for which no package has one: `build_std TARGET PROFILER_RUNTIME`.
@@ -84,8 +73,8 @@ copy_of() {
     mkdir -p "$copy"
     tar --create --directory "$origin" --exclude ./target . | tar --extract --directory "$copy"
     if [ "$1" = $PUBLISHED_CRATE ]; then
-        # Only its benchmark has dependencies.
-        sed -i '/^\[dev-dependencies/,/^$/d' "$copy/Cargo.toml"
+        # Cargo warns of a crate that names no edition.
+        sed -i 's/^\[package\]$/&\nedition = "2015"/' "$copy/Cargo.toml"
         echo '[workspace]' >>"$copy/Cargo.toml"
     fi
     git init --quiet "$copy"
@@ -94,12 +83,21 @@ copy_of() {
 
 download_published_crate() {
     local user=$work/published
-    if [ ! -d "$user/vendor" ]; then
+    if [ ! -d "$user/vendor/$PUBLISHED_CRATE" ]; then
         mkdir -p "$user/src"
         touch "$user/src/lib.rs"
         printf '[package]\nname = "user"\nedition = "2021"\n[workspace]\n[dependencies]\n%s = "=%s"\n' \
             $PUBLISHED_CRATE $PUBLISHED_VERSION >"$user/Cargo.toml"
         (cd "$user" && cargo vendor --quiet >/dev/null)
+    fi
+}
+
+# Runs a command, and shows its output only if it fails or warns.
+quietly() {
+    local output
+    if ! output=$("$@" 2>&1) || grep --quiet --ignore-case -E '^warning|LLVM Profile' <<<"$output"; then
+        printf '%s\n%s\n' "$*" "$output" >&2
+        return 1
     fi
 }
 
@@ -116,14 +114,30 @@ compare() (
     copy=$(copy_of "$2")
     shift 2
     cd "$copy"
-    cargo cov --quiet --lcov=host.info "$@" >/dev/null
-    cargo cov --quiet --lcov=target.info --target "$target" "$@" >/dev/null
+    quietly cargo cov --lcov=host.info "$@"
+    quietly cargo cov --lcov=target.info --target "$target" "$@"
     same_counts host.info target.info
+)
+
+# A test that never ends is stopped by each limit, and keeps what it had counted.
+stops_at_limits() (
+    cd "$(copy_of shop)"
+    echo 'pub fn spin() { loop { std::hint::black_box(()) } } #[test] fn endless() { spin() }' >>src/lib.rs
+    for limit in --max-steps=5000 --timeout=5s; do
+        local status=0
+        cargo cov --target "$1" --lib endless $limit --lcov=target.info >log 2>&1 || status=$?
+        if [ $status != 100 ] || ! grep --quiet '^FNDA:1,shop::spin$' target.info; then
+            cat log >&2
+            return 1
+        fi
+        echo "$limit stops a test, and its counts are kept"
+    done
 )
 
 # The runs that every cross target must pass.
 compare_all() {
     compare "$1" shop --doctests
     compare "$1" shop --per-test
-    compare "$1" $PUBLISHED_CRATE
+    compare "$1" $PUBLISHED_CRATE --tests
+    stops_at_limits "$1"
 }
