@@ -286,3 +286,19 @@ fn the_temporary_folder_is_private_and_holds_none_of_the_users_variables() {
     project.cov("").exits(0);
     assert_eq!(project.read("seen"), "700\n");
 }
+
+#[test]
+fn a_target_with_no_profiler_runtime_is_refused_before_the_build() {
+    let project = Project::new(LIBRARY);
+    project.write(
+        "bare/lib/rustlib/wasm32-unknown-unknown/lib/libcore-0.rlib",
+        "",
+    );
+    project.write_wrapper("tools/rustc", "rustc ARGS --sysroot=bare");
+    project.write(".cargo/config.toml", "build.rustc = 'tools/rustc'");
+    project
+        .cov("--target wasm32-unknown-unknown")
+        .exits(2)
+        .says("wasm32-unknown-unknown cannot be measured")
+        .omits("Compiling");
+}
