@@ -101,7 +101,7 @@ fn the_comment_has_the_verdict_and_links_to_the_lost_code() {
     let link = format!("shop/till/blob/{}/src/signs.rs#L5)", head.trim());
     let ran = MEASURED
         .run(
-            "env GITHUB_REPOSITORY=shop/till cargo cov report --baseline out/main.cov \
+            "GITHUB_REPOSITORY=shop/till cargo cov report --baseline out/main.cov \
              --fail-lost-lines 0 --markdown",
         )
         .exits(1)
