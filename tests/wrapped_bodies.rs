@@ -188,3 +188,49 @@ fn wrapped_bodies_are_counted_from_an_archive_in_another_checkout() {
         .exits(0);
     assert_eq!(ran.count("src/lib.rs", POSTAGE_LINE), Some(256));
 }
+
+/// A project whose attribute moves the body of a plain function into a closure.
+fn project_with_closure() -> Project {
+    let project = project();
+    let into_closure = MACRO
+        .replace(r#""async move""#, r#""move ||""#)
+        .replace(
+            r#"inner.extend(".await""#,
+            r#"let mut inner = TokenStream::from(TokenTree::from(Group::new(Delimiter::Parenthesis, inner)));
+            inner.extend("()""#,
+        )
+        .replace(
+            "tokens.push(Group::new(Delimiter::Brace, inner).into());",
+            "let mut outer = Group::new(Delimiter::Brace, inner);
+            outer.set_span(body.span());
+            tokens.push(outer.into());",
+        );
+    project.write("wrap/src/lib.rs", into_closure);
+    project.write(
+        "src/lib.rs",
+        "#[wrap::wrap]
+pub fn half(number: u32) -> u32 {
+    if number > 500 { // runs 1
+        return number / 10; // runs 0
+    }
+    number / 2 // runs 1
+}
+#[test] fn halves() { half(4); }",
+    );
+    project
+}
+
+#[test]
+fn a_plain_function_that_an_unknown_macro_wraps_is_named() {
+    project_with_closure()
+        .cov("--lib")
+        .says("a macro wraps the body: half (src/lib.rs:3)")
+        .says("COVSNAP_BLOCKS=macros");
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_plain_function_that_an_unknown_macro_wraps_is_measured_on_request() {
+    let project = project_with_closure().env("COVSNAP_BLOCKS", "macros");
+    project.assert_stated_counts(&project.cov("--lib --lcov").exits(0));
+}

@@ -128,7 +128,14 @@ fn wants_counters(call: &RustcCall, plan: &Plan, folder: &Path) -> bool {
     if !can_count(call, plan) {
         return false;
     }
-    match call.crate_root().map_or(Finding::Nothing, search_crate) {
+    let which = match plan.blocks {
+        BlockCounting::UnderMacros => WhichFunctions::UnderMacro,
+        _ => WhichFunctions::Wrapped,
+    };
+    match call
+        .crate_root()
+        .map_or(Finding::Nothing, |root| search_crate(root, which))
+    {
         Finding::OwnCallbacks => false,
         // Only integration tests and benches have this variable, and their own code never counts.
         Finding::WrappedBody if std::env::var_os("CARGO_TARGET_TMPDIR").is_none() => true,
@@ -145,7 +152,7 @@ fn uses_marked_library(call: &RustcCall, folder: &Path) -> bool {
 }
 
 /// Reads the modules of a crate, other than its test code.
-fn search_crate(root: &Path) -> Finding {
+fn search_crate(root: &Path, which: WhichFunctions) -> Finding {
     let mut finding = Finding::Nothing;
     let mut seen = HashSet::new();
     let mut waiting = vec![(files::resolve_dots(root), true)];
@@ -160,8 +167,7 @@ fn search_crate(root: &Path) -> Finding {
         if text.contains(CALLBACK_PREFIX) && names_callback(&source) {
             return Finding::OwnCallbacks;
         }
-        if may_have_wrapped_functions(&text)
-            && !wrapped_functions(&source, WhichFunctions::Wrapped).is_empty()
+        if may_have_wrapped_functions(&text, which) && !wrapped_functions(&source, which).is_empty()
         {
             finding = Finding::WrappedBody;
         }
@@ -195,7 +201,10 @@ mod tests {
         for (path, text) in sources {
             files::write_file(&folder.path().join(path), text.as_bytes()).unwrap();
         }
-        assert_eq!(search_crate(&folder.path().join("lib.rs")), expected);
+        assert_eq!(
+            search_crate(&folder.path().join("lib.rs"), WhichFunctions::Wrapped),
+            expected
+        );
     }
 
     #[test]

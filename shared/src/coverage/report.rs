@@ -220,7 +220,8 @@ fn warn_of_uncounted(files: &[FileReport<'_>], host: &dyn Host) {
     }
     host.warn(&format!(
         "not measured, because a macro wraps the body: {names}\n  help: such a body needs a build \
-         with opt-level 0 and no sanitizer, for Linux on x86-64 or AArch64, and no COVSNAP_BLOCKS=0"
+         with opt-level 0 and no sanitizer, for Linux on x86-64 or AArch64, and no COVSNAP_BLOCKS=0; \
+         a function that is not async may need COVSNAP_BLOCKS=macros"
     ));
 }
 

@@ -35,7 +35,7 @@ pub(super) fn find(
     let by_path: HashMap<&Path, &[Body]> = files.map(|it| (&*it.path, &*it.bodies)).collect();
     let mut found: Vec<_> = Vec::from_iter(sources.product_files())
         .into_par_iter()
-        .filter(|(_, text)| which == WhichFunctions::All || may_have_wrapped_functions(text))
+        .filter(|(_, text)| may_have_wrapped_functions(text, which))
         .map(|(path, text)| {
             let with_regions = by_path.get(path).copied().unwrap_or_default();
             let functions = wrapped_functions(&Source::parse(text), which).into_iter();
@@ -62,7 +62,7 @@ fn blind_body(
     let own = bodies.get(starting_before(function.span.start)..first_nested)?;
     let nested = bodies.get(first_nested..starting_before(function.inside.end))?;
 
-    if which == WhichFunctions::Wrapped {
+    if which != WhichFunctions::All {
         for region in own.iter().flat_map(|body| &body.regions) {
             if region.start < function.inside.end && function.inside.start < region.end {
                 return None;

@@ -58,7 +58,9 @@ struct BinaryLinks {
 pub(super) fn add(bodies: &mut Bodies, sources: &Sources<'_>, catalog: &Catalog) -> Result<()> {
     let which = match BlockCounting::from_env() {
         BlockCounting::Everywhere => WhichFunctions::All,
-        BlockCounting::Off | BlockCounting::WhereNeeded => WhichFunctions::Wrapped,
+        BlockCounting::Off | BlockCounting::WhereNeeded | BlockCounting::UnderMacros => {
+            WhichFunctions::UnderMacro
+        }
     };
     let files = blind_bodies::find(sources, bodies, which);
     if files.is_empty() {

@@ -24,8 +24,10 @@ const DEPTH_LIMIT: usize = 16;
 /// Which functions of a file are wanted.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum WhichFunctions {
-    /// Those that a macro may wrap.
+    /// Those of a kind that macros are known to wrap.
     Wrapped,
+    /// Those, and plain functions under any macro's attribute, which few macros wrap.
+    UnderMacro,
     /// All of them, to check block counters against regions.
     All,
 }
@@ -44,7 +46,7 @@ pub(crate) struct WrappedFunction {
     /// Each `.await`, in order.
     pub(crate) awaits: Vec<Span>,
     pub(crate) jumps: Vec<Jump>,
-    /// Whether a `cfg` or a macro in this file may keep it from being compiled.
+    /// Whether a `cfg` or a macro may keep it from being compiled.
     pub(crate) is_conditional: bool,
 }
 
@@ -57,9 +59,21 @@ impl WrappedFunction {
 }
 
 /// A test that needs no parsing, and that rules out most files.
-pub(crate) fn may_have_wrapped_functions(text: &str) -> bool {
+pub(crate) fn may_have_wrapped_functions(text: &str, which: WhichFunctions) -> bool {
     let has = |word: &str| memmem::find(text.as_bytes(), word.as_bytes()).is_some();
-    has("async") || has("instrument")
+    match which {
+        WhichFunctions::Wrapped => has("async") || has("instrument"),
+        WhichFunctions::UnderMacro => has("async") || may_have_macro_attribute(text),
+        WhichFunctions::All => true,
+    }
+}
+
+fn may_have_macro_attribute(text: &str) -> bool {
+    memmem::find_iter(text.as_bytes(), "#[").any(|start| {
+        let mut words = text[start + 2..].split(|c: char| !c.is_alphanumeric() && c != '_');
+        let name = words.next().unwrap_or_default();
+        !HARMLESS_ATTRIBUTES.contains(&name) && !matches!(name, "derive" | "test")
+    })
 }
 
 /// Lists the wanted functions that have code in their bodies, in order.
@@ -69,7 +83,13 @@ pub(crate) fn wrapped_functions(
 ) -> Vec<WrappedFunction> {
     let functions = Functions::of(source);
     let mut wanted = functions.all.clone();
-    wanted.retain(|function| which == WhichFunctions::All || may_be_wrapped(source, function));
+    wanted.retain(|function| match which {
+        WhichFunctions::Wrapped => may_be_wrapped(source, function),
+        WhichFunctions::UnderMacro => {
+            may_be_wrapped(source, function) || has_macro_attribute(source, function)
+        }
+        WhichFunctions::All => true,
+    });
     if wanted.is_empty() {
         return Vec::new();
     }
@@ -92,18 +112,25 @@ fn may_be_wrapped(source: &Source<'_>, function: &Function<'_>) -> bool {
     if !qualifiers.any(|token| source.at(token) == "async") {
         return has_attribute(source, header, records_result);
     }
-    let holder = source.parent(function.keyword);
     let mut groups = source.groups_around(function.keyword);
-    has_attribute(source, header, is_macro)
-        || holder.is_some_and(|open| has_attribute(source, source.header_start(open), is_macro))
+    has_macro_attribute(source, function)
         || groups.any(|open| source.macro_call_opened_by(open).is_some())
+}
+
+/// Whether a function, or the `impl` or trait that holds it, has a macro's attribute.
+fn has_macro_attribute(source: &Source<'_>, function: &Function<'_>) -> bool {
+    let has_macro = |token| has_attribute(source, source.header_start(token), is_macro);
+    has_macro(function.keyword) || source.parent(function.keyword).is_some_and(has_macro)
 }
 
 fn is_conditional(source: &Source<'_>, function: &Function<'_>) -> bool {
     let is_cfg: AttributeTest = |source, start| source.at(start) == "cfg";
     let has_cfg = |token| has_attribute(source, source.header_start(token), is_cfg);
     let mut groups = source.groups_around(function.keyword);
+    let macro_may_drop_it =
+        has_macro_attribute(source, function) && !may_be_wrapped(source, function);
     has_cfg(function.keyword)
+        || macro_may_drop_it
         || source.is_in_macro(function.keyword)
         || groups.any(|open| has_cfg(open) || source.has_operator(open + 1, "#!"))
 }
@@ -220,7 +247,7 @@ mod tests {
     fn check(text: &str, expected: &[&str]) {
         let names: Vec<_> = find(text).into_iter().map(|found| found.name).collect();
         assert_eq!(names, expected);
-        assert!(expected.is_empty() || may_have_wrapped_functions(text));
+        assert!(expected.is_empty() || may_have_wrapped_functions(text, WhichFunctions::Wrapped));
     }
 
     #[test]
@@ -252,6 +279,14 @@ mod tests {
     fn a_plain_function_is_wrapped_only_to_record_its_result() {
         check("#[tracing::instrument(skip(a), err)] fn f() { 1 }", &["f"]);
         check("#[instrument(skip(err))] fn f() { 1 }", &[]);
+    }
+
+    #[test]
+    fn a_plain_function_under_any_macro_can_be_asked_for() {
+        let text = "#[a] fn f() { 1 } #[inline] fn g() { 1 } #[b] impl T { fn h() { 1 } }";
+        let found = wrapped_functions(&Source::parse(text), WhichFunctions::UnderMacro);
+        assert_eq!(Vec::from_iter(found.iter().map(|it| &it.name)), ["f", "h"]);
+        assert!(may_have_wrapped_functions(text, WhichFunctions::UnderMacro));
     }
 
     #[test]

@@ -12,12 +12,15 @@ pub(crate) enum BlockCounting {
     WhereNeeded,
     /// Every function, in place of its regions. This is only for checking the method.
     Everywhere,
+    /// The same as `WhereNeeded`, also in crates that only have plain functions under a macro.
+    UnderMacros,
 }
 
 impl BlockCounting {
     pub(crate) fn from_env() -> Self {
         match std::env::var(VARIABLE).as_deref() {
             Ok("0") => Self::Off,
+            Ok("macros") => Self::UnderMacros,
             Ok("everywhere") => Self::Everywhere,
             _ => Self::WhereNeeded,
         }
