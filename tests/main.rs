@@ -54,6 +54,7 @@ mod pruning;
 mod random_edits;
 mod released;
 mod reporters;
+mod reviewing;
 mod runners;
 mod set_up;
 mod shells;

@@ -7,6 +7,7 @@ use anyhow::{Result, bail};
 use covsnap::snapshot::{Config, Pattern, Pending, RunOptions, Snapshot, Snapshots};
 use covsnap::{Host, Workspace};
 use covsnap_cli::{Console, PackageArgs, TestArgs};
+use rayon::prelude::*;
 
 /// The flags that say where to look for snapshots.
 #[derive(clap::Args, Clone)]
@@ -53,6 +54,9 @@ pub(crate) struct SelectArgs {
     /// cargo-insta's way to give a pattern
     #[arg(long, value_name = "PATTERN")]
     pub(crate) snapshot: Vec<String>,
+    /// Only the snapshots with this `group` in `list --json`, which have the same change; repeatable
+    #[arg(long, value_name = "ID")]
+    group: Vec<String>,
     #[command(flatten)]
     pub(crate) search: SearchArgs,
     #[command(flatten)]
@@ -95,7 +99,25 @@ impl SelectArgs {
             pending.snapshots.retain(is_selected);
             pending.unreadable.clear();
         }
+        if !self.group.is_empty() {
+            self.keep_groups(&mut pending)?;
+        }
         Ok(pending)
+    }
+
+    fn keep_groups(&self, pending: &mut Pending) -> Result<()> {
+        let groups: Vec<_> = pending.snapshots.par_iter().map(Snapshot::group).collect();
+        if let Some(unknown) = self.group.iter().find(|id| !groups.contains(id)) {
+            bail!(
+                "no pending snapshot is in the group `{unknown}`\n  help: `cargo snap list --json` gives the group of each"
+            );
+        }
+        let mut is_selected = groups.iter().map(|group| self.group.contains(group));
+        pending
+            .snapshots
+            .retain(|_| is_selected.next() == Some(true));
+        pending.unreadable.clear();
+        Ok(())
     }
 }
 

@@ -75,6 +75,7 @@ fn json_line(snapshot: &Snapshot) -> String {
         "name": snapshot.name,
         "source": assertion_path.map(|path| path.to_string_lossy()),
         "binary": matches!(snapshot.new, Content::Binary { .. }),
+        "group": snapshot.group(),
         "obstacle": snapshot.obstacle,
     });
     escape_terminal_controls(&object.to_string()) + "\n"

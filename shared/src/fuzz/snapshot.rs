@@ -3,7 +3,7 @@
 use std::time::SystemTime;
 
 use super::input::{resealed, two_texts};
-use crate::snapshot::diff::{Change, rows};
+use crate::snapshot::diff::{Change, Comparison, rows};
 use crate::snapshot::{Fate, InlineFile, JournalEntry, Records, SnapFile};
 use crate::system::Stored;
 
@@ -49,6 +49,8 @@ pub(super) fn journal(bytes: &[u8]) -> Option<()> {
 pub(super) fn diff(bytes: &[u8]) -> Option<()> {
     let (old, new) = two_texts(bytes)?;
     rows(old, new, CONTEXT_LINES);
-    Change::between(old, new).to_string();
+    let comparison = Comparison::between(old, new)?;
+    assert_eq!(comparison.apply(|_| true), new);
+    Change::of(&comparison).to_string();
     Some(())
 }

@@ -1,197 +1,180 @@
-//! Finds what snapshots have in common when one edit changed them all.
+//! Finds what snapshots have in common when a few edits changed them all.
 
-use std::collections::BTreeSet;
+use std::borrow::Borrow;
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
-use std::time::{Duration, Instant};
 
-use similar::{Algorithm, DiffTag};
+use rayon::prelude::*;
 
-use super::lines::lines_of;
-use super::visible::{visible, visible_with_blanks};
-use super::words;
+use super::comparison::Comparison;
+use super::replacement::{Place, Replacement};
 use crate::snapshot::{Content, Snapshot};
-
-/// A larger snapshot is in no group, so that the review opens without waiting for it.
-const SIZE_LIMIT: usize = 256 << 10;
-
-/// After this time, what is not yet compared of a snapshot counts as wholly replaced.
-const TIME_LIMIT: Duration = Duration::from_millis(50);
-
-/// How many of its replacements a change shows.
-const SHOWN_REPLACEMENTS: usize = 3;
+use crate::system::Digest;
 
 /// Every replacement in a snapshot, each once, however often and wherever it happens.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Change {
     replacements: BTreeSet<Replacement>,
 }
 
-/// A text and what replaces it. One of the two is empty for an addition or a removal.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-struct Replacement {
-    old: String,
-    new: String,
-}
-
-impl Snapshot {
-    /// Returns what changed, so that snapshots with the same change can be reviewed together.
-    /// It is `None` for a snapshot that is new, binary or very large, or cannot be accepted.
-    pub fn change(&self) -> Option<Change> {
-        let (Some(Content::Text(old)), Content::Text(new)) = (&self.old, &self.new) else {
-            return None;
-        };
-        if self.obstacle.is_some() || old.len().max(new.len()) > SIZE_LIMIT {
-            return None;
-        }
-        let change = Change::between(old, new);
-        (!change.replacements.is_empty()).then_some(change)
-    }
-}
-
 impl Change {
-    pub(crate) fn between(old: &str, new: &str) -> Self {
-        let deadline = Instant::now() + TIME_LIMIT;
-        let old = lines_of(old);
-        let new = lines_of(new);
-        let mut change = Self {
-            replacements: BTreeSet::new(),
-        };
-        if old.len() == new.len() {
-            change.add_lines(&old, &new, deadline);
-            return change;
-        }
-        for op in
-            similar::capture_diff_slices_deadline(Algorithm::Myers, &old, &new, Some(deadline))
-        {
-            if op.tag() != DiffTag::Equal {
-                change.add_lines(&old[op.old_range()], &new[op.new_range()], deadline);
-            }
-        }
-        change
-    }
-
-    /// Adds the replacements between two runs of lines. Runs of one length are compared in pairs.
-    fn add_lines(&mut self, old: &[&str], new: &[&str], deadline: Instant) {
-        if old.len() != new.len() {
-            // The same field added at another depth is the same change.
-            self.add_words(&unindented(old), &unindented(new), deadline);
-            return;
-        }
-        for (old_line, new_line) in old.iter().zip(new) {
-            if old_line != new_line {
-                self.add_words(old_line, new_line, deadline);
-            }
+    /// Collects the distinct replacements of a comparison.
+    pub fn of(comparison: &Comparison) -> Self {
+        Self {
+            replacements: comparison.replacements().cloned().collect(),
         }
     }
 
-    fn add_words(&mut self, old: &str, new: &str, deadline: Instant) {
-        for bytes in words::replacements(old, new, deadline) {
-            self.replacements.insert(Replacement {
-                old: collapse_repeats(&old[bytes.old]).to_owned(),
-                new: collapse_repeats(&new[bytes.new]).to_owned(),
-            });
+    /// Lists the replacements, each once.
+    pub fn replacements(&self) -> impl ExactSizeIterator<Item = &Replacement> {
+        self.replacements.iter()
+    }
+
+    /// Returns a name that only this change has, and that is the same in every run.
+    pub fn id(&self) -> String {
+        let mut parts = Vec::new();
+        for Replacement { old, new, place } in &self.replacements {
+            let place = match place {
+                Place::Words => ["words", ""],
+                Place::Indentation => ["indentation", ""],
+                Place::Lines => ["lines", ""],
+                Place::LinesAfter(line) => ["lines after", line],
+            };
+            parts.extend([old.as_str(), new.as_str()]);
+            parts.extend(place);
         }
+        id_of(&parts)
     }
 }
 
-/// Joins lines without their indentation.
-fn unindented(lines: &[&str]) -> String {
+fn id_of(parts: &[&str]) -> String {
     let mut text = String::new();
-    for line in lines {
-        text += line.trim_start();
-        text.push('\n');
+    for part in parts {
+        text += &format!("{}:{part}", part.len());
     }
-    text
-}
-
-/// Shortens a run of one symbol, such as `────`, to that symbol, so that its length does not count.
-fn collapse_repeats(text: &str) -> &str {
-    match text.chars().next() {
-        Some(first) if !first.is_alphanumeric() && text.chars().all(|c| c == first) => {
-            &text[..first.len_utf8()]
-        }
-        _ => text,
-    }
+    format!("{:016x}", Digest::of(text).short())
 }
 
 impl fmt::Display for Change {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        for (index, replacement) in self.replacements.iter().enumerate() {
-            if index > 0 {
-                f.write_str(", ")?;
-            }
-            if index == SHOWN_REPLACEMENTS {
-                return f.write_str("…");
-            }
-            write!(f, "{replacement}")?;
-        }
-        Ok(())
+        let shown: Vec<_> = self.replacements().map(ToString::to_string).collect();
+        f.write_str(&shown.join(", "))
     }
 }
 
-impl fmt::Display for Replacement {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if self.old.is_empty() {
-            write!(f, "+ {}", shown(&self.new))
-        } else if self.new.is_empty() {
-            write!(f, "- {}", shown(&self.old))
-        } else {
-            write!(f, "{} → {}", shown(&self.old), shown(&self.new))
+impl Snapshot {
+    /// Explains the difference as replacements. It is `None` for a snapshot that is new, binary or
+    /// very large, or cannot be accepted.
+    pub fn comparison(&self) -> Option<Comparison> {
+        let (Some(Content::Text(old)), Content::Text(new)) = (&self.old, &self.new) else {
+            return None;
+        };
+        if self.obstacle.is_some() || old == new {
+            return None;
+        }
+        Comparison::between(old, new)
+    }
+
+    /// Returns what changed, so that snapshots with the same change can be reviewed together.
+    /// It is `None` for a snapshot that has no [`comparison`](Self::comparison).
+    pub fn change(&self) -> Option<Change> {
+        self.comparison().as_ref().map(Change::of)
+    }
+
+    /// Returns a name that two snapshots share only if their change is the same. A snapshot that
+    /// has no [`change`](Self::change) is in a group of its own.
+    pub fn group(&self) -> String {
+        match self.change() {
+            Some(change) => change.id(),
+            None => id_of(&[&self.label, &self.name, &self.new.text()]),
         }
     }
 }
 
-/// Trims a text, unless it is all whitespace, which is then made visible.
-fn shown(text: &str) -> String {
-    match text.trim() {
-        "" => visible_with_blanks(text),
-        trimmed => visible(trimmed),
+/// Snapshots sorted by their changes and by their replacements. Each is given by its index.
+#[non_exhaustive]
+pub struct Overview {
+    /// For each snapshot, its [`comparison`](Snapshot::comparison).
+    pub comparisons: Vec<Option<Comparison>>,
+    /// Each distinct change, the most common first. A snapshot with no comparison is in none.
+    pub groups: Vec<Shared<Change>>,
+    /// Each distinct replacement, the most common first.
+    pub replacements: Vec<Shared<Replacement>>,
+}
+
+/// A change or a replacement, and the snapshots that have it.
+#[non_exhaustive]
+pub struct Shared<T> {
+    /// The change or the replacement.
+    pub what: T,
+    /// The indices of the snapshots, in order. There is at least one.
+    pub snapshots: Vec<usize>,
+}
+
+impl Overview {
+    /// Compares the snapshots, in parallel.
+    pub fn of<S: Borrow<Snapshot> + Sync>(snapshots: &[S]) -> Self {
+        let compare = |snapshot: &S| snapshot.borrow().comparison();
+        Self::of_comparisons(snapshots.par_iter().map(compare).collect())
     }
+
+    /// Sorts comparisons of any texts.
+    pub fn of_comparisons(comparisons: Vec<Option<Comparison>>) -> Self {
+        let mut by_change: BTreeMap<_, Vec<_>> = BTreeMap::new();
+        let mut by_replacement: BTreeMap<_, Vec<_>> = BTreeMap::new();
+        for (index, comparison) in comparisons.iter().enumerate() {
+            let Some(change) = comparison.as_ref().map(Change::of) else {
+                continue;
+            };
+            for replacement in change.replacements().cloned() {
+                by_replacement.entry(replacement).or_default().push(index);
+            }
+            by_change.entry(change).or_default().push(index);
+        }
+        Self {
+            comparisons,
+            groups: most_common_first(by_change),
+            replacements: most_common_first(by_replacement),
+        }
+    }
+}
+
+fn most_common_first<T>(found: BTreeMap<T, Vec<usize>>) -> Vec<Shared<T>> {
+    let mut sorted = Vec::new();
+    for (what, snapshots) in found {
+        sorted.push(Shared { what, snapshots });
+    }
+    sorted.sort_by_key(|shared| (Reverse(shared.snapshots.len()), shared.snapshots[0]));
+    sorted
 }
 
 #[cfg(test)]
 mod tests {
-    use super::Change;
+    use super::*;
 
-    #[track_caller]
-    fn check(old: &str, new: &str, expected: &str) {
-        assert_eq!(Change::between(old, new).to_string(), expected);
+    fn overview() -> Overview {
+        let texts = [
+            ("1-2 EUR", "1..2 GBP"),
+            ("3 EUR", "3 GBP"),
+            ("4 EUR\n5 EUR", "4 GBP\n5 GBP"),
+        ];
+        let comparisons = texts.map(|(old, new)| Comparison::between(old, new));
+        Overview::of_comparisons(comparisons.into())
     }
 
     #[test]
-    fn one_edit_is_one_change_however_often_it_shows() {
-        assert_eq!(
-            Change::between("a ──┐\nb", "a ━━┐\nb"),
-            Change::between("────── x\n── y ─", "━━━━━━ x\n━━ y ━")
-        );
+    fn a_further_edit_makes_another_group() {
+        let groups = overview().groups;
+        assert_eq!(groups[0].snapshots, [1, 2]);
+        assert_eq!(groups[1].what.to_string(), r#""-" → "..", "EUR" → "GBP""#);
+        assert_ne!(groups[0].what.id(), groups[1].what.id());
     }
 
     #[test]
-    fn a_further_edit_makes_another_change() {
-        assert_ne!(
-            Change::between("a ──┐\nb", "a ━━┐\nb"),
-            Change::between("a ──┐\nb", "a ━━┐\nc")
-        );
-    }
-
-    #[test]
-    fn a_field_added_at_any_depth_is_one_change() {
-        assert_eq!(
-            Change::between("A {\n  x,\n}", "A {\n  x,\n  y,\n}"),
-            Change::between("B {\n    z,\n}", "B {\n    z,\n    y,\n}")
-        );
-    }
-
-    #[test]
-    fn a_change_shows_what_was_replaced_added_or_removed() {
-        check("a ──┐", "a ━━┐", "─ → ━");
-        check("a", "a\nb", "+ b");
-        check("a ", "a", "- ·");
-    }
-
-    #[test]
-    fn only_the_first_replacements_are_shown() {
-        check("a\nb\nc", "1\n2\n3", "a → 1, b → 2, c → 3");
-        check("a\nb\nc\nd", "1\n2\n3\n4", "a → 1, b → 2, c → 3, …");
+    fn a_replacement_is_listed_once_with_all_that_have_it() {
+        let found = overview().replacements;
+        let snapshots: Vec<_> = found.into_iter().map(|shared| shared.snapshots).collect();
+        assert_eq!(snapshots, [vec![0, 1, 2], vec![0]]);
     }
 }

@@ -26,7 +26,30 @@ pub(super) struct MarkedLines {
     pub(super) new: Vec<Pieces>,
 }
 
-/// A line cut into words. A word is a run of letters, digits and `_`, or any one other character.
+/// The characters that operators such as `<=` and `..` are made of.
+const OPERATOR_CHARACTERS: &str = "!%&*+-./:<=>?^|~";
+
+/// A run of characters of one of these kinds is one word.
+#[derive(PartialEq)]
+enum Run {
+    Name,
+    Operator,
+    Spaces,
+}
+
+impl Run {
+    fn of(c: char) -> Option<Self> {
+        if c.is_alphanumeric() || c == '_' {
+            Some(Self::Name)
+        } else if OPERATOR_CHARACTERS.contains(c) {
+            Some(Self::Operator)
+        } else {
+            (c == ' ').then_some(Self::Spaces)
+        }
+    }
+}
+
+/// A line cut into words. A word is a [`Run`], or any one other character.
 struct Words<'a> {
     words: Vec<&'a str>,
     /// The byte at which each word starts, and then the length of the line.
@@ -35,15 +58,13 @@ struct Words<'a> {
 
 impl<'a> Words<'a> {
     fn of(line: &'a str) -> Self {
-        let is_in_word = |c: char| c.is_alphanumeric() || c == '_';
         let mut words = Vec::new();
         let mut starts = vec![0];
         let mut rest = line;
         while let Some(first) = rest.chars().next() {
-            let length = if is_in_word(first) {
-                rest.find(|c| !is_in_word(c)).unwrap_or(rest.len())
-            } else {
-                first.len_utf8()
+            let length = match Run::of(first) {
+                None => first.len_utf8(),
+                run => rest.find(|c| Run::of(c) != run).unwrap_or(rest.len()),
             };
             words.push(&rest[..length]);
             rest = &rest[length..];
@@ -59,7 +80,7 @@ impl<'a> Words<'a> {
 }
 
 /// Finds the parts of two lines that replace each other, in order.
-pub(super) fn replacements(old: &str, new: &str, deadline: Instant) -> Vec<ReplacedBytes> {
+fn replacements(old: &str, new: &str, deadline: Instant) -> Vec<ReplacedBytes> {
     let old = Words::of(old);
     let new = Words::of(new);
     if let Some(found) = word_for_word(&old, &new) {
@@ -73,6 +94,24 @@ pub(super) fn replacements(old: &str, new: &str, deadline: Instant) -> Vec<Repla
             new: new.bytes(op.new_range()),
         })
         .collect()
+}
+
+/// Like [`replacements`], but a reworded phrase is one part, and not one for each of its words.
+pub(super) fn phrases(old: &str, new: &str, deadline: Instant) -> Vec<ReplacedBytes> {
+    if let Some(found) = word_for_word(&Words::of(old), &Words::of(new)) {
+        return found;
+    }
+    let mut joined: Vec<ReplacedBytes> = Vec::new();
+    for next in replacements(old, new, deadline) {
+        match joined.last_mut() {
+            Some(last) if old[last.old.end..next.old.start].trim().is_empty() => {
+                last.old.end = next.old.end;
+                last.new.end = next.new.end;
+            }
+            _ => joined.push(next),
+        }
+    }
+    joined
 }
 
 /// Compares each word with the one at the same position, if that gives a simple answer.
@@ -230,8 +269,8 @@ mod tests {
     }
 
     #[test]
-    fn a_word_is_a_name_or_one_other_character() {
-        assert_eq!(Words::of("é_1::b ").words, ["é_1", ":", ":", "b", " "]);
+    fn a_word_is_a_name_an_operator_or_one_other_character() {
+        assert_eq!(Words::of("é_1::((  ").words, ["é_1", "::", "(", "(", "  "]);
     }
 
     #[test]
