@@ -8,7 +8,7 @@ use crate::support::Project;
 const SCRIPT: &str = r#"use std::{env, process::Command};
 fn main() {
     let out = env::var("OUT_DIR").unwrap();
-    let units = [("CC", "a/util.c"), ("CC", "b/util.c"), ("CXX", "shape.cc")];
+    let units = [("CC", "a/util.c"), ("CC", "b/util.c"), ("CXX", "shape.cc"), ("CC", "idle.c")];
     for (number, (tool, unit)) in units.into_iter().enumerate() {
         let object = format!("{out}/{number}.o");
         let mut compiler = Command::new(env::var(tool).unwrap());
@@ -77,6 +77,7 @@ fn with_native_code() -> Option<Project> {
     project.write("a/util.c", FIRST);
     project.write("b/util.c", SECOND);
     project.write("shape.cc", SHAPE);
+    project.write("idle.c", "int idle(void) { return 0; }\n");
     Some(project)
 }
 
@@ -90,7 +91,8 @@ fn c_and_cpp_are_counted_for_each_test_and_compiled_again_after_an_edit() {
             .cov("--lib --include-ffi --affected --lcov")
             .exits(0)
     };
-    project.assert_stated_counts(&measure().omits("warning:").says("Shape::sides"));
+    let first = measure().omits("warning:").says("Shape::sides");
+    project.assert_stated_counts(&first.says("no program links, as nothing calls them (idle.c)"));
     let who = project.cov("who b/util.c:3").exits(0);
     who.says("others").omits("positive");
 
@@ -136,9 +138,10 @@ fn conditions_include_the_last_operand_and_a_rustc_without_mcdc_says_so() {
     let project = Project::new(
         "pub fn both(a: bool, b: bool) -> bool { a && b }\n#[test] fn t() { both(true, true); }\n",
     );
-    project
-        .cov("--lib --mcdc --show src/lib.rs")
-        .exits(0)
-        .says("this rustc has no MC/DC")
-        .says("`b` was never false");
+    let mut asking = project.command("rustc -Zcoverage-options=mcdc --print sysroot");
+    let answer = asking.env("RUSTC_BOOTSTRAP", "1").output().unwrap();
+    let ran = project.cov("--lib --mcdc --show src/lib.rs").exits(0);
+    let warns = ran.stderr.contains("this rustc has no MC/DC");
+    assert_eq!(warns, !answer.status.success());
+    ran.says("`b` was never false");
 }

@@ -41,7 +41,7 @@ fn a_build_script_counts_under_exec_on_a_second_run_too() {
 #[test]
 fn a_report_refuses_to_include_what_the_run_did_not_measure() {
     let saved = crate::support::fixture("released/2/shop.cov");
-    let project = Project::new("");
+    let project = with_build_script();
     let report = |flag: &str| project.cov(&format!("report '{}' {flag}", saved.display()));
     report("--include-build-script")
         .exits(2)
@@ -103,4 +103,22 @@ fn an_unknown_dependency_is_refused_before_the_build() {
         .exits(2)
         .says("uses no package named `nothing`")
         .omits("Compiling");
+}
+
+/// The host stands for an interpreter: cargo does not build it, and it loads a copy of the library.
+#[test]
+#[cfg(target_os = "linux")] // The script needs `sh`, and names an ELF library.
+fn a_copy_of_a_cdylib_counts_in_a_program_that_is_not_measured() {
+    let project = Project::new("#[no_mangle] pub extern \"C\" fn answer() {} // runs 2\n");
+    project.append("Cargo.toml", "[lib]\ncrate-type = ['cdylib']\n");
+    project.write(
+        "host.rs",
+        "extern \"C\" { fn answer(); }\nfn main() { unsafe { answer(); answer() } }\n",
+    );
+    project.write(
+        "load.sh",
+        "cargo build && mkdir out && cp \"$CARGO_TARGET_DIR/debug/libdemo.so\" out &&\n\
+         rustc host.rs -L out -l demo -o out/host && LD_LIBRARY_PATH=out out/host\n",
+    );
+    project.assert_stated_counts(&project.cov("exec --lcov -- sh load.sh").exits(0));
 }

@@ -47,6 +47,8 @@ fn c_files(workspace: &Workspace) -> BTreeMap<PathBuf, Option<FileStamp>> {
             walk.add(&package.folder);
         }
     }
+    // A checkout may lie in a folder that git ignores.
+    walk.parents(false);
     let built = [workspace.target_dir.clone(), workspace.build_dir.clone()];
     walk.filter_entry(move |entry| built.iter().all(|folder| folder != entry.path()));
 

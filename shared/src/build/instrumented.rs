@@ -132,9 +132,9 @@ impl Instrumented {
         let is_crowded =
             systems.contains(&TargetSystem::Apple) && state.join(LINKER_CROWDS).exists();
         let names_by_build_id = toolchain.minor >= NAMES_BY_BUILD_ID_SINCE;
+        let has_mcdc = wanted.conditions == Conditions::Mcdc && toolchain.has_mcdc();
         // DWARF does not say whose a bitmap of MC/DC is, and C may be compiled without any.
-        let needs_records =
-            wanted.native_code || (wanted.conditions == Conditions::Mcdc && toolchain.has_mcdc());
+        let needs_records = wanted.native_code || has_mcdc;
         let wants_records = needs_records
             || std::env::var_os(WANTS_RECORDS).is_some_and(|value| value == "1")
             || state.join(LINKER_STRIPS).exists();
@@ -155,7 +155,7 @@ impl Instrumented {
             counters_only: linux && names_by_build_id && !wants_records,
             branches: wanted.branches,
             conditions: wanted.conditions,
-            has_mcdc: toolchain.has_mcdc(),
+            has_mcdc,
             build_scripts: wanted.build_scripts,
             clang: None,
             blocks: BlockCounting::from_env(),
@@ -330,6 +330,10 @@ impl Instrumented {
         artifacts: impl Iterator<Item = PathBuf>,
     ) -> Vec<PathBuf> {
         ledger::profiles_of(&self.plan.profiles, artifacts)
+    }
+
+    pub(crate) fn records_mcdc_of_rust(&self) -> bool {
+        self.plan.has_mcdc
     }
 
     pub(crate) fn measures_build_scripts(&self) -> bool {

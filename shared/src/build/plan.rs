@@ -11,6 +11,9 @@ use super::target_system::TargetSystem;
 use crate::llvm::DEFAULT_PROFILE_SYMBOL;
 use crate::system::{BlockCounting, Stored, os, paths};
 
+/// Makes rustc record MC/DC, if it can.
+pub(super) const MCDC_FLAG: &str = "-Zcoverage-options=mcdc";
+
 /// A package that gets instrumented.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub(super) struct Member {
@@ -57,7 +60,7 @@ pub(super) struct Plan {
     pub(super) counters_only: bool,
     pub(super) branches: bool,
     pub(super) conditions: Conditions,
-    /// Rustc can record MC/DC.
+    /// MC/DC is asked for, and rustc can record it.
     pub(super) has_mcdc: bool,
     pub(super) build_scripts: bool,
     /// The compilers, if C and C++ are measured.
@@ -143,7 +146,7 @@ impl Plan {
     pub(super) fn branch_flag(&self) -> &'static str {
         match self.conditions {
             Conditions::AsBranches => "-Zcoverage-options=branch",
-            Conditions::Mcdc if self.has_mcdc => "-Zcoverage-options=mcdc",
+            Conditions::Mcdc if self.has_mcdc => MCDC_FLAG,
             Conditions::All | Conditions::Mcdc => "-Zcoverage-options=condition",
         }
     }

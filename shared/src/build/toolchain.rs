@@ -2,12 +2,12 @@
 
 use std::collections::HashMap;
 use std::ffi::OsString;
-use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 
 use cargo_metadata::cargo_platform::CfgExpr;
 
 use super::error::BuildError;
+use super::plan::MCDC_FLAG;
 use super::role::Role;
 use super::shell_rustdoc::USER_RUSTDOC;
 use super::wrapper::USER_WRAPPER;
@@ -17,8 +17,8 @@ use crate::workspace::{CargoConfig, CargoOptions, Workspace, compiler};
 /// The first Rust in which rustdoc starts doctests through a runner.
 const DOCTEST_RUNNER_SINCE: u32 = 89;
 
-/// The Rusts that record MC/DC in the form that we read. Later ones have none.
-const MCDC_VERSIONS: RangeInclusive<u32> = 83..=90;
+/// Rusts before this one recorded MC/DC in a form that we do not read.
+const READABLE_MCDC_SINCE: u32 = 83;
 
 /// The compiler, the targets, and the user's wrapper and runners.
 pub(crate) struct Toolchain {
@@ -99,8 +99,9 @@ impl Toolchain {
         self.minor >= DOCTEST_RUNNER_SINCE
     }
 
-    pub(crate) fn has_mcdc(&self) -> bool {
-        MCDC_VERSIONS.contains(&self.minor)
+    /// Rust 1.91 removed MC/DC, and a later one may have it again, so this asks the compiler.
+    pub(super) fn has_mcdc(&self) -> bool {
+        self.minor >= READABLE_MCDC_SINCE && compiler::knows_unstable_flag(&self.config, MCDC_FLAG)
     }
 
     /// The program and arguments that the user wants before each test binary.

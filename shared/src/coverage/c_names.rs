@@ -1,8 +1,17 @@
 //! The names of C and C++ functions.
 
+/// The codes of the operators that classes commonly have.
+#[rustfmt::skip]
+const OPERATORS: [(&str, &str); 22] = [
+    ("aS", "="), ("cl", "()"), ("de", "*"), ("dv", "/"), ("eq", "=="), ("ge", ">="), ("gt", ">"),
+    ("ix", "[]"), ("le", "<="), ("ls", "<<"), ("lt", "<"), ("mI", "-="), ("mi", "-"), ("ml", "*"),
+    ("mm", "--"), ("ne", "!="), ("nt", "!"), ("pL", "+="), ("pl", "+"), ("pp", "++"), ("pt", "->"),
+    ("rs", ">>"),
+];
+
 /// A function's name with its namespaces and classes, and without parameters or template arguments.
 ///
-/// A C++ symbol of a kind that is not read here, such as that of a lambda, stays as it is.
+/// A C++ symbol of a kind that is not read here, such as that of a conversion, stays as it is.
 pub(crate) fn c_function_name(symbol: &str) -> String {
     // The symbol of a `static` function starts with the path of its unit.
     let symbol = symbol.rsplit([':', ';']).next().unwrap_or(symbol);
@@ -12,6 +21,11 @@ pub(crate) fn c_function_name(symbol: &str) -> String {
 
 /// Reads the name at the start of a symbol in the mangling of the Itanium C++ ABI.
 fn qualified_name(mangled: &str) -> Option<String> {
+    if let Some(local) = mangled.strip_prefix('Z') {
+        // What is local to a function has that function's symbol first. A lambda is called by `cl`.
+        let outer = qualified_name(local.trim_start_matches('Z'))?;
+        return local.contains("clE").then(|| outer + "::{closure}");
+    }
     let Some(nested) = mangled.strip_prefix('N') else {
         let (name, _) = identifier(mangled.trim_start_matches('L'))?;
         return Some(name.to_owned());
@@ -30,6 +44,12 @@ fn qualified_name(mangled: &str) -> Option<String> {
                 let tilde = if letter == b'D' { "~" } else { "" };
                 parts.push(format!("{tilde}{}", parts.last()?));
                 rest = after_letter.strip_prefix(|c: char| c.is_ascii_digit())?;
+            }
+            b'a'..=b'z' => {
+                let (code, after) = rest.split_at_checked(2)?;
+                let (_, sign) = OPERATORS.iter().find(|&&(known, _)| known == code)?;
+                parts.push(format!("operator{sign}"));
+                rest = after;
             }
             _ => {
                 let (name, after) = identifier(rest)?;
@@ -99,8 +119,14 @@ mod tests {
     }
 
     #[test]
+    fn operators_and_lambdas_have_names() {
+        check("_ZNK3geo3BoxIiEeqERKS1_", "geo::Box::operator==");
+        check("_ZZ4mainENK3$_0clEv", "main::{closure}");
+    }
+
+    #[test]
     fn what_cannot_be_read_stays_mangled() {
-        check("_ZZ4mainENK3$_0clEv", "_ZZ4mainENK3$_0clEv");
+        check("_ZNK5ShapecviEv", "_ZNK5ShapecviEv");
         check("_ZN9short", "_ZN9short");
     }
 }

@@ -1,4 +1,4 @@
-//! The fuzz target for Rust source text.
+//! The fuzz target for source text.
 
 use super::input::two_texts;
 use crate::source::{Assertions, Edit, Exclusions, Outline, Source, declared_files, highlight};
@@ -6,6 +6,9 @@ use crate::source::{Assertions, Edit, Exclusions, Outline, Source, declared_file
 /// Runs every analysis on the first of two texts, and compares it with the second.
 pub(super) fn source(bytes: &[u8]) -> Option<()> {
     let (old, new) = two_texts(bytes)?;
+    let as_c = Source::parse_c(old);
+    let _ = Exclusions::find(&as_c, &[]);
+    highlight(&as_c);
     let old = Source::parse(old);
     let new = Source::parse(new);
     let _ = Exclusions::find(&old, &["unreachable".to_owned()]);

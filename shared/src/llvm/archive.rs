@@ -1,9 +1,12 @@
-//! A static library with one object file in it, in the format of GNU `ar`.
+//! Static libraries, in the format of GNU `ar`.
+
+use std::ops::Range;
 
 use object::{Object, ObjectSymbol};
 
 const MAGIC: &str = "!<arch>\n";
 const HEADER_SIZE: usize = 60;
+const SIZE_FIELD: Range<usize> = 48..58;
 
 /// Wraps an object file, with the index of symbols that linkers need. It is `None` for other bytes.
 pub(crate) fn archive_of(object: &[u8]) -> Option<Vec<u8>> {
@@ -29,6 +32,22 @@ pub(crate) fn archive_of(object: &[u8]) -> Option<Vec<u8>> {
     add_member(&mut archive, "/", &index);
     add_member(&mut archive, "covsnap.o/", object);
     Some(archive)
+}
+
+/// The bytes of each member of a library, up to any damage. Other files have none.
+pub(crate) fn archive_members(archive: &[u8]) -> impl Iterator<Item = &[u8]> {
+    let mut rest = archive.strip_prefix(MAGIC.as_bytes()).unwrap_or_default();
+    std::iter::from_fn(move || {
+        let (header, after) = rest.split_at_checked(HEADER_SIZE)?;
+        let size: usize = str::from_utf8(&header[SIZE_FIELD])
+            .ok()?
+            .trim()
+            .parse()
+            .ok()?;
+        let member = after.get(..size)?;
+        rest = after.get(size.next_multiple_of(2)..).unwrap_or_default();
+        Some(member)
+    })
 }
 
 /// A header has the name, the time, the user, the group, the mode and the size.

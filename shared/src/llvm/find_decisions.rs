@@ -6,7 +6,7 @@ use std::ops::Range;
 use super::decision::{CONDITION_LIMIT, Condition, Decision};
 use super::error::{Malformed, Result};
 use super::macro_tree::{MacroTree, Site};
-use super::regions::{Content, StoredBranch};
+use super::regions::Content;
 
 /// A decision whose conditions are still being found.
 struct Unfinished {
@@ -36,11 +36,24 @@ pub(super) fn find_decisions(tree: &MacroTree) -> Result<Vec<(Decision, Range<us
             });
         }
     }
+    // In a function that was never generated, every count is zero, and no condition is constant.
+    let has_counters = || tree.regions().any(|(_, content)| !content.term().is_zero());
+    let may_be_constant = !decisions.is_empty() && has_counters();
     for (site, content) in tree.regions() {
         if let Content::Branch(branch) = content
-            && branch.links.is_some()
+            && let Some(links) = branch.links
         {
-            place(branch, site, &mut decisions, tree).ok_or(Malformed::ImpossibleDecision)?;
+            let condition = Condition {
+                span: tree
+                    .in_own_file(site)
+                    .ok_or(Malformed::ImpossibleDecision)?,
+                after_true: links.after_true,
+                after_false: links.after_false,
+                is_constant: may_be_constant
+                    && (branch.if_true.is_zero() || branch.if_false.is_zero()),
+            };
+            let slot = slot_for(links.id, site, &mut decisions, tree);
+            *slot.ok_or(Malformed::ImpossibleDecision)? = Some(condition);
         }
     }
     let finished = decisions.into_iter().map(|decision| decision.finish(tree));
@@ -48,30 +61,23 @@ pub(super) fn find_decisions(tree: &MacroTree) -> Result<Vec<(Decision, Range<us
     finished.ok_or(Malformed::ImpossibleDecision)
 }
 
-/// Puts a condition into the innermost decision around it that lacks one of its number.
-fn place(
-    branch: StoredBranch,
+/// The place for a condition, in the innermost decision around it that lacks one of its number.
+fn slot_for<'d>(
+    id: usize,
     site: Site,
-    decisions: &mut [Unfinished],
+    decisions: &'d mut [Unfinished],
     tree: &MacroTree,
-) -> Option<()> {
-    let links = branch.links?;
-    let condition = Condition {
-        span: tree.in_own_file(site)?,
-        after_true: links.after_true,
-        after_false: links.after_false,
-        is_constant: branch.if_true.is_zero() || branch.if_false.is_zero(),
-    };
+) -> Option<&'d mut Option<Condition>> {
     for site in tree.outwards(site) {
-        let around = decisions.iter_mut().filter(|decision| {
+        let around = decisions.iter().enumerate().filter(|(_, decision)| {
             decision.site.file == site.file
                 && decision.site.span.contains(site.span)
-                && decision.conditions.get(links.id) == Some(&None)
+                && decision.conditions.get(id) == Some(&None)
         });
-        let innermost = around.max_by_key(|it| (it.site.span.start, Reverse(it.site.span.end)));
-        if let Some(decision) = innermost {
-            decision.conditions[links.id] = Some(condition);
-            return Some(());
+        let innermost =
+            around.max_by_key(|(_, it)| (it.site.span.start, Reverse(it.site.span.end)));
+        if let Some((index, _)) = innermost {
+            return Some(&mut decisions[index].conditions[id]);
         }
     }
     None

@@ -202,6 +202,20 @@ mod tests {
     }
 
     #[test]
+    fn the_conditions_of_a_function_that_was_never_generated_are_not_constant() {
+        let decision = [40, 3, 2, 1, 1, 0, 9];
+        let first = [48, 0, 0, 1, 2, 0, 0, 1, 0, 2];
+        let second = [48, 0, 0, 2, 0, 0, 0, 6, 0, 9];
+        let constants = |code: &[u8]| -> Vec<bool> {
+            let mapping = decode(&[code, &decision, &first, &second]).unwrap();
+            let conditions = mapping.details.decisions[0].conditions.iter();
+            conditions.map(|condition| condition.is_constant).collect()
+        };
+        assert_eq!(constants(&[0, 0, 1, 3, 1]), [false, false]);
+        assert_eq!(constants(&[1, 0, 1, 3, 1]), [true, true]);
+    }
+
+    #[test]
     fn a_region_that_ends_before_it_starts_is_refused() {
         let error = decode(&[&[1, 1, 9, 0, 5]]).unwrap_err();
         assert_eq!(error, Malformed::ImpossibleRegion);

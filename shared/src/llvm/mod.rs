@@ -24,7 +24,7 @@ mod startup;
 #[cfg(test)]
 mod tests;
 
-pub(crate) use archive::archive_of;
+pub(crate) use archive::{archive_members, archive_of};
 pub(crate) use binary::Binary;
 pub(crate) use block_lines::{MachineFunction, Place};
 pub(crate) use counter_table::Slots;

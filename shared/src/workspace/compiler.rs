@@ -64,6 +64,13 @@ pub(crate) fn rustflags(config: &CargoConfig, target: &str) -> Vec<String> {
     words.map(str::to_owned).collect()
 }
 
+/// Whether the compiler knows a `-Z` flag, even if it is a stable one.
+pub(crate) fn knows_unstable_flag(config: &CargoConfig, flag: &str) -> bool {
+    let mut rustc = Command::new(config.tool("rustc").unwrap_or_else(|| "rustc".into()));
+    rustc.env("RUSTC_BOOTSTRAP", "1");
+    process::output(rustc.args([flag, "--print=sysroot"])).is_ok()
+}
+
 fn ask(config: &CargoConfig, args: &[String]) -> Result<String> {
     let rustc = config.tool("rustc").unwrap_or_else(|| "rustc".into());
     let printed = process::output(Command::new(rustc).args(args))?;

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use super::build_scripts;
 use super::error::MeasureError;
+use super::unlinked::note_unlinked;
 use crate::build::{Build, Compilations, Instrumented};
 use crate::coverage::Run;
 use crate::profiles::{
@@ -166,7 +167,11 @@ impl<'a> InstrumentedBuild<'a> {
             &session.toolchain,
             self.instrumented,
         );
-        code.to_run(packages, &compilations, session.began, session.host)
+        let run = code.to_run(packages, &compilations, session.began, session.host)?;
+        if compilations.has_native_code {
+            note_unlinked(self.build, &run, session.workspace, session.host);
+        }
+        Ok(run)
     }
 }
 

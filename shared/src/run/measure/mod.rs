@@ -25,6 +25,7 @@ mod saved_runs;
 mod setup;
 mod shell_counts;
 mod test_run;
+mod unlinked;
 mod varying;
 
 pub use audit_findings::Audit;

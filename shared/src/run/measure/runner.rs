@@ -302,7 +302,8 @@ impl<'a> CoverageRunner<'a> {
             external: built_by == BuiltBy::User,
         };
         let session = Session::open(Tool::Cov, self.workspace, cargo, Some(wanted), self.host)?;
-        if options.mcdc && !session.toolchain.has_mcdc() {
+        let instrumented = session.instrumented.as_ref();
+        if options.mcdc && !instrumented.is_some_and(Instrumented::records_mcdc_of_rust) {
             self.host.warn(
                 "this rustc has no MC/DC, so Rust code gets condition coverage only\n  \
                  help: Rust 1.83 to 1.90 have it, and so has clang for --include-ffi",
