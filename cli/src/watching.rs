@@ -1,6 +1,6 @@
 //! The loop of both `watch` subcommands.
 
-use std::path::PathBuf;
+use std::path::{MAIN_SEPARATOR, PathBuf};
 
 use anyhow::Result;
 use covsnap::{Error, Workspace};
@@ -43,7 +43,7 @@ fn announce_changes(changed: &[PathBuf], workspace: &Workspace, console: &Consol
         return;
     };
     let first = first.strip_prefix(workspace.repository()).unwrap_or(first);
-    let mut text = first.display().to_string();
+    let mut text = first.to_string_lossy().replace(MAIN_SEPARATOR, "/");
     if !others.is_empty() {
         text += &format!(" and {} more", others.len());
     }

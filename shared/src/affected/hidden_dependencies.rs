@@ -17,6 +17,9 @@ const BUILD_TOOLS: [&str; 6] = [
     "compiletest_rs",
 ];
 
+/// Code for Windows may spell a path with either.
+const SEPARATORS: [char; 2] = ['/', '\\'];
+
 /// A string literal of this many bytes or more is not taken for a path.
 const PATH_LITERAL_LIMIT: usize = 300;
 
@@ -102,7 +105,7 @@ fn may_name_source(source: &Source<'_>, token: usize, changed: &[&str]) -> bool 
     let Some(text) = source.string(token) else {
         return false;
     };
-    let name = last_component(text.trim_end_matches('/'));
+    let name = last_component(text.trim_end_matches(SEPARATORS));
     matches!(name, "src" | "rs" | ".rs" | "*.rs")
         || changed.iter().any(|key| last_component(key) == name)
 }
@@ -114,7 +117,7 @@ fn names_module(source: &Source<'_>, token: usize) -> bool {
 }
 
 fn last_component(path: &str) -> &str {
-    path.rsplit('/').next().unwrap_or_default()
+    path.rsplit(SEPARATORS).next().unwrap_or_default()
 }
 
 #[cfg(test)]
@@ -131,6 +134,7 @@ mod tests {
     fn a_string_that_ends_in_the_name_of_a_changed_file_may_read_it() {
         assert!(may_read(r#"read("parser.rs")"#));
         assert!(may_read(r#"read("../src/parser.rs")"#));
+        assert!(may_read(r#"read(r"src\parser.rs")"#));
         assert!(!may_read(r#"read("src/lexer.rs")"#));
     }
 

@@ -326,7 +326,7 @@ impl<'a> Journal<'a> {
         entry.store(path)?;
         entry.make_paths_absolute(self.root);
 
-        let file = File::options().append(true).open(path);
+        let file = File::options().write(true).open(path);
         file.and_then(|file| file.sync_data()).during("write", path)
     }
 
