@@ -2,7 +2,7 @@
 
 use proptest::prelude::*;
 
-use crate::support::{Project, as_windows_saves, seeded};
+use crate::support::{Project, seeded};
 
 /// Pieces of text that are hard to put in a literal. The newline is listed twice so that it is drawn more often.
 const AWKWARD_PIECES: &[&str] = &[
@@ -72,6 +72,8 @@ fn any_string_becomes_a_literal_that_compiles_and_matches() {
 #[test]
 fn line_endings_a_byte_order_mark_permissions_and_links_survive() {
     use std::os::unix::fs::{PermissionsExt, symlink};
+
+    use crate::support::as_windows_saves;
 
     let source = |literal: &str| {
         as_windows_saves(&format!(

@@ -121,14 +121,13 @@ fn a_counter_that_belongs_to_no_function_is_an_error() {
 #[test]
 fn a_mach_o_file_with_another_function_has_another_id() {
     let mut bytes = program("macos");
-    let of_profile = Profile::parse(&sample("macos", "profraw"))
-        .unwrap()
-        .build_id;
-    let key = Binary::parse(&bytes).unwrap().functions().unwrap().records[0].key;
+    let raw = sample("macos", "profraw");
+    let profile = Profile::parse(&raw).unwrap();
+    let (key, _) = profile.records[0];
     // The section of records comes before the mapping.
     let hash = memchr::memmem::find(&bytes, &key.hash.to_le_bytes()).unwrap();
     bytes[hash] ^= 1;
-    assert_ne!(Binary::parse(&bytes).unwrap().build_id(), of_profile);
+    assert_ne!(Binary::parse(&bytes).unwrap().build_id(), profile.build_id);
 }
 
 #[test]
