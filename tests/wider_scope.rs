@@ -97,6 +97,14 @@ fn a_dependency_is_reported_alone_with_what_other_dependencies_ran_of_it() {
 }
 
 #[test]
+fn an_optional_dependency_can_be_named_where_another_command_builds() {
+    let project = with_dependencies();
+    project.edit("Cargo.toml", "outer' }", "outer', optional = true }");
+    let ran = project.cov("exec --dep-coverage inner-most --lcov -- cargo test --lib -F outer");
+    project.assert_stated_counts(&ran.exits(0));
+}
+
+#[test]
 fn an_unknown_dependency_is_refused_before_the_build() {
     with_dependencies()
         .cov("--dep-coverage outer,nothing")

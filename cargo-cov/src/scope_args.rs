@@ -35,6 +35,19 @@ impl ScopeArgs {
         Ok(workspace.measure_dependencies(&self.dependencies(), cargo)?)
     }
 
+    /// The same for a command that does not build, and so cannot know which features are on.
+    pub(crate) fn choose_dependencies_of_any_feature(
+        &self,
+        cargo: &CargoOptions,
+        workspace: &mut Workspace,
+    ) -> Result<()> {
+        let mut with_all_features = cargo.clone();
+        with_all_features.features = vec!["--all-features".to_owned()];
+        // Offline, cargo may lack the packages that only other features need.
+        self.choose_dependencies(&with_all_features, workspace)
+            .or_else(|_| self.choose_dependencies(cargo, workspace))
+    }
+
     /// Fails if a flag asks a report for code that the run did not measure.
     pub(crate) fn check_measured(&self, run: &Run, workspace: &Workspace) -> Result<()> {
         if self.include_build_script

@@ -31,7 +31,7 @@ impl Exec {
         let defaults = MeasureDefaults::load(&workspace)?;
         defaults.choose_packages(&mut cargo, &mut workspace);
         let scope = &self.measure.instrument.scope;
-        scope.choose_dependencies(&cargo, &mut workspace)?;
+        scope.choose_dependencies_of_any_feature(&cargo, &mut workspace)?;
         let mut options = self.measure.options(&defaults);
         options.doctests = self.doctests;
         let reporting = Reporting::after(&self.measure, &workspace, console)?;

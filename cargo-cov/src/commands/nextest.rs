@@ -90,7 +90,12 @@ impl Nextest {
         defaults.choose_packages(&mut cargo, &mut workspace);
         defaults.choose_features(&mut cargo, &workspace);
         let scope = &self.measure.instrument.scope;
-        scope.choose_dependencies(&cargo, &mut workspace)?;
+        let mut words = self.args.iter().map(|arg| arg.to_string_lossy());
+        if words.any(|word| word.starts_with("--archive-file")) {
+            scope.choose_dependencies_of_any_feature(&cargo, &mut workspace)?;
+        } else {
+            scope.choose_dependencies(&cargo, &mut workspace)?;
+        }
         let options = self.measure.options(&defaults);
         Ok((workspace, cargo, options))
     }

@@ -81,12 +81,7 @@ pub(super) fn report_last_run(
 ) -> anyhow::Result<Exit> {
     let mut workspace = Workspace::load_or_empty(cargo)?;
     // What ran under `show-env` is counted only now, which needs their source.
-    if scope.choose_dependencies(cargo, &mut workspace).is_err() {
-        // The dependency may be optional, and a report is not told which features the run had.
-        let mut with_all_features = cargo.clone();
-        with_all_features.features = vec!["--all-features".to_owned()];
-        scope.choose_dependencies(&with_all_features, &mut workspace)?;
-    }
+    scope.choose_dependencies_of_any_feature(cargo, &mut workspace)?;
     let mut reporting = Reporting::new(args, &workspace, console)?;
     reporting.narrow_to(cargo)?;
     // The runner stays open until the report is written.

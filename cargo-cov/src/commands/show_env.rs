@@ -81,7 +81,7 @@ impl ShowEnv {
         let defaults = MeasureDefaults::load(&workspace)?;
         defaults.choose_packages(&mut cargo, &mut workspace);
         let scope = &self.instrument.scope;
-        scope.choose_dependencies(&cargo, &mut workspace)?;
+        scope.choose_dependencies_of_any_feature(&cargo, &mut workspace)?;
         let mut options = self.instrument.options(&defaults);
         options.doctests = self.doctests;
         let runner = CoverageRunner::open(&workspace, console)?;
