@@ -23,7 +23,7 @@ make_libraries() (
         $mingw-gcc -O1 -D_UCRT -DPART_$part -c "$root/.ci/wine/startup.c" -o $part.o
     done
     # MinGW leaves these out of its import library, since it has its own.
-    printf '%s\n' 'LIBRARY ucrtbase.dll' EXPORTS ceil cos exp floor fmod log pow sin sqrt >math.def
+    printf '%s\n' 'LIBRARY ucrtbase.dll' EXPORTS ceil ceilf cos exp floor floorf fmod log pow powf sin sqrt >math.def
     $mingw-dlltool --input-def math.def --output-lib math.a
     $mingw-ar x "$($mingw-gcc -print-libgcc-file-name)" _chkstk_ms.o
     printf '%s\n' 'create msvcrt.lib' "addlib /usr/$mingw/lib/libucrt.a" 'addlib math.a' \

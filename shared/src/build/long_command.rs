@@ -7,11 +7,17 @@ use std::io::{self, Write};
 use std::path::Path;
 use std::process::{Command, ExitStatus};
 
+/// A longer line is not even tried there, since Wine cuts it short where Windows refuses it.
+const SAFE_ON_WINDOWS: usize = 30_000;
+
 /// Runs rustc, with its flags in a file if it cannot be started otherwise.
 pub(super) fn status(command: &mut Command) -> io::Result<ExitStatus> {
-    match command.status() {
-        Err(error) if is_too_long(&error) => {}
-        result => return result,
+    let length: usize = command.get_args().map(|arg| arg.len() + 1).sum();
+    if !cfg!(windows) || length < SAFE_ON_WINDOWS {
+        match command.status() {
+            Err(error) if is_too_long(&error) => {}
+            result => return result,
+        }
     }
     let mut file = tempfile::NamedTempFile::new()?;
     let (mut shorter, flags) = with_flags_in(file.path(), command);
