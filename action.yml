@@ -30,8 +30,14 @@ inputs:
     description: "`auto`, `prebuilt`, `source`, or `none` for the programs on the PATH"
     default: auto
   measure:
-    description: With `false`, the programs are only installed
+    description: With `false`, coverage is not measured
     default: "true"
+  snapshots:
+    description: With `true`, the snapshots are checked, and those that a pull request changes are shown
+    default: "false"
+  snapshot-args:
+    description: Arguments for `cargo snap test --check`
+    default: --workspace --all-features
 
 outputs:
   total:
@@ -43,6 +49,9 @@ outputs:
   run:
     description: The path of the saved run, for `cargo cov report`
     value: ${{ steps.measure.outputs.run }}
+  snapshots:
+    description: The folder with the pages of changed snapshots, and the file for `cargo snap import-run`
+    value: ${{ steps.snapshots.outputs.folder }}
 
 # The logic is in action/run. Inputs reach it only through the environment.
 runs:
@@ -114,7 +123,22 @@ runs:
       with:
         key: ${{ steps.plan.outputs.build-key }}
         path: ${{ steps.plan.outputs.build }}
-    # Only this step has the token, so no test sees it.
+    - id: snapshots
+      if: ${{ !cancelled() && inputs.snapshots == 'true' }}
+      shell: bash
+      working-directory: ${{ inputs.working-directory }}
+      run: bash "$GITHUB_ACTION_PATH/action/run" snapshots
+      env:
+        INPUT_NAME: ${{ inputs.name }}
+        INPUT_SNAPSHOT_ARGS: ${{ inputs.snapshot-args }}
+
+    # Only these steps have the token, so no test sees it.
+    - if: ${{ !cancelled() && inputs.comment == 'true' && steps.snapshots.outputs.base != '' }}
+      shell: bash
+      run: bash "$GITHUB_ACTION_PATH/action/run" comment
+      env:
+        GITHUB_TOKEN: ${{ inputs.token }}
+        INPUT_NAME: ${{ inputs.name }}-snapshots
     - if: ${{ !cancelled() && inputs.comment == 'true' && steps.plan.outputs.base != '' }}
       shell: bash
       run: bash "$GITHUB_ACTION_PATH/action/run" comment

@@ -63,6 +63,7 @@ mod stale_runs;
 #[cfg(unix)]
 mod stopping;
 mod survival;
+mod teams;
 #[cfg(unix)]
 mod terminal;
 mod unmeasured;

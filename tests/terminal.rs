@@ -1,6 +1,8 @@
 //! The full-screen review, in a real terminal.
 
-use crate::support::{Project, installed, is_running, pending_receipts, wait_until};
+use crate::support::{
+    Project, branch_with_one_change, installed, is_running, pending_receipts, wait_until,
+};
 
 /// A tmux server that belongs to one test, and ends with it.
 struct Terminal<'a> {
@@ -49,6 +51,22 @@ impl Drop for Terminal<'_> {
 
 fn tmux_is_missing() -> bool {
     installed(&["tmux"]).is_none()
+}
+
+#[test]
+fn a_review_of_a_branch_restores_only_what_is_rejected() {
+    if tmux_is_missing() {
+        return;
+    }
+    let project = branch_with_one_change();
+    let terminal = Terminal::open(&project, "cargo-snap review --since main; sleep 600");
+    terminal.shows("4 to review");
+    for key in "rurAq".chars() {
+        terminal.press(key);
+    }
+    terminal.shows("3 accepted, 1 rejected");
+    assert!(project.read("src/lib.rs").contains("colour"));
+    assert!(project.read("src/snapshots/a.snap").contains("hue"));
 }
 
 #[test]

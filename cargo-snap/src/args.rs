@@ -54,6 +54,9 @@ pub(crate) struct SelectArgs {
     /// cargo-insta's way to give a pattern
     #[arg(long, value_name = "PATTERN")]
     pub(crate) snapshot: Vec<String>,
+    /// In place of what is pending, what differs from the merge base with this revision
+    #[arg(long, value_name = "BASE")]
+    pub(crate) since: Option<String>,
     /// Only the snapshots with this `group` in `list --json`, which have the same change; repeatable
     #[arg(long, value_name = "ID")]
     group: Vec<String>,
@@ -68,12 +71,23 @@ impl SelectArgs {
         Ok(Workspace::load(&self.packages.options())?)
     }
 
+    /// Returns what to tell the user when there is no snapshot to select.
+    pub(crate) fn nothing_found(&self) -> String {
+        match &self.since {
+            Some(base) => format!("no snapshot changed since {base}"),
+            None => "nothing is pending".to_owned(),
+        }
+    }
+
     /// Returns the selected snapshots. Each file that cannot be read gets a warning, and is left
     /// out of the result if there is a pattern.
     pub(crate) fn pending(&self, snapshots: &Snapshots<'_>, console: &Console) -> Result<Pending> {
         let options = self.packages.options();
         let only_selected_packages = !options.packages.is_empty() || !options.exclude.is_empty();
-        let mut pending = snapshots.pending(only_selected_packages);
+        let mut pending = match &self.since {
+            Some(base) => snapshots.since(base, only_selected_packages)?,
+            None => snapshots.pending(only_selected_packages),
+        };
         for error in &pending.unreadable {
             console.warn(&error.to_string());
         }
@@ -87,6 +101,9 @@ impl SelectArgs {
                 .iter()
                 .any(|snapshot| pattern.matches(snapshot))
             {
+                if let Some(base) = &self.since {
+                    bail!("no snapshot that changed since {base} matches `{text}`");
+                }
                 bail!(
                     "no pending snapshot matches `{text}`\n  help: `cargo snap list` shows what is pending"
                 );
@@ -98,6 +115,7 @@ impl SelectArgs {
                 |snapshot: &Snapshot| patterns.iter().any(|pattern| pattern.matches(snapshot));
             pending.snapshots.retain(is_selected);
             pending.unreadable.clear();
+            pending.same_value = 0;
         }
         if !self.group.is_empty() {
             self.keep_groups(&mut pending)?;

@@ -6,6 +6,7 @@
 mod args;
 mod commands;
 mod printing;
+mod reports;
 mod review;
 mod unused;
 

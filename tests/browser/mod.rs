@@ -4,4 +4,5 @@ mod chromedriver;
 mod file_page;
 mod lists;
 mod reports;
+mod snapshot_page;
 mod tab;

@@ -1,9 +1,11 @@
 //! The GitHub Action.
 
+use std::path::Path;
+
 use super::forge::READ_ONLY_TOKEN;
 use super::runner::{Event, GitHub, action};
 use super::sample::{committed_project, propose_change};
-use crate::support::Project;
+use crate::support::{Project, stored};
 
 const BASE_IS_MEASURED: &str = "so that commit is measured too";
 
@@ -116,6 +118,30 @@ fn the_shell_expands_nothing_in_an_input() {
         .exits(2)
         .says("$(touch made) *");
     assert!(!project.has("made"));
+}
+
+#[test]
+fn a_pull_request_gets_its_changed_snapshots_in_the_summary_and_a_comment() {
+    let (github, project) = (GitHub::start(), committed_project());
+    open_pull_request(&project);
+    project.write("src/snapshots/a.snap", stored("added"));
+    let inputs = [
+        ("measure", "false"),
+        ("snapshots", "true"),
+        ("snapshot-args", "--lib"),
+    ];
+    let job = github.run(&project, Event::PullRequest, &inputs);
+    job.ran
+        .clone()
+        .exits(0)
+        .says("::notice file=src/snapshots/a.snap,line=1,");
+    assert!(job.file("summary").contains("+ added"));
+    assert!(github.forge.only_comment().contains("+ added"));
+    assert!(
+        Path::new(&job.output("snapshots"))
+            .join("run.snaps")
+            .exists()
+    );
 }
 
 #[test]

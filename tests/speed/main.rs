@@ -1,9 +1,10 @@
-//! The benchmark: `cargo bench --bench speed -- [scale | tests | snapshots | differential[=SEEDS] | FOLDER...]`.
+//! The benchmark: `cargo bench --bench speed -- [scale | tests | snapshots | branch | differential[=SEEDS] | FOLDER...]`.
 //!
 //! It also times cargo-llvm-cov, cargo-insta and cargo-nextest where they are installed.
 
 #![expect(clippy::print_stdout, reason = "the figures are its result")]
 
+mod branch;
 mod differential;
 mod generated;
 mod random_code;
@@ -24,7 +25,9 @@ fn main() -> ExitCode {
         .filter(|arg| !arg.starts_with("--"))
         .collect();
     if wanted.is_empty() {
-        wanted = ["scale", "tests", "snapshots"].map(String::from).to_vec();
+        wanted = ["scale", "tests", "snapshots", "branch"]
+            .map(String::from)
+            .to_vec();
         if is_installed("llvm-cov") {
             wanted.push("differential".to_owned());
         }
@@ -55,6 +58,7 @@ fn main() -> ExitCode {
                 let large = long_file_of_snapshots(&bench_in("large"), SNAPSHOTS);
                 targets::check_growth("the assertions in a file", &small, &large);
             }
+            "branch" => branch::changed_branch(&bench_in("branch")),
             folder => existing_crate(&Bench::new(folder.into(), &programs)),
         }
     }

@@ -1,5 +1,6 @@
 //! Projects on disk, the commands that run in them, and what those commands printed.
 
+mod branch;
 mod examples;
 mod files;
 mod processes;
@@ -10,6 +11,7 @@ mod random;
 mod signals;
 mod wrappers;
 
+pub(crate) use branch::{branch_off, branch_with_one_change, stored};
 pub(crate) use examples::{
     MEASURED_SHOP, MIXED_RESULTS, changed_receipts, pending_receipts, receipts,
 };

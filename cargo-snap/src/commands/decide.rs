@@ -1,6 +1,6 @@
 //! `cargo snap accept` and `cargo snap reject` decide on pending snapshots without a review.
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use covsnap::Host;
 use covsnap::snapshot::Decision;
 use covsnap_cli::{Console, Exit, Stream};
@@ -17,6 +17,11 @@ pub(super) struct Decide {
 
 impl Decide {
     pub(super) fn run(&self, decision: Decision, console: &Console) -> Result<Exit> {
+        if decision == Decision::Accept && self.selection.since.is_some() {
+            bail!(
+                "a branch's snapshots are accepted already\n  help: `cargo snap review --since` goes through them"
+            );
+        }
         let workspace = self.selection.workspace()?;
         let snapshots = self.selection.search.open(&workspace, console)?;
         snapshots.recover()?;
@@ -25,7 +30,7 @@ impl Decide {
         let selected: Vec<_> = pending.snapshots.iter().collect();
         let decided = snapshots.decide(decision, &selected)?;
         if selected.is_empty() {
-            console.note("nothing is pending");
+            console.note(&self.selection.nothing_found());
         }
         print_decided(
             decision,

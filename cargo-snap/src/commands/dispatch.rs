@@ -7,6 +7,8 @@ use covsnap::snapshot::Decision;
 use covsnap_cli::{Completions, Console, Exit, move_subcommand_first};
 
 use super::decide::Decide;
+use super::diff::Diff;
+use super::import_run::ImportRun;
 use super::list::List;
 use super::prune::Prune;
 use super::review::Review;
@@ -36,7 +38,7 @@ enum Command {
     /// Go through what is pending, on a full screen
     #[command(
         alias = "verify",
-        after_help = "Examples:\n  cargo snap review\n  cargo snap review 'parser__*'"
+        after_help = "Examples:\n  cargo snap review\n  cargo snap review 'parser__*'\n  cargo snap review --since main"
     )]
     Review(Review),
     /// Print the paths of what is pending
@@ -45,9 +47,11 @@ enum Command {
         after_help = "Examples:\n  cargo snap list\n  cargo snap list --json"
     )]
     List(List),
-    /// Print how what is pending differs
-    #[command(after_help = "Examples:\n  cargo snap diff\n  cargo snap diff src/lexer.rs")]
-    Diff(List),
+    /// Print how what is pending differs, or what a branch has changed
+    #[command(
+        after_help = "Examples:\n  cargo snap diff\n  cargo snap diff src/lexer.rs\n  cargo snap diff --since main --html"
+    )]
+    Diff(Diff),
     /// Accept all that is pending, or what matches
     #[command(
         alias = "approve",
@@ -57,6 +61,11 @@ enum Command {
     /// Reject all that is pending, or what matches
     #[command(after_help = "Examples:\n  cargo snap reject\n  cargo snap reject tests/snapshots")]
     Reject(Decide),
+    /// Make the mismatches that another machine saved pending here
+    #[command(
+        after_help = "Examples:\n  cargo snap test --check --save=ci.snaps\n  cargo snap import-run ci.snaps"
+    )]
+    ImportRun(ImportRun),
     /// Take back the last accept, reject or prune
     #[command(after_help = "Examples:\n  cargo snap undo")]
     Undo(Undo),
@@ -86,9 +95,10 @@ pub(crate) fn run(mut args: Vec<OsString>, console: &Console) -> anyhow::Result<
         Command::Update(command) => command.update(console),
         Command::Review(command) => command.run(console),
         Command::List(command) => command.print_paths(console),
-        Command::Diff(command) => command.print_diffs(console),
+        Command::Diff(command) => command.run(console),
         Command::Accept(command) => command.run(Decision::Accept, console),
         Command::Reject(command) => command.run(Decision::Reject, console),
+        Command::ImportRun(command) => command.run(console),
         Command::Undo(command) => command.run(console),
         Command::Prune(command) => command.run(console),
         Command::Watch(command) => command.watch(console),

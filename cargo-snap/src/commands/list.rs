@@ -16,9 +16,9 @@ use crate::printing::diffs;
 pub(super) struct List {
     /// One JSON object a line
     #[arg(long, alias = "as-json")]
-    json: bool,
+    pub(super) json: bool,
     #[command(flatten)]
-    selection: SelectArgs,
+    pub(super) selection: SelectArgs,
 }
 
 impl List {
@@ -36,7 +36,7 @@ impl List {
         let snapshots = self.selection.search.open(&workspace, console)?;
         let pending = self.selection.pending(&snapshots, console)?.snapshots;
         if pending.is_empty() && !self.json {
-            console.note("nothing is pending");
+            console.note(&self.selection.nothing_found());
         }
         let text = if self.json {
             pending.par_iter().map(json_line).collect()
@@ -76,6 +76,7 @@ fn json_line(snapshot: &Snapshot) -> String {
         "source": assertion_path.map(|path| path.to_string_lossy()),
         "binary": matches!(snapshot.new, Content::Binary { .. }),
         "group": snapshot.group(),
+        "difference": snapshot.difference().to_string(),
         "obstacle": snapshot.obstacle,
     });
     escape_terminal_controls(&object.to_string()) + "\n"

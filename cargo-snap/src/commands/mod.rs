@@ -1,7 +1,9 @@
 //! The subcommands. Those that share their arguments share a file, and `dispatch` lists them all.
 
 mod decide;
+mod diff;
 mod dispatch;
+mod import_run;
 mod list;
 mod prune;
 mod review;

@@ -6,6 +6,7 @@ use covsnap_cli::{Console, Exit};
 
 use crate::args::SelectArgs;
 use crate::printing::diffs;
+use crate::reports::same_value_note;
 use crate::review;
 
 /// The arguments of `cargo snap review`.
@@ -27,6 +28,13 @@ impl Review {
         let snapshots = self.selection.search.open(&workspace, console)?;
         snapshots.recover()?;
         let pending = self.selection.pending(&snapshots, console)?;
+        if pending.same_value > 0 {
+            console.note(&same_value_note(&pending));
+        }
+        if self.selection.since.is_some() && pending.snapshots.is_empty() {
+            console.note(&self.selection.nothing_found());
+            return Ok(Exit::Success);
+        }
         // As with cargo-insta, a script may look at the snapshots that it names.
         if !review::has_terminal() && !self.selection.snapshot.is_empty() {
             console.print(&diffs(&pending.snapshots))?;

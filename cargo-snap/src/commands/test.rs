@@ -2,15 +2,19 @@
 
 use std::collections::HashSet;
 use std::mem;
+use std::path::{self, PathBuf};
 
 use anyhow::{Result, bail};
 use covsnap::Host;
 use covsnap::snapshot::{Collected, Config, Decision, RunOptions, Snapshot, Unreferenced, Update};
 use covsnap::text::counted;
-use covsnap_cli::{Console, Exit, Tool, open_reporters, reporter_paths, result_stream};
+use covsnap_cli::{
+    Console, Exit, Tool, means_stdout, open_reporters, reporter_paths, result_stream,
+};
 
 use crate::args::RunArgs;
 use crate::printing::{diffs, print_decided};
+use crate::reports::ReportArgs;
 use crate::review;
 use crate::unused::handle_unused;
 
@@ -49,6 +53,11 @@ pub(super) struct Test {
     unreferenced: Option<Unreferenced>,
     #[arg(long, hide = true, conflicts_with = "unreferenced")]
     delete_unreferenced_snapshots: bool,
+    /// Write every mismatch to one file, for `import-run` in another checkout
+    #[arg(long, value_name = "FILE")]
+    save: Option<PathBuf>,
+    #[command(flatten)]
+    reports: ReportArgs,
     #[command(flatten)]
     run: RunArgs,
 }
@@ -63,6 +72,12 @@ impl Test {
             args.harness.isolate_tests("--why")?;
         }
         let (workspace, tests) = args.load(Tool::Snap)?;
+        if self.save.as_deref().is_some_and(means_stdout) {
+            bail!(
+                "saved mismatches are binary, so they cannot go to stdout\n  help: name a file, as in --save=FILE"
+            );
+        }
+        let stream = self.reports.result_stream(result_stream(&tests.harness))?;
         let snapshots = self.run.search.open(&workspace, console)?;
         let config = &snapshots.config;
         let options = self.options(config);
@@ -72,7 +87,8 @@ impl Test {
             &mut open_reporters(&tests.harness, console)?,
         )?;
 
-        let stream = result_stream(&tests.harness);
+        self.reports
+            .write_run(&collected, &workspace, stream, console)?;
         let action = self.unreferenced_action(config);
         let unused_exit = handle_unused(&collected.unused, action, &snapshots, stream, console)?;
 
@@ -116,13 +132,17 @@ impl Test {
             bail!("`watch` takes no --review\n  help: run `cargo snap review` in another terminal");
         }
         let (workspace, tests) = self.run.tests.load(Tool::Snap)?;
-        let outputs = reporter_paths(&tests.harness);
+        let mut outputs = reporter_paths(&tests.harness);
+        for output in self.reports.paths().chain(&self.save) {
+            outputs.push(path::absolute(output)?);
+        }
         covsnap_cli::watch(&workspace, &outputs, console, || self.run(console))
     }
 
     fn options(&self, config: &Config) -> RunOptions {
         let mut options = self.run.options(config);
         options.update = self.update_mode(config);
+        options.save = self.save.clone();
         options.find_unused = self.unreferenced_action(config) != Unreferenced::Ignore;
         if self.why {
             let base = self.diff.as_deref().unwrap_or("HEAD");

@@ -53,7 +53,7 @@ pub(super) fn write(report: &Report<'_>, out: &mut dyn Write) -> io::Result<()> 
 }
 
 /// Escapes the characters that would end the value of a command's property.
-fn escape_property(value: &str) -> String {
+pub(super) fn escape_property(value: &str) -> String {
     value
         .replace('%', "%25")
         .replace('\r', "%0D")

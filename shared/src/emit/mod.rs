@@ -36,12 +36,16 @@ mod progress;
 mod show;
 mod view;
 
+// The report on changed snapshots, in all its forms.
+mod snapshot_report;
+
 #[cfg(test)]
 mod tests;
 
 pub use format::Format;
 pub use html::html;
 pub use numbers::line_ranges;
+pub use snapshot_report::SnapshotReport;
 pub use table::Table;
 pub use text::text_pages;
 pub use view::View;

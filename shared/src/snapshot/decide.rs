@@ -11,6 +11,7 @@ use super::journal::{EntryId, Journal};
 use super::kind::SnapshotKind;
 use super::model::{Id, Snapshot};
 use super::pending::parse_pending;
+use super::since::plan_restore;
 use super::snap_file::SnapFile;
 use super::step::{Change, Step};
 use crate::system::{Digest, InputError, Result, files, text};
@@ -119,6 +120,7 @@ fn group_by_pending_file<'a>(snapshots: &[&'a Snapshot]) -> Vec<Vec<&'a Snapshot
 fn plan(decision: Decision, snapshots: &[&Snapshot]) -> Plan {
     let first = snapshots[0];
     let planned = match first.kind() {
+        _ if first.is_committed() => plan_committed(decision, snapshots),
         SnapshotKind::Inline => plan_inline(decision, &first.id.pending, snapshots),
         SnapshotKind::File | SnapshotKind::Effects => plan_file(decision, first),
     };
@@ -128,6 +130,22 @@ fn plan(decision: Decision, snapshots: &[&Snapshot]) -> Plan {
             .map(|snapshot| (snapshot.id.clone(), error.to_string()))
             .collect(),
         ..Plan::default()
+    })
+}
+
+/// A branch's value is in place already, so only rejecting it changes files.
+fn plan_committed(decision: Decision, snapshots: &[&Snapshot]) -> Result<Plan> {
+    if decision == Decision::Accept {
+        return Ok(Plan {
+            done: snapshots.iter().map(|it| it.id.clone()).collect(),
+            ..Plan::default()
+        });
+    }
+    let restoration = plan_restore(snapshots)?;
+    Ok(Plan {
+        step: restoration.step,
+        done: restoration.done,
+        left: restoration.left,
     })
 }
 

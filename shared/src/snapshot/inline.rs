@@ -242,7 +242,7 @@ fn apply(source: &str, mut patches: Vec<Patch>) -> String {
 }
 
 /// Returns the ending of the line that holds a byte, or the file's last one if that line has none.
-fn line_ending_at(source: &str, offset: usize) -> &'static str {
+pub(super) fn line_ending_at(source: &str, offset: usize) -> &'static str {
     let newline = match source[offset..].find('\n') {
         Some(distance) => Some(offset + distance),
         None => source.rfind('\n'),

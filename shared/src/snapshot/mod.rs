@@ -2,6 +2,7 @@
 //! does both, in `Snapshots`.
 
 // What a snapshot is, and insta's file formats.
+mod committed;
 mod data_file;
 mod kind;
 mod model;
@@ -36,13 +37,19 @@ mod naming;
 mod outline;
 mod prune;
 
+// Snapshots that come from git, or from another machine.
+mod since;
+mod transfer;
+
 pub mod diff;
 
+pub use committed::Difference;
 pub use decide::{Decided, Decision};
 pub use journal::{EntryId, Undone};
 pub use model::{Content, Id, Pending, Snapshot};
 pub use pattern::Pattern;
 pub use prune::Unused;
+pub use transfer::Imported;
 
 pub(crate) use causes::CauseStore;
 pub(crate) use copies::{Copies, read_with_data};
@@ -58,5 +65,7 @@ pub(crate) use pending::read_pending;
 pub(crate) use pending_folder::{PENDING_DIR, PendingFolder};
 pub(crate) use prune::{Evidence, find_unused, prune};
 pub(crate) use records::{Record, Records, run_id};
+pub(crate) use since::{changed_since, still_changed};
 pub(crate) use snap_file::SnapFile;
 pub(crate) use step::{Change, Step, write_or_remove};
+pub(crate) use transfer::{SavedMismatches, import};

@@ -1,7 +1,9 @@
 //! A pending snapshot, as the commands and the review see it.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
+use super::committed::{Committed, Difference};
 use super::kind::SnapshotKind;
 use crate::system::{Digest, Error};
 
@@ -95,6 +97,8 @@ pub struct Snapshot {
     pub(crate) changed_lines: Option<Vec<String>>,
     /// What the target held when this was read, so that a later edit is not overwritten unseen.
     pub(super) target_digest: Option<Digest>,
+    /// This is set for a change that a branch has made, which has no pending file.
+    pub(super) committed: Option<Arc<Committed>>,
 }
 
 impl Snapshot {
@@ -106,6 +110,19 @@ impl Snapshot {
             Some(lines) => explain(lines, most),
             None => Vec::new(),
         }
+    }
+
+    /// How it differs from its old value.
+    pub fn difference(&self) -> Difference {
+        match (&self.committed, &self.old) {
+            (Some(committed), _) => committed.difference,
+            (None, Some(_)) => Difference::Changed,
+            (None, None) => Difference::New,
+        }
+    }
+
+    pub(crate) fn is_committed(&self) -> bool {
+        self.committed.is_some()
     }
 
     pub(super) fn kind(&self) -> SnapshotKind {
@@ -143,6 +160,8 @@ pub struct Pending {
     pub snapshots: Vec<Snapshot>,
     /// An error for each pending file that could not be read, wholly or in part.
     pub unreadable: Vec<Error>,
+    /// For a branch, the number of other snapshots that changed only in their header or layout.
+    pub same_value: usize,
 }
 
 #[cfg(test)]

@@ -139,6 +139,7 @@ fn inline_snapshot(root: &Path, pending: &Path, file: &InlineFile, entry: &Entry
         obstacle: entry.obstacle.clone(),
         changed_lines: None,
         target_digest: None,
+        committed: None,
     }
 }
 
@@ -187,6 +188,7 @@ fn file_snapshot(root: &Path, pending: &Path, target: PathBuf, bytes: &[u8]) -> 
         obstacle: None,
         changed_lines: None,
         target_digest: old_bytes.map(Digest::of),
+        committed: None,
     })
 }
 
@@ -198,7 +200,7 @@ fn assertion_of(file: &SnapFile<'_>, root: &Path) -> Option<(PathBuf, u32)> {
 }
 
 /// The value of a snapshot file, or `None` for a binary snapshot whose data is missing.
-fn content_of(file: &SnapFile<'_>, path: &Path) -> Result<Option<Content>> {
+pub(super) fn content_of(file: &SnapFile<'_>, path: &Path) -> Result<Option<Content>> {
     if let Some(extension) = file.binary_extension()
         && let Some(data) = data_path(file, path)
     {

@@ -19,7 +19,7 @@ enum StepError {
 impl InputError for StepError {}
 
 /// What one file holds before and after a change. `None` means that the file does not exist.
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Change {
     pub(crate) path: PathBuf,
     #[serde(with = "serde_bytes")]

@@ -36,7 +36,7 @@ impl InputError for GitError {
             History::Whole => "fetch it",
             History::Shallow => "this clone is shallow; fetch the history of the base branch",
         };
-        Some(format!("{advice}, or pass another with --diff"))
+        Some(format!("{advice}, or name another revision"))
     }
 }
 
@@ -156,17 +156,26 @@ fn parse_raw_diff(raw: &str) -> Vec<ChangedFile> {
 
 /// The texts of some blobs, in the same order, without byte order marks.
 pub(super) fn read_blobs(repository: &Path, ids: &[&str]) -> Result<Vec<String>> {
+    let mut texts = Vec::new();
+    for blob in read_blob_bytes(repository, ids)? {
+        texts.push(text::without_bom(&String::from_utf8_lossy(&blob)).to_owned());
+    }
+    Ok(texts)
+}
+
+/// The bytes of some blobs, in the same order.
+pub(super) fn read_blob_bytes(repository: &Path, ids: &[&str]) -> Result<Vec<Vec<u8>>> {
     let printed = cat_files(repository, ids)?;
     let mut answer = printed.as_slice();
-    let mut texts = Vec::new();
+    let mut blobs = Vec::new();
     for &id in ids {
         let Some(blob) = take_blob(&mut answer) else {
             let id = id.to_owned();
             return Err(GitError::UnreadableObject { id }.into());
         };
-        texts.push(text::without_bom(&String::from_utf8_lossy(blob)).to_owned());
+        blobs.push(blob.to_owned());
     }
-    Ok(texts)
+    Ok(blobs)
 }
 
 /// What `git cat-file --batch` prints for some objects.
@@ -175,7 +184,7 @@ pub(super) fn cat_files(repository: &Path, ids: &[&str]) -> Result<Vec<u8>> {
     let mut request = tempfile::tempfile().during("create a file in", std::env::temp_dir())?;
     write_request(&mut request, ids).during("write in", std::env::temp_dir())?;
     let output = git(repository)
-        .args(["cat-file", "--batch"])
+        .args(["cat-file", "--batch", "--buffer"])
         .stdin(request)
         .output()
         .during("start", "git")?;

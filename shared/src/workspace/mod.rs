@@ -1,5 +1,6 @@
 //! The user's project: cargo's metadata and configuration, its files, and its history in git.
 
+mod base_files;
 mod cargo_config;
 mod cargo_options;
 mod change_detector;
@@ -17,6 +18,7 @@ pub(crate) mod revision_copy;
 mod target_kind;
 mod tool;
 
+pub(crate) use base_files::{BaseFiles, base_files};
 pub(crate) use cargo_config::{CargoConfig, config_variable};
 pub use cargo_options::CargoOptions;
 pub(crate) use change_detector::{ChangeDetector, QUIET_PERIOD};

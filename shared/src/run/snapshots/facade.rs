@@ -10,8 +10,8 @@ use crate::harness::Reporter;
 use crate::run::options::TestOptions;
 use crate::run::session;
 use crate::snapshot::{
-    Decided, Decision, EntryId, Finder, Journal, Pending, PendingFolder, Snapshot, Undone, decide,
-    prune, read_pending,
+    Decided, Decision, EntryId, Finder, Imported, Journal, Pending, PendingFolder, Snapshot,
+    Undone, changed_since, decide, import, prune, read_pending, still_changed,
 };
 use crate::system::Lock;
 use crate::system::{Host, Result, paths};
@@ -69,13 +69,32 @@ impl<'a> Snapshots<'a> {
         read_pending(self.finder(), &files)
     }
 
+    /// Reads the snapshots that differ from the merge base with a revision, committed or not.
+    ///
+    /// Rejecting one brings back the base's value, and accepting one writes nothing.
+    pub fn since(&self, base: &str, only_selected: bool) -> Result<Pending> {
+        changed_since(self.workspace, base, |path| {
+            !only_selected || self.finder().package_of(path).is_some_and(|it| it.selected)
+        })
+    }
+
+    /// Makes the mismatches that a run saved in a file pending, as one entry of the journal.
+    pub fn import(&self, file: &Path) -> Result<Imported> {
+        let _lock = self.lock()?;
+        import(self.finder(), &self.journal(), file)
+    }
+
     /// Reads again the files that these snapshots came from.
     pub fn reread<'s>(&self, snapshots: impl IntoIterator<Item = &'s Snapshot>) -> Pending {
-        let files: BTreeSet<_> = snapshots
+        let (committed, pending): (Vec<&Snapshot>, Vec<&Snapshot>) =
+            snapshots.into_iter().partition(|it| it.is_committed());
+        let files: BTreeSet<_> = pending
             .into_iter()
             .map(|snapshot| snapshot.id.pending.clone())
             .collect();
-        read_pending(self.finder(), &Vec::from_iter(files))
+        let mut found = read_pending(self.finder(), &Vec::from_iter(files));
+        found.snapshots.extend(still_changed(&committed));
+        found
     }
 
     /// Accepts or rejects snapshots.

@@ -18,6 +18,8 @@ pub struct RunOptions {
     pub nextest: Option<Vec<String>>,
     /// The program to start in place of `cargo nextest`.
     pub nextest_program: Option<PathBuf>,
+    /// A file to write every mismatch to, for [`import`](crate::snapshot::Snapshots::import).
+    pub save: Option<PathBuf>,
     /// Whether to leave the doctests out.
     pub no_doctests: bool,
     /// Whether to look for snapshots that no test uses.

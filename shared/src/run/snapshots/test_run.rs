@@ -24,9 +24,10 @@ use crate::run::measure::{InstrumentedBuild, ProfileCollector};
 use crate::run::options::TestOptions;
 use crate::run::session::{ChosenTests, Session, TestRunner, Verdict};
 use crate::snapshot::{
-    CauseStore, Decided, Decision, Finder, Pending, Snapshot, Step, Unused, decide, find_unused,
+    CauseStore, Decided, Decision, Finder, Pending, SavedMismatches, Snapshot, Step, Unused,
+    decide, find_unused,
 };
-use crate::system::{Host, Result};
+use crate::system::{Host, Result, Stored};
 use crate::workspace::{Tool, git};
 
 /// What a run of the tests found.
@@ -131,11 +132,19 @@ fn run(context: &RunContext<'_>, reporter: &mut dyn Reporter) -> Result<Collecte
     found.set_changed_lines(&changed_lines);
     CauseStore::new(workspace).save(&found.pending.snapshots)?;
 
+    let saved = match &options.save {
+        Some(path) => Some((
+            path,
+            SavedMismatches::read(&workspace.root, &found.pending)?,
+        )),
+        None => None,
+    };
+
     let rewrites = backup.forced_rewrites(&executed.observed)?;
     let accepted = accept_as_asked(context, &found.pending, rewrites)?;
     let mismatches = &executed.observed.mismatches;
     let all_accepted = accepted.done.len() == found.pending.snapshots.len();
-    let unrepairable = if mismatches.is_empty() && all_accepted {
+    let unrepairable: Vec<String> = if mismatches.is_empty() && all_accepted {
         executed
             .reruns(context, &other_checks)
             .find_hidden_mismatches(&executed.observed)?
@@ -143,6 +152,10 @@ fn run(context: &RunContext<'_>, reporter: &mut dyn Reporter) -> Result<Collecte
         mismatches.iter().map(Mismatch::describe).collect()
     };
     backup.restore()?;
+    if let Some((path, mut saved)) = saved {
+        saved.left_out.extend(unrepairable.iter().cloned());
+        saved.store(path)?;
+    }
 
     Ok(Collected {
         pending: found.pending,

@@ -56,10 +56,7 @@ impl Snapshot {
 
 fn write_heading(out: &mut String, snapshot: &Snapshot) -> fmt::Result {
     let label = one_line(&snapshot.label);
-    let state = match snapshot.old {
-        Some(_) => "changed",
-        None => "new",
-    };
+    let state = snapshot.difference();
     writeln!(out, "{BOLD}{label}{BOLD:#} {DIM}({state}){DIM:#}")?;
     if let Some(expression) = &snapshot.expression {
         write_fact(out, DIM, "expression", &single_spaced(expression))?;

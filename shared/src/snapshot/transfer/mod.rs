@@ -1,0 +1,9 @@
+//! Takes the mismatches of a run to another checkout, in one file.
+
+mod destination;
+mod import;
+mod saved;
+
+pub use import::Imported;
+pub(crate) use import::import;
+pub(crate) use saved::SavedMismatches;
