@@ -135,10 +135,10 @@ runs:
     # Only these steps have the token, so no test sees it.
     - if: ${{ !cancelled() && inputs.comment == 'true' && steps.snapshots.outputs.base != '' }}
       shell: bash
-      run: bash "$GITHUB_ACTION_PATH/action/run" comment
+      run: bash "$GITHUB_ACTION_PATH/action/run" snapshot_comment
       env:
         GITHUB_TOKEN: ${{ inputs.token }}
-        INPUT_NAME: ${{ inputs.name }}-snapshots
+        INPUT_NAME: ${{ inputs.name }}
     - if: ${{ !cancelled() && inputs.comment == 'true' && steps.plan.outputs.base != '' }}
       shell: bash
       run: bash "$GITHUB_ACTION_PATH/action/run" comment
