@@ -125,3 +125,50 @@ fn snapshots_of_gated_tests_survive_however_they_assert() {
         .says("src/hidden.rs:1 could make it, as `check!` cannot be seen through");
     assert_eq!(project.files(), before);
 }
+
+#[test]
+fn a_doubt_names_its_test_and_can_be_overruled() {
+    let project = project_with_an_unused_snapshot();
+    project
+        .snap("prune --dry-run")
+        .says("could make it (from `elsewhere`)");
+    project.snap("prune --unproven").exits(0);
+    assert!(project.has(USED));
+    assert!(!project.has(ELSEWHERE));
+}
+
+#[test]
+fn a_pattern_limits_what_is_deleted() {
+    let project = project_with_an_unused_snapshot();
+    check_deletes_nothing(&project, "prune '*else*' '*used'", 0, "kept in doubt");
+    project.snap(&format!("prune {ELSEWHERE}")).exits(0);
+    assert!(!project.has(ELSEWHERE));
+    assert!(project.has(REMOVED));
+    project.snap("prune removed").exits(0);
+    assert!(!project.has(REMOVED));
+}
+
+#[test]
+fn a_failure_cannot_be_overruled() {
+    let project = project_with_an_unused_snapshot();
+    project.append("src/lib.rs", "#[test] fn fails() { panic!() }");
+    check_deletes_nothing(&project, "prune --unproven", 100, "`fails` failed");
+}
+
+#[test]
+fn the_snapshot_of_a_deleted_input_is_pruned() {
+    let project = Project::fixture("words").sharing_dependencies();
+    std::fs::remove_file(project.root.join("src/inputs/cherry.txt")).unwrap();
+    project.snap("prune").exits(0);
+    assert!(!project.has("src/snapshots/words__every_input@cherry.txt.snap"));
+    assert!(project.has("src/snapshots/words__every_input@apple.txt.snap"));
+}
+
+#[test]
+fn a_glob_filter_that_matches_nothing_gets_a_warning() {
+    Project::fixture("words")
+        .sharing_dependencies()
+        .snap("--lib --glob-filter 'inputs/a*' --glob-filter plum")
+        .says("`plum` matched the input of no")
+        .omits("`inputs/a*` matched");
+}

@@ -100,6 +100,29 @@ fn a_decision_is_saved_at_once_and_keeps_an_edit_made_during_the_review() {
 }
 
 #[test]
+fn an_editor_gets_the_assertion_and_the_keys() {
+    if tmux_is_missing() {
+        return;
+    }
+    let project = Project::new("");
+    project.write(
+        "src/snapshots/a.snap.new",
+        "---\nsource: src/lib.rs\nassertion_line: 7\n---\nnew\n",
+    );
+    project.write_script(
+        "editor",
+        "#!/bin/sh\necho editing $1\nread keys\necho $keys > $2\n",
+    );
+    let terminal = Terminal::open(&project, "VISUAL=./editor cargo-snap review");
+    terminal.shows("1 to review");
+    terminal.press('o');
+    terminal.shows("editing +7");
+    terminal.tmux("send-keys arq Enter");
+    terminal.shows("1 to review");
+    assert_eq!(project.read("src/lib.rs"), "arq\n");
+}
+
+#[test]
 fn quitting_a_review_restores_the_terminal() {
     if tmux_is_missing() {
         return;

@@ -8,6 +8,7 @@ mod commands;
 mod printing;
 mod reports;
 mod review;
+mod summary;
 mod unused;
 
 use std::process::ExitCode;

@@ -34,6 +34,12 @@ pub(crate) fn handle_unused(
         .collect();
     console.print_to(stream, &text)?;
 
+    if unused.count_unproven() > 0 {
+        let count = counted(unused.count_unproven(), "snapshot");
+        console.note(&format!(
+            "{count} kept in doubt; `cargo snap prune --unproven [PATTERN]` overrules that"
+        ));
+    }
     if unused.proven.is_empty() {
         return Ok(Exit::Success);
     }

@@ -71,7 +71,7 @@ enum Command {
     Undo(Undo),
     /// Run the tests, and delete the snapshots that are proven unused
     #[command(
-        after_help = "Examples:\n  cargo snap prune --dry-run\n  cargo snap prune --all-features -- --include-ignored"
+        after_help = "Examples:\n  cargo snap prune --dry-run\n  cargo snap prune --unproven 'parser__*'\n  cargo snap prune --all-features -- --include-ignored"
     )]
     Prune(Prune),
     /// On each save, run the tests and print the diffs

@@ -5,17 +5,18 @@ use std::mem;
 use std::path::{self, PathBuf};
 
 use anyhow::{Result, bail};
-use covsnap::Host;
 use covsnap::snapshot::{Collected, Config, Decision, RunOptions, Snapshot, Unreferenced, Update};
 use covsnap::text::counted;
 use covsnap_cli::{
     Console, Exit, Tool, means_stdout, open_reporters, reporter_paths, result_stream,
 };
+use covsnap::{Host, Verdict};
 
 use crate::args::RunArgs;
 use crate::printing::{diffs, print_decided};
 use crate::reports::ReportArgs;
 use crate::review;
+use crate::summary::{Afterwards, describe_failures, summarize};
 use crate::unused::handle_unused;
 
 pub(super) const EXAMPLES: &str = "Examples:
@@ -42,6 +43,9 @@ pub(super) struct Test {
     /// Accept, and rewrite matching snapshots in today's form too
     #[arg(long, conflicts_with = "check")]
     force_update_snapshots: bool,
+    /// Print every diff whole, and not one example of each replacement
+    #[arg(long)]
+    all_diffs: bool,
     /// Name the changed lines that each differing snapshot's test ran
     #[arg(long)]
     why: bool,
@@ -95,8 +99,10 @@ impl Test {
         let will_review = self.will_review(config);
         let mismatches = &collected.pending.snapshots;
         if !will_review {
-            console.print_to(stream, &diffs(mismatches))?;
+            console.print_to(stream, &self.describe(mismatches, options.update))?;
         }
+        let marked = mismatches.iter().filter(|it| it.context.failure.is_some());
+        let failures = describe_failures(&collected.failed_tests, marked.count());
         print_decided(
             Decision::Accept,
             &collected.accepted,
@@ -112,8 +118,19 @@ impl Test {
         }
 
         let snapshots_exit = print_summary(&collected, differing, options.update, console);
+        if collected.verdict == Verdict::Failed {
+            console.error(&failures);
+        }
         let tests_exit = Exit::after_tests(collected.verdict, console);
         Ok(snapshots_exit.max(unused_exit).max(tests_exit))
+    }
+
+    fn describe(&self, mismatches: &[Snapshot], update: Update) -> String {
+        match update {
+            _ if self.all_diffs => diffs(mismatches),
+            Update::Check => summarize(mismatches, Afterwards::Discarded),
+            _ => summarize(mismatches, Afterwards::Kept),
+        }
     }
 
     /// Runs `cargo snap update`, which is `cargo snap test --accept`.
@@ -232,8 +249,10 @@ fn print_summary(
         let count = counted(differing, "snapshot");
         let help = if update == Update::Check {
             "no file was changed; run `cargo snap --review` at a terminal"
+        } else if collected.verdict == Verdict::Failed {
+            "mend the tests first; `cargo snap diff` shows all that is pending"
         } else {
-            "go through what is pending with `cargo snap review`, or take it all with `cargo snap accept`"
+            "see it all with `cargo snap diff`, go through it with `cargo snap review`, or take it with `cargo snap accept`"
         };
         console.error(&format!("{count} did not match\n  help: {help}"));
     }

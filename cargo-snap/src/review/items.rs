@@ -1,11 +1,10 @@
 //! The snapshots under review, grouped by their change and kept in step with the disk.
 
-use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
+use covsnap::snapshot::diff::{Change, Comparison, Overview, Replacement};
 use covsnap::snapshot::{Snapshot, Snapshots};
-use rayon::prelude::*;
 
 /// What has become of a snapshot in this review.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -32,9 +31,48 @@ pub(super) struct Item {
     pub(super) status: Status,
     /// The index of its group, if other snapshots have the same change.
     pub(super) group: Option<usize>,
+    pub(super) comparison: Option<Arc<Comparison>>,
+    pub(super) change: Option<Change>,
 }
 
 impl Item {
+    fn new(snapshot: Snapshot, comparison: Option<Comparison>) -> Self {
+        Self {
+            snapshot: Arc::new(snapshot),
+            status: Status::Open,
+            group: None,
+            change: comparison.as_ref().map(Change::of),
+            comparison: comparison.map(Arc::new),
+        }
+    }
+
+    /// Lists the distinct replacements of its change.
+    pub(super) fn replacements(&self) -> impl Iterator<Item = &Replacement> {
+        self.change.iter().flat_map(Change::replacements)
+    }
+
+    /// Returns whether it came from a test that failed, so that the user must look at it alone.
+    pub(super) fn has_failed(&self) -> bool {
+        self.snapshot.context.failure.is_some()
+    }
+
+    /// Takes in what the disk holds now. The item leaves its group if its change is another.
+    fn update(&mut self, snapshot: Snapshot) {
+        if snapshot.old == self.snapshot.old
+            && snapshot.new == self.snapshot.new
+            && snapshot.obstacle == self.snapshot.obstacle
+            && snapshot.context.failure == self.snapshot.context.failure
+        {
+            self.snapshot = Arc::new(snapshot);
+            return;
+        }
+        let comparison = snapshot.comparison();
+        *self = Self {
+            status: self.status,
+            ..Self::new(snapshot, comparison)
+        };
+    }
+
     /// Returns whether the path, the name or either text holds `query`, which is in lower case.
     pub(super) fn matches(&self, query: &str) -> bool {
         let has_query = |text: &str| text.contains(query) || text.to_lowercase().contains(query);
@@ -54,43 +92,37 @@ pub(super) struct Grouped {
     pub(super) items: Vec<Item>,
     /// For each group, a description of the change that its members share.
     pub(super) group_titles: Vec<String>,
+    /// Every distinct replacement, the most common first.
+    pub(super) replacements: Vec<Replacement>,
 }
 
 /// Puts the snapshots that have the same change next to each other. The largest group comes first,
 /// and the snapshots that are in no group come last.
 pub(super) fn group_by_change(pending: Vec<Snapshot>) -> Grouped {
-    let changes: Vec<_> = pending.par_iter().map(Snapshot::change).collect();
-    let mut members_by_change: HashMap<_, Vec<usize>> = HashMap::new();
-    for (index, change) in changes.iter().enumerate() {
-        if let Some(change) = change {
-            members_by_change.entry(change).or_default().push(index);
-        }
+    let overview = Overview::of(&pending);
+    let mut items = Vec::new();
+    for (snapshot, comparison) in pending.into_iter().zip(overview.comparisons) {
+        items.push(Item::new(snapshot, comparison));
     }
-    let mut groups: Vec<_> = members_by_change
-        .into_iter()
-        .filter(|(_, members)| members.len() > 1)
-        .collect();
-    groups.sort_by_key(|(_, members)| (Reverse(members.len()), members[0]));
-
-    let mut items: Vec<_> = pending
-        .into_iter()
-        .map(|snapshot| Item {
-            snapshot: Arc::new(snapshot),
-            status: Status::Open,
-            group: None,
-        })
-        .collect();
     let mut group_titles = Vec::new();
-    for (group, (change, members)) in groups.into_iter().enumerate() {
-        group_titles.push(change.to_string());
-        for index in members {
-            items[index].group = Some(group);
+    for mut group in overview.groups {
+        group.snapshots.retain(|&index| !items[index].has_failed());
+        if group.snapshots.len() > 1 {
+            for index in group.snapshots {
+                items[index].group = Some(group_titles.len());
+            }
+            group_titles.push(group.what.to_string());
         }
     }
     items.sort_by_key(|item| item.group.unwrap_or(usize::MAX));
     Grouped {
         items,
         group_titles,
+        replacements: overview
+            .replacements
+            .into_iter()
+            .map(|it| it.what)
+            .collect(),
     }
 }
 
@@ -116,7 +148,7 @@ pub(super) fn refresh(items: &mut [Item], touched: &[usize], snapshots: &Snapsho
     let mut unmatched = Vec::new();
     for item in stale {
         match on_disk.remove(&item.snapshot.id) {
-            Some(same) => item.snapshot = Arc::new(same),
+            Some(same) => item.update(same),
             None => unmatched.push(item),
         }
     }
@@ -128,11 +160,7 @@ pub(super) fn refresh(items: &mut [Item], touched: &[usize], snapshots: &Snapsho
             .find(|new| new.target == item.snapshot.target && new.name == item.snapshot.name)
             .map(|new| new.id.clone());
         match successor_id.and_then(|id| on_disk.remove(&id)) {
-            Some(successor) => {
-                item.snapshot = Arc::new(successor);
-                // Its change may no longer be that of its group.
-                item.group = None;
-            }
+            Some(successor) => item.update(successor),
             None => item.status = Status::Gone,
         }
     }

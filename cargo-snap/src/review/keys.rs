@@ -3,26 +3,29 @@
 use covsnap::snapshot::Decision::{Accept, Reject};
 use ratatui::crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 
-use super::state::{Mode, Review, Scope};
+use super::editor::Place;
+use super::state::{Mode, Page, Review, Scope};
 
 /// The rows of the help. Each has some keys, and what they do.
-pub(super) const HELP: [(&str, &str); 13] = [
+pub(super) const HELP: [(&str, &str); 18] = [
     ("a  r  s", "accept, reject or skip this snapshot"),
-    ("g", "accept its group: all with this same change"),
-    ("A  R  S", "accept, reject or skip all that remain"),
+    ("g  x  n", "the same for its group: all with this change"),
+    ("A  R  S", "the same for all that remain"),
+    ("Tab", "go through the replacements, each one once"),
+    ("a  r  s", "there: approve it; reject or skip all with it"),
     ("u", "undo the last of those"),
-    ("j k  ↓ ↑", "next and previous snapshot"),
-    ("Home End", "first and last snapshot"),
+    ("j k  ↓ ↑", "next and previous; Home and End too"),
     ("Space b", "scroll the diff by a page (PgDn and PgUp too)"),
     ("J K", "scroll the diff by a line"),
     ("v", "unified or side by side"),
-    ("e", "the whole text, or only what is near a change"),
+    ("e", "the whole text, with approved changes too"),
+    ("i", "its replacements, header and info, in full"),
+    ("l", "hide or show the list"),
+    ("o", "open the assertion in $EDITOR"),
+    ("O", "open the input of a glob! in $EDITOR"),
     ("/", "search names and texts; Esc clears it"),
     ("q", "quit; every decision is already saved"),
-    (
-        "·  →  ␍  ␛",
-        "stand for a space, a tab, a return, an escape",
-    ),
+    ("· → ␍ ␛ ⏎", "a space, tab, return, escape and line feed"),
 ];
 
 /// Handles one key press.
@@ -36,6 +39,9 @@ pub(super) fn press(review: &mut Review<'_>, key: KeyEvent) {
         return;
     }
     match review.mode {
+        Mode::Browsing if review.page == Page::Replacements => {
+            browse_replacements(review, key.code)
+        }
         Mode::Browsing => browse(review, key.code),
         Mode::Searching => edit_search(review, key.code),
         Mode::Help => review.mode = Mode::Browsing,
@@ -68,6 +74,57 @@ fn edit_search(review: &mut Review<'_>, code: KeyCode) {
     }
 }
 
+/// Keys that act on one snapshot do nothing here, as none is in view.
+fn browse_replacements(review: &mut Review<'_>, code: KeyCode) {
+    let cursor = review.approvals.cursor;
+    match code {
+        KeyCode::Char('a') => review.approve(),
+        KeyCode::Char('r') => {
+            review.decide(Reject, Scope::Replacement);
+            review.go_to_open_replacement();
+        }
+        KeyCode::Char('s') => {
+            review.skip(Scope::Replacement);
+            review.go_to_open_replacement();
+        }
+        KeyCode::Char('j') | KeyCode::Down => review.go_to_replacement(cursor + 1),
+        KeyCode::Char('k') | KeyCode::Up => review.go_to_replacement(cursor.saturating_sub(1)),
+        KeyCode::Home => review.go_to_replacement(0),
+        KeyCode::End => review.go_to_replacement(usize::MAX),
+        KeyCode::Tab | KeyCode::Esc => turn_to(review, Page::Snapshots),
+        KeyCode::Char('u' | ' ' | 'b' | 'J' | 'K' | 'v' | '?' | 'q')
+        | KeyCode::PageDown
+        | KeyCode::PageUp => browse(review, code),
+        _ => {}
+    }
+}
+
+fn turn_to(review: &mut Review<'_>, page: Page) {
+    review.page = page;
+    review.mode = Mode::Browsing;
+    review.scroll = 0;
+}
+
+fn open_assertion(review: &mut Review<'_>) {
+    match review
+        .current()
+        .and_then(|item| item.snapshot.assertion.clone())
+    {
+        Some((path, line)) => review.to_open = Some(Place { path, line }),
+        None => review.show_problem("This snapshot does not name its assertion".to_owned()),
+    }
+}
+
+fn open_input(review: &mut Review<'_>) {
+    match review
+        .current()
+        .and_then(|item| item.snapshot.context.input_file.clone())
+    {
+        Some(path) => review.to_open = Some(Place { path, line: 1 }),
+        None => review.show_problem("This snapshot has no input file".to_owned()),
+    }
+}
+
 fn browse(review: &mut Review<'_>, code: KeyCode) {
     // Turning a page keeps one line of the old page in view.
     let page = review.page_height.saturating_sub(1).max(1);
@@ -76,6 +133,16 @@ fn browse(review: &mut Review<'_>, code: KeyCode) {
         KeyCode::Char('r') => review.decide(Reject, Scope::Current),
         KeyCode::Char('s') => review.skip(Scope::Current),
         KeyCode::Char('g') => review.decide(Accept, Scope::Group),
+        KeyCode::Char('x') => review.decide(Reject, Scope::Group),
+        KeyCode::Char('n') => review.skip(Scope::Group),
+        KeyCode::Tab if !review.approvals.entries.is_empty() => turn_to(review, Page::Replacements),
+        KeyCode::Char('o') => open_assertion(review),
+        KeyCode::Char('O') => open_input(review),
+        KeyCode::Char('l') => review.hides_list = !review.hides_list,
+        KeyCode::Char('i') => {
+            review.view.all_facts = !review.view.all_facts;
+            review.scroll = 0;
+        }
         KeyCode::Char('A') => review.decide(Accept, Scope::Remaining),
         KeyCode::Char('R') => review.decide(Reject, Scope::Remaining),
         KeyCode::Char('S') => review.skip(Scope::Remaining),

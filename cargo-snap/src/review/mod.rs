@@ -3,6 +3,8 @@
 //! `terminal` runs the event loop. It passes each key to `keys`, which changes the `state`, and
 //! `screen` then draws that state.
 
+mod approvals;
+mod editor;
 mod items;
 mod keys;
 mod screen;

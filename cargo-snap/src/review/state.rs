@@ -7,6 +7,8 @@ use covsnap::snapshot::{Decision, EntryId, Snapshot, Snapshots};
 use covsnap::text::counted;
 use rayon::prelude::*;
 
+use super::approvals::{Approvals, Approved};
+use super::editor::Place;
 use super::items::{self, Item, Status};
 
 /// How the diff is laid out.
@@ -15,6 +17,15 @@ pub(super) struct View {
     pub(super) side_by_side: bool,
     /// The diff shows every line, not only those near a change.
     pub(super) whole_text: bool,
+    /// All that is known about the snapshot takes the diff's place.
+    pub(super) all_facts: bool,
+}
+
+/// What the screen lists.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Page {
+    Snapshots,
+    Replacements,
 }
 
 /// Decides what a key press means.
@@ -40,6 +51,10 @@ pub(super) enum Scope {
     Current,
     /// The item under the cursor if it is pending, and the open items of its group.
     Group,
+    /// The open items that have the selected replacement.
+    Replacement,
+    /// Those of them that approving it leaves with nothing unexplained.
+    Explained,
     /// All open items.
     Remaining,
 }
@@ -49,6 +64,9 @@ struct Step {
     changed: Vec<ChangedItem>,
     /// The entry of the journal, if files were changed.
     entry: Option<EntryId>,
+    approved_before: Approved,
+    /// The replacement that was selected.
+    replacement: usize,
 }
 
 struct ChangedItem {
@@ -62,6 +80,11 @@ pub(super) struct Review<'a> {
     pub(super) items: Vec<Item>,
     /// For each group, a description of the change that its members share.
     pub(super) group_titles: Vec<String>,
+    pub(super) approvals: Approvals,
+    pub(super) page: Page,
+    pub(super) hides_list: bool,
+    /// What the user asked to open in the editor, until the event loop has done that.
+    pub(super) to_open: Option<Place>,
     /// The indices of the items that match the search.
     pub(super) shown: Vec<usize>,
     /// The position in `shown` of the selected item.
@@ -84,6 +107,10 @@ impl<'a> Review<'a> {
         Self {
             snapshots,
             shown: (0..grouped.items.len()).collect(),
+            approvals: Approvals::new(grouped.replacements, &grouped.items),
+            page: Page::Snapshots,
+            hides_list: false,
+            to_open: None,
             items: grouped.items,
             group_titles: grouped.group_titles,
             cursor: 0,
@@ -148,6 +175,8 @@ impl<'a> Review<'a> {
     pub(super) fn in_scope(&self, scope: Scope) -> Vec<usize> {
         let current_index = self.current_index();
         let current_group = self.current().and_then(|item| item.group);
+        let selected = self.approvals.current().map(|entry| &entry.replacement);
+        let has_selected = |item: &Item| item.replacements().any(|it| Some(it) == selected);
         let is_in_scope = |&index: &usize| {
             let item = &self.items[index];
             let is_open = item.status == Status::Open;
@@ -156,6 +185,10 @@ impl<'a> Review<'a> {
             match scope {
                 Scope::Current => is_current,
                 Scope::Group => is_current || (is_in_group && is_open),
+                Scope::Replacement => is_open && has_selected(item),
+                Scope::Explained => {
+                    is_open && has_selected(item) && self.approvals.would_explain(item)
+                }
                 Scope::Remaining => is_open,
             }
         };
@@ -198,6 +231,65 @@ impl<'a> Review<'a> {
         }
     }
 
+    /// Approves the selected replacement, and accepts the items that are then fully explained.
+    pub(super) fn approve(&mut self) {
+        let steps = self.history.len();
+        let waiting = self.in_scope(Scope::Replacement).len();
+        if waiting == 0 {
+            return;
+        }
+        if self.in_scope(Scope::Explained).is_empty() {
+            self.push_step(Vec::new(), None);
+            let count = counted(waiting, "snapshot");
+            self.notice = Some(Notice::Done(format!("Approved; more to see in {count}")));
+        } else {
+            self.decide(Decision::Accept, Scope::Explained);
+        }
+        // Without a step, nothing could be accepted, and `undo` could not take the approval back.
+        if self.history.len() > steps {
+            self.approvals.approved = self.approvals.with_current();
+            self.go_to_open_replacement();
+        }
+    }
+
+    pub(super) fn go_to_replacement(&mut self, index: usize) {
+        self.approvals.cursor = index.min(self.approvals.entries.len().saturating_sub(1));
+        self.scroll = 0;
+    }
+
+    /// Selects the next replacement that awaits a decision. After the last, it shows the snapshots.
+    pub(super) fn go_to_open_replacement(&mut self) {
+        let Approvals {
+            entries,
+            cursor,
+            approved,
+        } = &self.approvals;
+        let is_open = |&index: &usize| self.items[index].status == Status::Open;
+        let next = (*cursor..entries.len()).chain(0..*cursor).find(|&index| {
+            let entry = &entries[index];
+            !approved.contains(&entry.replacement) && entry.items.iter().any(is_open)
+        });
+        match next {
+            Some(index) => self.go_to_replacement(index),
+            None => self.page = Page::Snapshots,
+        }
+    }
+
+    /// Rereads the item under the cursor, as an editor may have moved its lines.
+    pub(super) fn refresh_current(&mut self) {
+        let current = Vec::from_iter(self.current_index());
+        items::refresh(&mut self.items, &current, self.snapshots);
+    }
+
+    fn push_step(&mut self, changed: Vec<ChangedItem>, entry: Option<EntryId>) {
+        self.history.push(Step {
+            changed,
+            entry,
+            approved_before: self.approvals.approved.clone(),
+            replacement: self.approvals.cursor,
+        });
+    }
+
     /// Gives the items their new status as one step of the history, and moves on.
     fn record(&mut self, done: &[usize], status: Status, entry: Option<EntryId>) {
         let subject = match done {
@@ -213,7 +305,7 @@ impl<'a> Review<'a> {
             });
             self.items[index].status = status;
         }
-        self.history.push(Step { changed, entry });
+        self.push_step(changed, entry);
         // The name of the variant is the word that the user sees, as in "Accepted 2 snapshots".
         self.notice = Some(Notice::Done(format!("{status:?} {subject}")));
         self.go_to(self.next_open_position().unwrap_or(self.cursor));
@@ -249,6 +341,8 @@ impl<'a> Review<'a> {
                 .retain(|change| pending.contains(&snapshot_at(change.index).id));
         }
 
+        self.approvals.approved = step.approved_before;
+        self.approvals.cursor = step.replacement;
         let mut restored = Vec::new();
         for change in step.changed {
             self.items[change.index].status = change.status_before;
@@ -261,6 +355,7 @@ impl<'a> Review<'a> {
         let count = counted(restored.len(), "snapshot");
         self.notice = Some(match blocked {
             Some(error) => Notice::Problem(error.to_string()),
+            None if restored.is_empty() => Notice::Done("Undone: the approval".to_owned()),
             None => Notice::Done(format!("Undone: {count} pending again")),
         });
     }
@@ -274,7 +369,7 @@ impl<'a> Review<'a> {
         Ok(undone.left.into_iter().next())
     }
 
-    fn show_problem(&mut self, text: String) {
+    pub(super) fn show_problem(&mut self, text: String) {
         self.notice = Some(Notice::Problem(text));
     }
 }

@@ -1,7 +1,7 @@
 //! Takes over the terminal and runs the review's event loop.
 
 use std::io::{self, IsTerminal};
-use std::sync::mpsc::{self, Receiver};
+use std::sync::mpsc::{self, Receiver, Sender};
 use std::thread;
 use std::time::Duration;
 
@@ -12,9 +12,9 @@ use covsnap_cli::Console;
 use ratatui::crossterm::event::{self, Event, KeyEventKind};
 
 use super::items::Status;
-use super::keys;
 use super::screen::{Screen, Theme};
 use super::state::Review;
+use super::{editor, keys};
 
 /// The loop wakes this often without a key, to show a large diff once it is ready and to notice a
 /// signal.
@@ -74,7 +74,8 @@ fn event_loop(review: &mut Review<'_>, console: &Console) -> io::Result<()> {
         Theme::plain()
     };
     let mut screen = Screen::new(theme);
-    let events = spawn_event_reader();
+    let (wants_event, events) = spawn_event_reader();
+    _ = wants_event.send(());
 
     while !review.is_closed && !console.cancelled() {
         terminal.draw(|frame| screen.draw(frame, review))?;
@@ -86,16 +87,29 @@ fn event_loop(review: &mut Review<'_>, console: &Console) -> io::Result<()> {
         {
             keys::press(review, key);
         }
+        if let Some(place) = review.to_open.take() {
+            terminal.show_cursor()?;
+            ratatui::try_restore()?;
+            let opened = editor::open(&place);
+            terminal = ratatui::try_init()?;
+            review.refresh_current();
+            if let Err(error) = opened {
+                review.show_problem(format!("{error:#}"));
+            }
+        }
+        _ = wants_event.send(());
     }
     Ok(())
 }
 
 /// Reads events on a thread of their own. Once the terminal is gone, crossterm never returns from
-/// a read, and a signal must still be able to end the program.
-fn spawn_event_reader() -> Receiver<io::Result<Event>> {
+/// a read, and a signal must still be able to end the program. The thread reads one event for each
+/// request, so that it takes no key that is meant for an editor.
+fn spawn_event_reader() -> (Sender<()>, Receiver<io::Result<Event>>) {
+    let (wants_event, requests) = mpsc::channel();
     let (sender, receiver) = mpsc::channel();
-    thread::spawn(move || while sender.send(event::read()).is_ok() {});
-    receiver
+    thread::spawn(move || while requests.recv().is_ok() && sender.send(event::read()).is_ok() {});
+    (wants_event, receiver)
 }
 
 /// A host that drops all messages, because a note on stderr would tear the screen.

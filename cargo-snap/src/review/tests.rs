@@ -47,7 +47,7 @@ const PENDING: [Fixture; 4] = [
     },
 ];
 
-fn create_project(folder: &Path) -> Workspace {
+fn create_project(folder: &Path, pending: &[Fixture]) -> Workspace {
     let write = |path: &str, text: &str| write_file(&folder.join(path), text.as_bytes()).unwrap();
     write(
         "Cargo.toml",
@@ -57,7 +57,7 @@ fn create_project(folder: &Path) -> Workspace {
         "src/lib.rs",
         "#[test]\nfn prints() {\n    assert_snapshot!(receipt());\n}\n",
     );
-    for Fixture { name, old, new } in PENDING {
+    for Fixture { name, old, new } in pending {
         if let Some(old) = old {
             write(&format!("src/snapshots/{name}.snap"), &snapshot_file(old));
         }
@@ -83,10 +83,14 @@ struct Outcome {
     pending: Vec<String>,
 }
 
-/// Presses each character of `typed` as a key. A line break stands for Enter.
+/// Presses each character of `typed` as a key. A line break stands for Enter, and a tab for Tab.
 fn review_with(typed: &str, size: Size) -> Outcome {
+    review_of(&PENDING, typed, size)
+}
+
+fn review_of(pending: &[Fixture], typed: &str, size: Size) -> Outcome {
     let folder = tempfile::tempdir().unwrap();
-    let workspace = create_project(folder.path());
+    let workspace = create_project(folder.path(), pending);
     let console = Console::default();
     let snapshots = Snapshots::open(&workspace, &console).unwrap();
     let only_selected_packages = false;
@@ -101,6 +105,7 @@ fn review_with(typed: &str, size: Size) -> Outcome {
     for character in typed.chars() {
         let key = match character {
             '\n' => KeyCode::Enter,
+            '\t' => KeyCode::Tab,
             _ => KeyCode::Char(character),
         };
         keys::press(&mut review, key.into());
@@ -189,7 +194,71 @@ fn an_undo_too_many_changes_nothing() {
 #[test]
 fn a_screen_of_any_size_can_be_worked_in() {
     for (width, height) in [(1, 1), (12, 4), (59, 8), (300, 90)] {
-        let outcome = review_with("v Jbeu?xa", Size::new(width, height));
+        let outcome = review_with("\tjv \tvv Jbeiilu?xa", Size::new(width, height));
         assert_eq!(outcome.pending.len(), 3, "{width}x{height}");
     }
+}
+
+#[test]
+fn a_group_can_be_rejected_or_skipped() {
+    check_pending("x", &["hidden", "welcome"]);
+    check_pending("nR", &["breakfast", "kettle"]);
+}
+
+/// Two edits, alone and together, and one snapshot that has a third as well.
+const MIXED: [Fixture; 4] = [
+    Fixture {
+        name: "both",
+        old: Some("1 EUR\n2-3"),
+        new: "1 GBP\n2..3",
+    },
+    Fixture {
+        name: "money",
+        old: Some("4 EUR"),
+        new: "4 GBP",
+    },
+    Fixture {
+        name: "odd",
+        old: Some("5 EUR\nok"),
+        new: "5 GBP\nbroken",
+    },
+    Fixture {
+        name: "range",
+        old: Some("6-7"),
+        new: "6..7",
+    },
+];
+
+#[track_caller]
+fn check_mixed(typed: &str, expected: &[&str]) {
+    assert_eq!(review_of(&MIXED, typed, USUAL_SIZE).pending, expected);
+}
+
+#[test]
+fn each_replacement_is_listed_once_with_examples() {
+    assert_snapshot!("replacements", review_of(&MIXED, "\t", USUAL_SIZE).screen);
+}
+
+#[test]
+fn approving_accepts_only_what_is_fully_explained() {
+    check_mixed("\ta", &["both", "odd", "range"]);
+    check_mixed("\taa", &["odd"]);
+}
+
+#[test]
+fn the_rest_show_only_what_is_unexplained() {
+    assert_snapshot!(
+        "unexplained",
+        review_of(&MIXED, "\taa\tl", USUAL_SIZE).screen
+    );
+}
+
+#[test]
+fn undo_takes_back_an_approval() {
+    check_mixed("\tauja", &["both", "money", "odd"]);
+}
+
+#[test]
+fn rejecting_a_replacement_rejects_all_that_have_it() {
+    check_mixed("\tr", &["range"]);
 }

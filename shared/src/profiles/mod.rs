@@ -36,7 +36,7 @@ pub(crate) use assertion_checker::{AssertionChecker, Checked};
 pub(crate) use bodies::Bodies;
 pub(crate) use body_id::{BodyId, CountsByBody};
 pub(crate) use catalog::DOCTESTS_FOLDER;
-pub(crate) use changed_lines::changed_lines_run;
+pub(crate) use changed_lines::{ChangedLine, changed_lines_run};
 pub(crate) use code::MeasuredCode;
 pub(crate) use counter_sums::CounterSums;
 pub(crate) use doctest_name::doctest_name;

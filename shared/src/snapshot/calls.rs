@@ -1,6 +1,7 @@
 //! Reads what one macro call says about the name of a snapshot.
 
 use super::assertions::automatic_name;
+use super::flow::{Flow, Place};
 use super::gates::{Attribute, Gates};
 use crate::source::{Functions, MacroCall, Source};
 
@@ -46,6 +47,7 @@ pub(super) struct Call {
     pub(super) module: Option<String>,
     /// Whether the call has run, if all tests passed.
     pub(super) surely_runs: bool,
+    pub(super) place: Place,
 }
 
 /// The parts of a file that calls are read from.
@@ -53,6 +55,7 @@ pub(super) struct CallReader<'a> {
     pub(super) source: &'a Source<'a>,
     pub(super) functions: &'a Functions<'a>,
     pub(super) gates: &'a Gates<'a>,
+    pub(super) flow: &'a Flow,
 }
 
 impl CallReader<'_> {
@@ -96,6 +99,7 @@ impl CallReader<'_> {
             defining_macro: defining_macro.map(str::to_owned),
             module: module.map(|open| source.before(open, 1).trim_start_matches("r#").to_owned()),
             surely_runs: self.gates.surely_runs(token),
+            place: self.flow.place_of(token),
         }
     }
 }

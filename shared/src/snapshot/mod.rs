@@ -3,6 +3,7 @@
 
 // What a snapshot is, and insta's file formats.
 mod committed;
+mod context;
 mod data_file;
 mod kind;
 mod model;
@@ -31,11 +32,15 @@ mod step;
 
 // Proving that a snapshot is unused.
 mod calls;
+mod doubt;
+mod flow;
 mod gates;
 mod macros;
+mod makes;
 mod naming;
 mod outline;
 mod prune;
+mod reach;
 
 // Snapshots that come from git, or from another machine.
 mod since;
@@ -44,6 +49,7 @@ mod transfer;
 pub mod diff;
 
 pub use committed::Difference;
+pub use context::{Context, Fact};
 pub use decide::{Decided, Decision};
 pub use journal::{EntryId, Undone};
 pub use model::{Content, Id, Pending, Snapshot};
@@ -63,7 +69,7 @@ pub(crate) use journal::Journal;
 pub(crate) use kind::{EFFECTS_SUFFIX, SNAP_SUFFIX, SnapshotKind, pending_path_of, records_of};
 pub(crate) use pending::read_pending;
 pub(crate) use pending_folder::{PENDING_DIR, PendingFolder};
-pub(crate) use prune::{Evidence, find_unused, prune};
+pub(crate) use prune::{Evidence, UnfinishedTest, find_unused, prune};
 pub(crate) use records::{Record, Records, run_id};
 pub(crate) use since::{changed_since, still_changed};
 pub(crate) use snap_file::SnapFile;

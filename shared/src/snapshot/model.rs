@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::committed::{Committed, Difference};
+use super::context::Context;
 use super::kind::SnapshotKind;
 use crate::system::{Digest, Error};
 
@@ -87,6 +88,8 @@ pub struct Snapshot {
     pub expression: Option<String>,
     /// The description that the test gave, or else the input file of a `glob!`.
     pub description: Option<String>,
+    /// What else helps to judge it.
+    pub context: Context,
     /// The accepted value, or `None` for a snapshot that is new.
     pub old: Option<Content>,
     /// The value that the test produced.

@@ -2,18 +2,23 @@
 //! seen through could make any snapshot of its module.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
-use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 
-use super::assertions::{base_name, without_suffix};
-use super::calls::{Call, Name};
+use super::doubt::{Cause, Doubt};
 use super::gates::Built;
 use super::kind::SnapshotKind;
 use super::macros::Macros;
-use super::outline::{Lines, Outline, note};
-use crate::system::{files, paths};
+use super::makes::{File, Makes, Wanted, file_stem, possible_names};
+use super::outline::Outline;
+use super::reach::Reach;
+use crate::system::files;
+
+/// A name with one of these words in it may come from the system, however the test learns of that.
+const PLATFORMS: &str = "32 32bit 64 64bit aarch64 android apple arm arm64 beta darwin debug \
+    freebsd gnu i686 ios linux mac macos msvc musl netbsd nightly openbsd release riscv64 stable \
+    unix wasi wasm wasm32 win win32 windows x86";
 
 /// A snapshot file that no test referred to.
 pub(super) struct Candidate {
@@ -24,56 +29,6 @@ pub(super) struct Candidate {
     pub(super) test: Option<String>,
 }
 
-/// A place in the source that keeps a snapshot from being proven unused.
-pub(super) struct Doubt<'a> {
-    path: &'a Path,
-    line: u32,
-    cause: Cause<'a>,
-}
-
-enum Cause<'a> {
-    Assertion,
-    /// A call of the macro with this name, which cannot be seen through.
-    Hidden(&'a str),
-    /// Code under a `cfg` has the snapshot's name.
-    Gated,
-    Unreadable,
-}
-
-impl Doubt<'_> {
-    pub(super) fn describe(&self, root: &Path) -> String {
-        let path = paths::relative(self.path, root);
-        let place = format!("{path}:{} could make it", self.line);
-        match self.cause {
-            Cause::Assertion => place,
-            Cause::Hidden(name) if name.starts_with('#') => {
-                format!("{place}, as `{name}` cannot be seen through")
-            }
-            Cause::Hidden(name) => format!("{place}, as `{name}!` cannot be seen through"),
-            Cause::Gated => format!("{place}, as code under a `cfg` has its name"),
-            Cause::Unreadable => format!("{path} cannot be read"),
-        }
-    }
-}
-
-/// The snapshots that the calls of one file could make. Calls are given by their indices.
-#[derive(Default)]
-struct Makes {
-    /// The line of the first assertion that gives each name.
-    known: Lines,
-    /// The line of the first assertion whose name could be any.
-    computed: Option<u32>,
-    /// For each name, a hidden macro that has run, and that may give it on another occasion.
-    hidden_by_name: HashMap<String, usize>,
-    /// For each inline module and for the rest of the file, a hidden macro that may not have run.
-    hidden_by_module: HashMap<Option<String>, usize>,
-}
-
-struct File {
-    outline: Outline,
-    makes: Makes,
-}
-
 /// The places in the source that could make snapshot files.
 pub(super) struct SnapshotProducers {
     files: Vec<File>,
@@ -82,12 +37,20 @@ pub(super) struct SnapshotProducers {
     unreadable: BTreeSet<PathBuf>,
     /// Whether any file [moves snapshots](Outline::moves_snapshots).
     may_be_anywhere: bool,
+    /// The indices of the file and the call of each settled assertion that made a snapshot.
+    productive: HashSet<(usize, usize)>,
 }
 
 impl SnapshotProducers {
     /// Reads those of the source files that exist, and all that they include, in parallel.
-    /// `compiled` are the files that the build of the tests read.
-    pub(super) fn read(mut unread: BTreeSet<PathBuf>, compiled: &BTreeSet<PathBuf>) -> Self {
+    /// `compiled` are the files that the build of the tests read, `passed` are the test functions
+    /// that passed, and `referenced` are the snapshots that they used.
+    pub(super) fn read(
+        mut unread: BTreeSet<PathBuf>,
+        compiled: &BTreeSet<PathBuf>,
+        passed: &BTreeSet<String>,
+        referenced: &BTreeSet<PathBuf>,
+    ) -> Self {
         let mut seen = HashSet::new();
         let mut outlines = Vec::new();
         let mut unreadable = BTreeSet::new();
@@ -126,21 +89,28 @@ impl SnapshotProducers {
         }
         Self {
             unreadable,
-            ..Self::new(outlines)
+            ..Self::new(outlines, passed, referenced)
         }
     }
 
-    fn new(outlines: Vec<Outline>) -> Self {
+    fn new(
+        outlines: Vec<Outline>,
+        passed: &BTreeSet<String>,
+        referenced: &BTreeSet<PathBuf>,
+    ) -> Self {
         let macros = Macros::of(&outlines);
+        let reach = Reach::of(&outlines, passed);
         let makes: Vec<_> = outlines
             .par_iter()
-            .map(|it| Makes::of(&it.calls, &macros))
+            .enumerate()
+            .map(|(file, it)| Makes::of(&it.calls, &macros, |call| reach.of_call(file, call)))
             .collect();
         let mut producers = Self {
             files: Vec::new(),
             by_path: HashMap::new(),
             by_folder: HashMap::new(),
             unreadable: BTreeSet::new(),
+            productive: HashSet::new(),
             may_be_anywhere: outlines.iter().any(|outline| outline.moves_snapshots),
         };
         for (outline, makes) in outlines.into_iter().zip(makes) {
@@ -154,6 +124,10 @@ impl SnapshotProducers {
             producers.by_path.insert(outline.path.clone(), index);
             producers.files.push(File { outline, makes });
         }
+        producers.productive = referenced
+            .par_iter()
+            .flat_map_iter(|path| producers.settled_calls(path, &producers.wanted(path, None)))
+            .collect();
         producers
     }
 
@@ -164,188 +138,98 @@ impl SnapshotProducers {
                 path,
                 line: 1,
                 cause: Cause::Unreadable,
+                function: None,
             });
         }
         if SnapshotKind::of_file(&snapshot.path) == SnapshotKind::Effects {
             let test = snapshot.test.as_deref().unwrap_or_default();
             return self.files.iter().find_map(|file| file.test_named(test));
         }
-        let stem = file_stem(&snapshot.path).unwrap_or_default();
-        let names = possible_names(stem);
-        let near = self.files_near(snapshot);
-        let fits = |file: &File| file.outline.path == snapshot.source || file.module_fits(stem);
-
-        let assertion = if self.may_be_anywhere {
-            self.files
-                .iter()
-                .find_map(|file| file.assertion(stem, &names, || true))
-        } else {
-            near.iter()
-                .find_map(|file| file.assertion(stem, &names, || fits(file)))
+        let path = &snapshot.path;
+        let wanted = self.wanted(path, Some(&snapshot.source));
+        let files = |indices: Vec<usize>| indices.into_iter().map(|index| &self.files[index]);
+        let hidden = || {
+            let mut fitting = files(self.files_near(path, &wanted)).filter(|it| it.fits(&wanted));
+            fitting.find_map(|file| file.hidden_assertion(&wanted))
         };
-        assertion.or_else(|| {
-            let mut fitting = near.into_iter().filter(|file| fits(file));
-            fitting.find_map(|file| file.hidden_assertion(stem, &names))
+        files(self.files_that_could_make(path, &wanted))
+            .find_map(|file| file.open_assertion(&wanted))
+            .or_else(hidden)
+            .or_else(|| self.doubt_of_settled(path, &wanted))
+    }
+
+    /// An assertion that only passed tests reach has made all its snapshots. That is in doubt only
+    /// if it made none, or if the part of the name that it computes points elsewhere.
+    fn doubt_of_settled(&self, snapshot: &Path, wanted: &Wanted<'_>) -> Option<Doubt<'_>> {
+        for (index, call) in self.settled_calls(snapshot, wanted) {
+            let file = &self.files[index];
+            if !self.productive.contains(&(index, call)) {
+                return Some(file.doubt_at(call, Cause::Assertion));
+            }
+            let computed = if file.has_known_name(call) {
+                wanted.stem.split_once('@').map(|(_, suffix)| suffix)
+            } else {
+                wanted.stem.rsplit("__").next()
+            };
+            if computed.is_some_and(|text| self.points_elsewhere(text)) {
+                return Some(file.doubt_at(call, Cause::Elsewhere));
+            }
+        }
+        None
+    }
+
+    /// Whether a name or a word of it is a platform, or a string that depends on a condition.
+    fn points_elsewhere(&self, name: &str) -> bool {
+        let words = name.split(['@', '_', '-', '.']).filter(|it| !it.is_empty());
+        words.chain(name.split('@')).any(|word| {
+            let has_word = |file: &File| {
+                file.outline.flow.varying_strings.contains(word)
+                    || file.outline.gated_words.contains_key(word)
+            };
+            let mut platforms = PLATFORMS.split_whitespace();
+            platforms.any(|it| it.eq_ignore_ascii_case(word)) || self.files.iter().any(has_word)
         })
     }
 
-    /// The file that a snapshot's header names, and those that by default put snapshots there.
-    fn files_near(&self, snapshot: &Candidate) -> Vec<&File> {
-        let folder = snapshot.path.parent().and_then(Path::parent);
-        let beside = folder.and_then(|folder| self.by_folder.get(folder));
-        let source = self.by_path.get(&snapshot.source);
-        let indices = source.into_iter().chain(beside.into_iter().flatten());
-        indices.map(|&index| &self.files[index]).collect()
-    }
-}
-
-impl Makes {
-    fn of(calls: &[Call], macros: &Macros<'_>) -> Self {
-        let mut makes = Self::default();
-        // The known names of a wrapper are the same at each call, so they are added only once.
-        let mut varying: HashMap<&str, Vec<&Name>> = HashMap::new();
-        for (index, call) in calls.iter().enumerate() {
-            if call.defining_macro.is_some() {
-                continue;
-            }
-            let wrapped = varying
-                .entry(&call.macro_name)
-                .or_insert_with(|| macros.wrapped_names(&call.macro_name).collect());
-            for name in macros.own_names(call).iter().chain(wrapped.iter().copied()) {
-                makes.add(name, call, index);
-            }
-            wrapped.retain(|name| !matches!(name, Name::Known(_)));
+    /// Lists the settled assertions that fit a snapshot, each by the indices of its file and call.
+    fn settled_calls(&self, snapshot: &Path, wanted: &Wanted<'_>) -> Vec<(usize, usize)> {
+        let mut calls = Vec::new();
+        for index in self.files_that_could_make(snapshot, wanted) {
+            let file = &self.files[index];
+            calls.extend(
+                file.call_among(&file.makes.settled, wanted)
+                    .map(|call| (index, call)),
+            );
         }
-        makes
+        calls
     }
 
-    fn add(&mut self, name: &Name, call: &Call, index: usize) {
-        let name = if *name == Name::Automatic {
-            &call.automatic
+    fn wanted<'a>(&self, snapshot: &'a Path, source: Option<&'a Path>) -> Wanted<'a> {
+        let stem = file_stem(snapshot).unwrap_or_default();
+        Wanted {
+            stem,
+            names: possible_names(stem),
+            source,
+            may_be_anywhere: self.may_be_anywhere,
+        }
+    }
+
+    fn files_that_could_make(&self, snapshot: &Path, wanted: &Wanted<'_>) -> Vec<usize> {
+        if self.may_be_anywhere {
+            (0..self.files.len()).collect()
         } else {
-            name
-        };
-        match (name, &call.automatic) {
-            (Name::Known(name), _) => note(&mut self.known, name, call.line),
-            (Name::Automatic | Name::Computed, _) => _ = self.computed.get_or_insert(call.line),
-            (Name::Hidden, Name::Known(function)) if call.surely_runs => {
-                for name in call.first_string().into_iter().chain([function.clone()]) {
-                    self.hidden_by_name.entry(name).or_insert(index);
-                }
-            }
-            (Name::Hidden, _) => {
-                _ = self
-                    .hidden_by_module
-                    .entry(call.module.clone())
-                    .or_insert(index)
-            }
-        }
-    }
-}
-
-impl File {
-    fn doubt<'a>(&'a self, line: u32, cause: Cause<'a>) -> Doubt<'a> {
-        Doubt {
-            path: &self.outline.path,
-            line,
-            cause,
+            self.files_near(snapshot, wanted)
         }
     }
 
-    /// Finds an assertion or a doctest that could give a snapshot one of these names.
-    fn assertion(
-        &self,
-        stem: &str,
-        names: &[&str],
-        module_fits: impl Fn() -> bool,
-    ) -> Option<Doubt<'_>> {
-        let line = first_line(&self.makes.known, names.iter().copied())
-            .or_else(|| self.makes.computed.filter(|_| module_fits()))
-            .or_else(|| self.line_of_doctest(stem))?;
-        Some(self.doubt(line, Cause::Assertion))
+    /// The file that a snapshot's header names, and those that by default put snapshots there.
+    fn files_near(&self, snapshot: &Path, wanted: &Wanted<'_>) -> Vec<usize> {
+        let folder = snapshot.parent().and_then(Path::parent);
+        let beside = folder.and_then(|folder| self.by_folder.get(folder));
+        let source = wanted.source.and_then(|source| self.by_path.get(source));
+        let indices = source.into_iter().chain(beside.into_iter().flatten());
+        indices.copied().collect()
     }
-
-    /// Finds code that cannot be seen through, and could give a snapshot one of these names.
-    fn hidden_assertion(&self, stem: &str, names: &[&str]) -> Option<Doubt<'_>> {
-        let by_name = names
-            .iter()
-            .find_map(|&name| self.makes.hidden_by_name.get(name));
-        if let Some(&index) = by_name.or_else(|| self.hidden_in_module_of(stem)) {
-            let call = &self.outline.calls[index];
-            return Some(self.doubt(call.line, Cause::Hidden(&call.macro_name)));
-        }
-        let line = first_line(&self.outline.gated_words, names.iter().copied())?;
-        Some(self.doubt(line, Cause::Gated))
-    }
-
-    /// Finds a hidden macro in the module that a snapshot's name points to.
-    fn hidden_in_module_of(&self, stem: &str) -> Option<&usize> {
-        let hidden = &self.makes.hidden_by_module;
-        // The first part is the crate, and the last is the name.
-        let parts: Vec<_> = without_suffix(stem).split("__").collect();
-        let Some(modules) = parts.get(1..parts.len() - 1) else {
-            return hidden.values().min();
-        };
-        let in_module = modules
-            .iter()
-            .find_map(|&module| hidden.get(&Some(module.to_owned())));
-        let is_own = |module: &str| {
-            let path = &self.outline.path;
-            file_stem(path) == Some(module) || path.ends_with(Path::new(module).join("mod.rs"))
-        };
-        let is_deeper = modules
-            .last()
-            .is_some_and(|&last| self.outline.modules.contains(last) && !is_own(last));
-        let at_top = hidden.get(&None).filter(|_| !is_deeper);
-        in_module.or(at_top)
-    }
-
-    /// Whether this file's module is in a snapshot's name, or cannot be told from the file's name.
-    fn module_fits(&self, stem: &str) -> bool {
-        match paths::file_name(&self.outline.path).strip_suffix(".rs") {
-            None | Some("lib" | "main" | "mod") => true,
-            Some(module) => stem.contains(&module.replace('-', "_")),
-        }
-    }
-
-    /// Finds a function that is named like any part of a test's path.
-    fn test_named(&self, test: &str) -> Option<Doubt<'_>> {
-        let line = first_line(&self.outline.functions, test.split("::"))?;
-        Some(self.doubt(line, Cause::Assertion))
-    }
-
-    /// Finds a doc comment that has the name of a doctest's snapshot in a string.
-    fn line_of_doctest(&self, stem: &str) -> Option<u32> {
-        if !stem.starts_with("doctest_") {
-            return None;
-        }
-        let name = base_name(stem).rsplit("__").next().unwrap_or_default();
-        let mut docs = self.outline.docs.iter();
-        docs.find(|doc| doc.text.contains(name) && doc.text.contains('"'))
-            .map(|doc| doc.line)
-    }
-}
-
-fn first_line<'a>(lines: &Lines, names: impl Iterator<Item = &'a str>) -> Option<u32> {
-    names.filter_map(|name| lines.get(name).copied()).min()
-}
-
-fn file_stem(path: &Path) -> Option<&str> {
-    path.file_stem().and_then(OsStr::to_str)
-}
-
-/// Lists the names that a snapshot file's stem may end in, with or without its suffix and counter.
-fn possible_names(stem: &str) -> Vec<&str> {
-    let mut names = Vec::new();
-    for stem in [stem, without_suffix(stem), base_name(stem)] {
-        names.push(stem);
-        for (underscore, _) in stem.match_indices('_') {
-            names.extend(stem[underscore..].strip_prefix("__"));
-        }
-    }
-    names.sort_unstable();
-    names.dedup();
-    names
 }
 
 #[cfg(test)]

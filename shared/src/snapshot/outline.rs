@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::assertions::automatic_name;
 use super::calls::{Call, CallReader, as_in_file_name};
+use super::flow::Flow;
 use super::gates::{Built, Gates};
 use crate::source::{Functions, Kind, Source, declared_files};
 use crate::system::{files, paths};
@@ -37,6 +38,9 @@ pub(super) struct Outline {
     pub(super) macros: Vec<String>,
     /// The names of the modules that it declares.
     pub(super) modules: HashSet<String>,
+    /// Those of the modules whose code is in this file.
+    pub(super) inline_modules: HashSet<String>,
+    pub(super) flow: Flow,
     /// The files that it may bring in with `include!` or `mod`.
     pub(super) includes: Vec<PathBuf>,
     /// The name of each function, and each word that a macro could make a function's name.
@@ -55,10 +59,12 @@ impl Outline {
         let source = Source::parse(text);
         let functions = Functions::of(&source);
         let gates = Gates::of(&source, &functions, built);
+        let flow = Flow::of(&source, &functions, &gates);
         let reader = CallReader {
             source: &source,
             functions: &functions,
             gates: &gates,
+            flow: &flow,
         };
         let folder = path.parent().unwrap_or(&path).to_owned();
         let mut outline = Self {
@@ -84,6 +90,7 @@ impl Outline {
                     .extend(candidates.map(|it| paths::normalize(&folder.join(it))));
             }
         }
+        outline.flow = flow;
         outline
     }
 
@@ -161,7 +168,13 @@ impl Outline {
                         alias: source.at(token + 1).to_owned(),
                     }),
                     "macro_rules" => self.macros.push(source.at(token + 2).to_owned()),
-                    "mod" => _ = self.modules.insert(source.at(token + 1).to_owned()),
+                    "mod" => {
+                        let name = source.at(token + 1);
+                        self.modules.insert(name.to_owned());
+                        if source.at(token + 2) == "{" {
+                            self.inline_modules.insert(name.to_owned());
+                        }
+                    }
                     _ => {}
                 }
                 self.moves_snapshots |= moves_snapshots(source, token);

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use globset::{Glob, GlobMatcher};
 
+use super::kind::snapshot_name;
 use super::model::Snapshot;
 use crate::system::paths::{self, file_name};
 
@@ -37,6 +38,20 @@ impl<'a> Pattern<'a> {
         self.matches_place(snapshot)
             || self.matches_name(&snapshot.name)
             || self.matches_glob(snapshot)
+    }
+
+    /// Whether the pattern picks a snapshot file. `label` is its path within the workspace.
+    pub fn matches_stored(&self, file: &Path, label: &str) -> bool {
+        let name = snapshot_name(file);
+        let texts = [name, without_modules(name), file_name(file), label];
+        let glob_matches =
+            |glob: &GlobMatcher| glob.is_match(file) || texts.iter().any(|it| glob.is_match(it));
+        self.matches_file(file) || self.matches_name(name) || self.glob.iter().any(glob_matches)
+    }
+
+    /// Whether the pattern is the path of this very file, or the end of that path.
+    pub fn is_path_of(&self, file: &Path) -> bool {
+        file == self.absolute || (!self.path.is_empty() && file.ends_with(self.path))
     }
 
     /// With a line, the pattern names an assertion. Without one, it names a snapshot's files.

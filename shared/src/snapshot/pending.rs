@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use rayon::prelude::*;
 
 use super::causes::CauseStore;
+use super::context::Context;
 use super::data_file::data_path;
 use super::find::Finder;
 use super::inline::{Entry, InlineFile};
@@ -134,6 +135,7 @@ fn inline_snapshot(root: &Path, pending: &Path, file: &InlineFile, entry: &Entry
         literal_line: Some(entry.literal_line),
         expression: record.metadata("expression").map(str::to_owned),
         description: record.metadata("description").map(str::to_owned),
+        context: Context::of_record(root, record),
         old,
         new: Content::Text(normalize(record.new_value().unwrap_or_default())),
         obstacle: entry.obstacle.clone(),
@@ -155,6 +157,7 @@ fn file_snapshot(root: &Path, pending: &Path, target: PathBuf, bytes: &[u8]) -> 
         None => None,
     };
     let mut new = content_of(&new_file, pending)?;
+    let context = Context::of_file(root, old_file.as_ref().filter(|_| old != new), &new_file);
     if let Some(old_file) = &old_file
         && old == new
     {
@@ -183,6 +186,7 @@ fn file_snapshot(root: &Path, pending: &Path, target: PathBuf, bytes: &[u8]) -> 
         description: new_file
             .field("description")
             .or_else(|| new_file.field("input_file")),
+        context,
         old,
         new,
         obstacle: None,

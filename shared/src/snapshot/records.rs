@@ -91,6 +91,11 @@ impl Record {
         self.field("metadata")?.get(key)?.as_str()
     }
 
+    /// Returns the `info` that the test gave, as JSON.
+    pub(super) fn info(&self) -> Option<String> {
+        Some(self.field("metadata")?.get("info")?.to_string())
+    }
+
     pub(crate) fn new_value(&self) -> Option<&str> {
         Some(&self.new.as_ref()?.snapshot)
     }

@@ -67,6 +67,29 @@ impl<'a> SnapFile<'a> {
         YamlLoader::load_from_str(value).ok()?.pop()?.into_string()
     }
 
+    /// Lists the top-level keys of the header.
+    pub(super) fn keys(&self) -> impl Iterator<Item = &'a str> + use<'a> {
+        let top_level = self.header.lines().filter(|line| !is_nested(line));
+        top_level.filter_map(|line| Some(line.split_once(':')?.0))
+    }
+
+    /// Returns a top-level value of the header. One that is nested stays YAML, on several lines.
+    pub(super) fn value(&self, key: &str) -> Option<String> {
+        let mut lines = self.header.lines();
+        let first = lines.find_map(|line| line.strip_prefix(key)?.strip_prefix(':'))?;
+        let mut nested: Vec<_> = lines
+            .take_while(|line| is_nested(line))
+            .map(|line| line.strip_prefix("  ").unwrap_or(line))
+            .collect();
+        if nested.is_empty() {
+            return self.field(key);
+        }
+        if !first.trim().is_empty() {
+            nested.insert(0, first.trim());
+        }
+        Some(nested.join("\n"))
+    }
+
     /// Returns the extension of the data file, if this is the header of a binary snapshot.
     pub(crate) fn binary_extension(&self) -> Option<String> {
         if self.field("snapshot_kind")? != "binary" {
@@ -101,6 +124,10 @@ impl<'a> SnapFile<'a> {
             format!("---\n{header}---\n{}\n", self.body())
         }
     }
+}
+
+fn is_nested(header_line: &str) -> bool {
+    header_line.starts_with([' ', '-'])
 }
 
 #[cfg(test)]

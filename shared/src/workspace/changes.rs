@@ -16,6 +16,9 @@ use crate::system::Result;
 /// After this long, the rest of a file counts as replaced.
 const DIFF_TIMEOUT: Duration = Duration::from_secs(10);
 
+/// A line that replaces more lines than this counts as new.
+const FORMER_LINES_LIMIT: usize = 8;
+
 /// Files with these extensions can be large, and nobody measures them.
 const DATA_EXTENSIONS: [&str; 14] = [
     "png", "jpg", "jpeg", "gif", "pdf", "zip", "gz", "xz", "bin", "wasm", "csv", "json", "snap",
@@ -96,8 +99,30 @@ impl Changes {
         lines
     }
 
+    /// What each changed line was before. Where lines were also added or removed, each has all the
+    /// lines that were replaced along with it.
+    pub(crate) fn former_lines(&self, path: &str, now: &str) -> HashMap<u32, String> {
+        let mut former = HashMap::new();
+        for (old, range) in self.replacements(path, now) {
+            for (offset, line) in range.clone().enumerate() {
+                if old.len() == range.len() {
+                    former.insert(line, old[offset].to_owned());
+                } else if old.len() <= FORMER_LINES_LIMIT {
+                    former.insert(line, old.join("\n"));
+                }
+            }
+        }
+        former
+    }
+
     /// The ranges of present lines that replace others, counted from 1. A deletion is an empty one.
     fn replaced(&self, path: &str, now: &str) -> Vec<Range<u32>> {
+        let replacements = self.replacements(path, now).into_iter();
+        replacements.map(|(_, range)| range).collect()
+    }
+
+    /// Like [`replaced`](Self::replaced), with the old lines before each range.
+    fn replacements(&self, path: &str, now: &str) -> Vec<(Vec<&str>, Range<u32>)> {
         let before = match self.before.get(path) {
             None => return Vec::new(),
             Some(Before::Text(text)) => text,
@@ -113,7 +138,8 @@ impl Changes {
         for operation in diff.ops() {
             if operation.tag() != DiffTag::Equal {
                 let Range { start, end } = operation.new_range();
-                ranges.push(start as u32 + 1..end as u32 + 1);
+                let old = old_lines[operation.old_range()].to_vec();
+                ranges.push((old, start as u32 + 1..end as u32 + 1));
             }
         }
         ranges

@@ -1,6 +1,7 @@
 //! The header, which counts the decisions, and the footer, which hints at the keys.
 
 use covsnap::snapshot::diff::visible;
+use covsnap::text::counted;
 use ratatui::Frame;
 use ratatui::layout::{Constraint, Layout, Rect};
 use ratatui::style::Stylize;
@@ -8,7 +9,7 @@ use ratatui::text::{Line, Span};
 
 use super::theme::Theme;
 use crate::review::items::Status;
-use crate::review::state::{Mode, Notice, Review, Scope};
+use crate::review::state::{Mode, Notice, Page, Review, Scope};
 
 pub(super) fn draw_header(frame: &mut Frame<'_>, area: Rect, review: &Review<'_>, theme: Theme) {
     let mut title = Line::from(Span::styled(
@@ -17,6 +18,10 @@ pub(super) fn draw_header(frame: &mut Frame<'_>, area: Rect, review: &Review<'_>
     ));
     if let Some(Notice::Done(text)) = &review.notice {
         title.push_span(Span::styled(format!(" {}", visible(text)), theme.dim));
+    } else if review.page == Page::Snapshots && shares_a_replacement(review) {
+        let count = counted(review.approvals.entries.len(), "replacement");
+        title.push_span(Span::styled(" Tab ", theme.accent.bold()));
+        title.push_span(count);
     }
     let counts = counts_line(review, theme);
     let [left, right] = Layout::horizontal([
@@ -27,6 +32,11 @@ pub(super) fn draw_header(frame: &mut Frame<'_>, area: Rect, review: &Review<'_>
     .areas(area);
     frame.render_widget(title, left);
     frame.render_widget(counts, right);
+}
+
+fn shares_a_replacement(review: &Review<'_>) -> bool {
+    let most_common = review.approvals.entries.first();
+    most_common.is_some_and(|entry| entry.items.len() > 1)
 }
 
 fn counts_line(review: &Review<'_>, theme: Theme) -> Line<'static> {
@@ -84,6 +94,15 @@ fn hints(review: &Review<'_>) -> Vec<Hint> {
             hint("Esc", "clear"),
         ],
         Mode::Help => vec![hint("any key", "closes the help")],
+        Mode::Browsing if review.page == Page::Replacements => vec![
+            hint("a", "approve"),
+            hint("r", "reject these"),
+            hint("s", "skip these"),
+            hint("Tab", "snapshots"),
+            hint("u", "undo"),
+            hint("?", "help"),
+            hint("q", "quit"),
+        ],
         Mode::Browsing => browsing_hints(review),
     }
 }
@@ -109,6 +128,8 @@ fn browsing_hints(review: &Review<'_>) -> Vec<Hint> {
         hint("v", "view"),
         hint("/", "search"),
         hint("A", "accept all"),
+        hint("i", "info"),
+        hint("o", "open"),
     ]);
     hints
 }

@@ -1,15 +1,15 @@
 //! Turns a diff into lines of the screen: wrapped, numbered, and unified or side by side.
 
-use std::mem;
-
 use covsnap::snapshot::Snapshot;
-use covsnap::snapshot::diff::{self, Row};
+use covsnap::snapshot::diff::{self, Comparison, Replacement, Row};
 use covsnap::text::counted;
 use ratatui::style::Style;
 use ratatui::text::{Line, Span};
-use unicode_width::UnicodeWidthChar;
 
+use super::text::truncate_start;
 use super::theme::Theme;
+use super::wrap::wrap;
+use crate::review::approvals::Approved;
 use crate::review::state::View;
 
 /// This many unchanged lines are shown around a change, unless the whole text is asked for.
@@ -24,19 +24,33 @@ const DIVIDER_WIDTH: usize = 1;
 /// The screen lines that one line of the diff takes once it is wrapped.
 type Wrapped = Vec<Line<'static>>;
 
-/// Returns the diff of a snapshot as screen lines for a panel of this width.
+/// Returns the rows of a snapshot's diff. The approved replacements are already made on its old
+/// side, unless the whole text is asked for.
+pub(super) fn unexplained_rows(
+    snapshot: &Snapshot,
+    comparison: Option<&Comparison>,
+    approved: &Approved,
+    view: View,
+) -> Vec<Row> {
+    if view.whole_text {
+        return snapshot.rows(usize::MAX);
+    }
+    let is_open = |replacement: &Replacement| !approved.contains(replacement);
+    match comparison {
+        Some(found) if found.replacements().any(is_open) => found.rows(CONTEXT_LINES, is_open),
+        _ => snapshot.rows(CONTEXT_LINES),
+    }
+}
+
+/// Returns rows of a snapshot's diff as screen lines for a panel of this width.
 pub(super) fn lay_out(
     snapshot: &Snapshot,
+    rows: &[Row],
     view: View,
     width: usize,
     theme: Theme,
 ) -> Vec<Line<'static>> {
-    let context = if view.whole_text {
-        usize::MAX
-    } else {
-        CONTEXT_LINES
-    };
-    let rows = snapshot.rows(context);
+    let headings = snapshot.enclosing_keys(rows);
     let highest_number = rows.iter().map(highest_line_number).max().unwrap_or(0);
     let column = Column {
         number_width: highest_number.to_string().len().max(MIN_NUMBER_WIDTH),
@@ -49,9 +63,9 @@ pub(super) fn lay_out(
     };
 
     let mut lines = Vec::new();
-    for row in &rows {
+    for (index, row) in rows.iter().enumerate() {
         match row {
-            Row::Skipped(count) => lines.push(column.skipped(*count)),
+            Row::Skipped(count) => lines.push(column.skipped(*count, headings.get(&index), width)),
             Row::Same(old_number, line) if view.side_by_side => {
                 let left = column.unchanged(*old_number, line);
                 let right = column.unchanged(line.number, line);
@@ -100,8 +114,16 @@ struct Column {
 }
 
 impl Column {
-    fn skipped(&self, count: usize) -> Line<'static> {
+    /// Stands for unchanged lines, and names the keys that enclose the next change.
+    fn skipped(&self, count: usize, keys: Option<&String>, width: usize) -> Line<'static> {
         let indent = " ".repeat(self.number_width);
+        if let Some(keys) = keys {
+            let keys = truncate_start(keys, width.saturating_sub(self.number_width + SIGN_WIDTH));
+            return Line::from(vec![
+                Span::styled(format!("{indent} ⋯ "), self.theme.dim),
+                Span::styled(keys, self.theme.accent),
+            ]);
+        }
         let text = format!("{indent} ⋯ {}", counted(count, "unchanged line"));
         Line::styled(text, self.theme.dim)
     }
@@ -118,31 +140,25 @@ impl Column {
         self.wrap(line.number, '+', line, self.theme.added)
     }
 
-    /// Breaks a line wherever it reaches the edge of the column. Changed words are reversed.
+    /// Breaks a line to fit the column. Changed words are reversed.
     fn wrap(&self, number: usize, sign: char, line: &diff::Line, style: Style) -> Wrapped {
         let gutter_width = self.number_width + SIGN_WIDTH;
         let text_width = self.width.saturating_sub(gutter_width).max(MIN_TEXT_WIDTH);
 
-        let mut wrapped = Vec::new();
-        let mut current = self.gutter(&number.to_string(), sign, style);
-        let mut used = 0;
+        let mut pieces = Vec::new();
         for (is_changed, text) in &line.pieces {
             let piece_style = if *is_changed { style.reversed() } else { style };
-            let mut start = 0;
-            for (offset, character) in text.char_indices() {
-                let character_width = character.width().unwrap_or(0);
-                if used + character_width > text_width {
-                    current.push_span(Span::styled(text[start..offset].to_owned(), piece_style));
-                    let continuation = self.gutter("↪", sign, style);
-                    wrapped.push(mem::replace(&mut current, continuation));
-                    start = offset;
-                    used = 0;
-                }
-                used += character_width;
-            }
-            current.push_span(Span::styled(text[start..].to_owned(), piece_style));
+            pieces.push((piece_style, text.as_str()));
         }
-        wrapped.push(current);
+        let mut wrapped = Vec::new();
+        for row in wrap(&pieces, text_width) {
+            let mut line = match wrapped.is_empty() {
+                true => self.gutter(&number.to_string(), sign, style),
+                false => self.gutter("↪", sign, style),
+            };
+            line.extend(row);
+            wrapped.push(line);
+        }
         wrapped
     }
 

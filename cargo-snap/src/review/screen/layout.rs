@@ -5,9 +5,10 @@ use ratatui::layout::{Constraint, Layout};
 
 use super::detail::Detail;
 use super::list::List;
+use super::replacements::Replacements;
 use super::theme::Theme;
 use super::{bars, popups};
-use crate::review::state::{Mode, Notice, Review, View};
+use crate::review::state::{Mode, Notice, Page, Review};
 
 /// A narrower screen has no list, and gives all its width to the diff.
 const MIN_WIDTH_FOR_LIST: u16 = 60;
@@ -23,6 +24,7 @@ pub(in crate::review) struct Screen {
     theme: Theme,
     list: List,
     detail: Detail,
+    replacements: Replacements,
 }
 
 impl Screen {
@@ -31,6 +33,7 @@ impl Screen {
             theme,
             list: List::default(),
             detail: Detail::default(),
+            replacements: Replacements::default(),
         }
     }
 
@@ -45,14 +48,19 @@ impl Screen {
         ])
         .areas(area);
         let [list, detail] = Layout::horizontal([
-            Constraint::Length(list_width(area.width, review.view)),
+            Constraint::Length(list_width(area.width, review)),
             Constraint::Fill(1),
         ])
         .areas(body);
 
         bars::draw_header(frame, header, review, self.theme);
-        self.list.draw(frame, list, review, self.theme);
-        self.detail.draw(frame, detail, review, self.theme);
+        match review.page {
+            Page::Snapshots => {
+                self.list.draw(frame, list, review, self.theme);
+                self.detail.draw(frame, detail, review, self.theme);
+            }
+            Page::Replacements => self.replacements.draw(frame, body, review, self.theme),
+        }
         bars::draw_footer(frame, footer, review, self.theme);
 
         if review.mode == Mode::Help {
@@ -63,13 +71,13 @@ impl Screen {
     }
 }
 
-fn list_width(screen_width: u16, view: View) -> u16 {
-    let needed = if view.side_by_side {
+fn list_width(screen_width: u16, review: &Review<'_>) -> u16 {
+    let needed = if review.view.side_by_side {
         MIN_WIDTH_FOR_LIST_SIDE_BY_SIDE
     } else {
         MIN_WIDTH_FOR_LIST
     };
-    if screen_width < needed {
+    if screen_width < needed || review.hides_list {
         return 0;
     }
     (screen_width * LIST_TENTHS / 10).clamp(MIN_LIST_WIDTH, MAX_LIST_WIDTH)

@@ -153,6 +153,7 @@ fn status_mark(item: &Item, theme: Theme) -> Span<'static> {
         Status::Rejected => Span::styled("✗", theme.removed),
         Status::Skipped => Span::styled("»", theme.warning),
         Status::Gone => Span::styled("-", theme.dim),
+        Status::Open if item.has_failed() => Span::styled("!", theme.removed),
         Status::Open if item.snapshot.obstacle.is_some() => Span::styled("!", theme.warning),
         Status::Open if item.snapshot.old.is_none() => Span::styled("+", theme.added),
         Status::Open => Span::styled("~", theme.dim),

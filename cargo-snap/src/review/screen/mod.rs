@@ -4,11 +4,15 @@ mod assertion;
 mod bars;
 mod detail;
 mod diff_lines;
+mod facts;
 mod layout;
 mod list;
 mod popups;
+mod replacements;
+mod scrolling;
 mod text;
 mod theme;
+mod wrap;
 
 pub(super) use layout::Screen;
 pub(super) use theme::Theme;

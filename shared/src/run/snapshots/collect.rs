@@ -6,9 +6,12 @@ use std::path::{Path, PathBuf};
 use super::backup::Backup;
 use super::config::Update;
 use super::context::RunContext;
+use super::failures::Failures;
 use super::observed::Observed;
+use super::why::likeliest_first;
 use super::writers::Writers;
 use crate::harness::TestId;
+use crate::profiles::ChangedLine;
 use crate::snapshot::{
     Fate, Id, InlineFile, Pending, Snapshot, SnapshotKind, data_path_in, read_pending, run_id,
     write_or_remove,
@@ -27,10 +30,27 @@ pub(super) struct Found {
 
 impl Found {
     /// Gives each snapshot the changed lines that its test ran.
-    pub(super) fn set_changed_lines(&mut self, by_test: &HashMap<TestId, Vec<String>>) {
+    pub(super) fn set_changed_lines(&mut self, by_test: &HashMap<TestId, Vec<ChangedLine>>) {
         for snapshot in &mut self.pending.snapshots {
             let writer = self.writers.get(&snapshot.id);
-            snapshot.changed_lines = writer.and_then(|test| by_test.get(test)).cloned();
+            let lines = writer.and_then(|test| by_test.get(test));
+            snapshot.changed_lines =
+                lines.map(|lines| likeliest_first(lines, snapshot.change().as_ref()));
+        }
+    }
+
+    /// Marks the snapshots that came from a test that failed.
+    pub(super) fn mark_failures(&mut self, failures: &mut Failures<'_>, observed: &Observed) {
+        let mut suites = HashMap::new();
+        for process in &observed.processes {
+            for path in &process.references {
+                suites.insert(path, process.suite.as_deref());
+            }
+        }
+        for snapshot in &mut self.pending.snapshots {
+            let writer = self.writers.get(&snapshot.id);
+            let suite = suites.get(&snapshot.target).copied().flatten();
+            snapshot.context.failure = failures.describe(snapshot, writer, suite);
         }
     }
 }

@@ -9,6 +9,8 @@ mod context;
 mod effects;
 mod evidence;
 mod facade;
+mod failures;
+mod glob_filter;
 mod insta_check;
 mod nextest;
 mod observed;
@@ -16,6 +18,7 @@ mod options;
 mod references;
 mod reruns;
 mod test_run;
+mod why;
 mod writers;
 
 pub use config::{Config, Unreferenced, Update};

@@ -12,6 +12,8 @@ use super::config::Update;
 use super::context::RunContext;
 use super::effects::{EffectsRecorder, compare_effects};
 use super::evidence::gather_evidence;
+use super::failures::Failures;
+use super::glob_filter::warn_of_idle_filters;
 use super::insta_check::{InstaCheck, Mode};
 use super::nextest::{self, TestResults};
 use super::observed::{Mismatch, Observed};
@@ -45,6 +47,9 @@ pub struct Collected {
     pub unused: Unused,
     /// How the tests went, leaving aside those that failed only because of a mismatch.
     pub verdict: Verdict,
+    /// The names of the tests that failed for another reason than a mismatch. Those that nextest
+    /// ran are not known.
+    pub failed_tests: Vec<String>,
 }
 
 /// Builds and runs the tests. The caller holds the lock of `cargo snap`.
@@ -130,6 +135,9 @@ fn run(context: &RunContext<'_>, reporter: &mut dyn Reporter) -> Result<Collecte
         _ => HashMap::new(),
     };
     found.set_changed_lines(&changed_lines);
+    let mut failures = executed.failures();
+    found.mark_failures(&mut failures, &executed.observed);
+    warn_of_idle_filters(context, &executed.observed);
     CauseStore::new(workspace).save(&found.pending.snapshots)?;
 
     let saved = match &options.save {
@@ -164,6 +172,7 @@ fn run(context: &RunContext<'_>, reporter: &mut dyn Reporter) -> Result<Collecte
         earlier: found.earlier,
         unused: executed.unused_snapshots(context),
         verdict: executed.verdict(context, &harness),
+        failed_tests: failures.failed.iter().map(|it| it.name.clone()).collect(),
     })
 }
 
@@ -241,6 +250,16 @@ impl Executed<'_> {
             listings: &self.chosen.listings,
             other_checks,
         }
+    }
+
+    /// The tests that failed for another reason than a mismatch.
+    fn failures(&self) -> Failures<'_> {
+        let mismatches = &self.observed.mismatches;
+        let mut failures = Failures::of(&self.results.summary);
+        failures
+            .failed
+            .retain(|&test| mismatches.iter().all(|mismatch| mismatch.test != *test));
+        failures
     }
 
     fn unused_snapshots(&self, context: &RunContext<'_>) -> Unused {

@@ -2,6 +2,7 @@
 
 mod align;
 mod comparison;
+mod enclosing;
 mod grouping;
 mod lines;
 mod replacement;

@@ -1,6 +1,7 @@
 //! Shows how a pending snapshot differs, as rows or as coloured text.
 
 use std::borrow::Cow;
+use std::collections::HashMap;
 use std::fmt::{self, Write};
 
 use anstyle::Style;
@@ -46,48 +47,52 @@ impl Snapshot {
 
     /// Returns the whole difference for a terminal or a log, with colours.
     pub fn unified(&self) -> String {
+        self.unified_with(&self.rows(CONTEXT_LINES), usize::MAX)
+    }
+
+    /// Like [`unified`](Self::unified), but for these rows, and with at most `most_lines` lines of
+    /// each fact, such as the `info`.
+    pub fn unified_with(&self, rows: &[Row], most_lines: usize) -> String {
         let mut text = String::new();
         // Writing to a string cannot fail.
-        _ = write_heading(&mut text, self);
-        _ = write_rows(&mut text, &self.rows(CONTEXT_LINES));
+        _ = write_heading(&mut text, self, most_lines);
+        _ = write_rows(&mut text, rows, &self.enclosing_keys(rows));
         text
     }
 }
 
-fn write_heading(out: &mut String, snapshot: &Snapshot) -> fmt::Result {
+fn write_heading(out: &mut String, snapshot: &Snapshot, most_lines: usize) -> fmt::Result {
     let label = one_line(&snapshot.label);
     let state = snapshot.difference();
     writeln!(out, "{BOLD}{label}{BOLD:#} {DIM}({state}){DIM:#}")?;
     if let Some(expression) = &snapshot.expression {
-        write_fact(out, DIM, "expression", &single_spaced(expression))?;
+        let expression = single_spaced(expression);
+        writeln!(out, "{DIM}expression:{DIM:#} {}", one_line(&expression))?;
     }
-    if let Some(description) = &snapshot.description {
-        write_fact(out, DIM, "description", &single_spaced(description))?;
-    }
-    for cause in snapshot.why(CAUSE_LIMIT) {
-        write_fact(out, DIM, "why", &cause)?;
-    }
-    if let Some(obstacle) = &snapshot.obstacle {
-        write_fact(out, FAIR, "cannot be accepted", obstacle)?;
+    for fact in snapshot.facts(CAUSE_LIMIT) {
+        let style = if fact.is_warning { FAIR } else { DIM };
+        let all = fact.text.lines();
+        let lines: Vec<_> = all.clone().take(most_lines).map(one_line).collect();
+        let rest = if all.count() > most_lines { " …" } else { "" };
+        let next_line = format!("\n{}", " ".repeat(fact.name.len() + ": ".len()));
+        let text = lines.join(&next_line);
+        writeln!(out, "{style}{}:{style:#} {text}{rest}", fact.name)?;
     }
     Ok(())
-}
-
-fn write_fact(out: &mut String, style: Style, name: &str, fact: &str) -> fmt::Result {
-    writeln!(out, "{style}{name}:{style:#} {}", one_line(fact))
 }
 
 fn single_spaced(text: &str) -> String {
     text.split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
-fn write_rows(out: &mut String, rows: &[Row]) -> fmt::Result {
-    for row in rows {
+fn write_rows(out: &mut String, rows: &[Row], headings: &HashMap<usize, String>) -> fmt::Result {
+    for (index, row) in rows.iter().enumerate() {
         match row {
             Row::Same(_, line) => write_line(out, ' ', Style::new(), line)?,
             Row::Skipped(_) => {
                 write_margin(out, "", '…', DIM)?;
-                writeln!(out)?;
+                let keys = headings.get(&index).map_or("", String::as_str);
+                writeln!(out, "{DIM}{keys}{DIM:#}")?;
             }
             Row::Changed { old, new } => {
                 for line in old {

@@ -1,16 +1,18 @@
 //! Tests of which snapshot files a source could make.
 
+use std::collections::BTreeSet;
+
 use super::{Built, Candidate, Outline, SnapshotProducers};
 use crate::snapshot::EFFECTS_SUFFIX;
 
 /// `expected` is the line of `text`, saved as `src/parse.rs`, that could make `snapshot`.
 #[track_caller]
 fn check_path(text: &str, snapshot: &str, expected: Option<u32>) {
-    let producers = SnapshotProducers::new(vec![Outline::parse(
-        text,
-        "src/parse.rs".into(),
-        Built::Yes,
-    )]);
+    // The test `ran` has passed, and has used these snapshots.
+    let passed = BTreeSet::from(["ran".to_owned()]);
+    let used = ["ran", "ran@x", "used"].map(|it| format!("src/snapshots/app__parse__{it}.snap"));
+    let outline = Outline::parse(text, "src/parse.rs".into(), Built::Yes);
+    let producers = SnapshotProducers::new(vec![outline], &passed, &used.map(Into::into).into());
     let found = producers.could_make(&Candidate {
         path: snapshot.into(),
         source: "src/moved.rs".into(),
@@ -144,4 +146,64 @@ fn gated_code_could_give_its_names_to_a_function_of_another_crate() {
     check(text, "app__parse__a", Some(1));
     check(text, "app__parse__b", Some(1));
     check(text, "app__parse__c", None);
+}
+
+#[test]
+fn an_assertion_that_ran_protects_no_counter_and_no_suffix() {
+    let text = "#[test] fn ran() { for x in all { assert_snapshot!(x); } }";
+    check(text, "app__parse__ran-3", None);
+    check(text, "app__parse__ran@dropped", None);
+}
+
+#[test]
+fn an_assertion_that_may_run_more_often_elsewhere_protects_its_counters() {
+    for text in [
+        "#[test] fn ran() { assert_snapshot!(1); if slow() { assert_snapshot!(2); } }",
+        "#[test] fn ran() { assert_snapshot!(1); #[cfg(unix)] assert_snapshot!(2); }",
+        "#[test] fn ran() { if quick() { return; } assert_snapshot!(2); }",
+        "#[test] fn ran() { if let A { a } = b { assert_snapshot!(2); } }",
+        "#[test] fn ran() { for x in ALL { assert_snapshot!(x); } } const ALL: A = [#[cfg(a)] 1];",
+        "#[test] fn ran() { m!(); } macro_rules! m { () => { if a() { assert_snapshot!(2) } } }",
+        "#[test] fn ran() { assert_snapshot!(1); } #[cfg(a)] #[test] fn again() { ran() }",
+    ] {
+        check(text, "app__parse__ran-2", Some(1));
+    }
+}
+
+#[test]
+fn a_suffix_of_another_system_or_feature_is_kept() {
+    let text = r#"#[test] fn ran() { with_settings!({snapshot_suffix => other::name()}, {
+        assert_snapshot!(x) }) }
+        fn store() -> &str { if cfg!(feature = "a") { "disk" } else { "x" } }"#;
+    check(text, "app__parse__ran@windows", Some(2));
+    check(text, "app__parse__ran@disk", Some(2));
+    check(text, "app__parse__ran@dropped", None);
+}
+
+#[test]
+fn a_helper_protects_names_only_if_code_that_did_not_run_calls_it() {
+    let text = r#"fn helper(name: &str) { assert_snapshot!(name, 1); }
+        fn outer() { helper("used") } #[test] fn ran() { outer() }"#;
+    check(text, "app__parse__gone", None);
+    for caller in [
+        "#[cfg(a)] #[test] fn gated() { outer() }",
+        "#[test] fn ignored() { helper(name()) }",
+        "macro_rules! m { () => { helper(name()) } }",
+        "use self::helper as other;",
+    ] {
+        check(&format!("{text} {caller}"), "app__parse__gone", Some(1));
+    }
+}
+
+#[test]
+fn a_computed_name_protects_no_other_module_of_its_file() {
+    let text = "mod one { fn a() { assert_snapshot!(name, 1); } } mod two {}";
+    check(text, "app__parse__one__b", Some(1));
+    check(text, "app__parse__two__b", None);
+}
+
+#[test]
+fn an_assertion_that_made_nothing_is_not_known_to_have_run() {
+    let text = r#"#[test] fn ran() { for x in files() { assert_snapshot!("each", x); } }"#;
+    check(text, "app__parse__each-2", Some(1));
 }

@@ -219,6 +219,7 @@ fn snapshot(root: &Path, version: Version, difference: Difference, restore: Rest
         new: version.content,
         obstacle: None,
         changed_lines: None,
+        context: Context::default(),
         target_digest: None,
         committed: Some(Arc::new(Committed {
             difference,

@@ -179,6 +179,7 @@ fn snapshot(root: &Path, literal: &Literal, difference: Difference, restore: Res
         new: Content::Text(literal.place.value.clone()),
         obstacle: None,
         changed_lines: None,
+        context: Context::default(),
         target_digest: None,
         committed: Some(Arc::new(Committed {
             difference,
