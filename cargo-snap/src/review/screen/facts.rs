@@ -1,6 +1,7 @@
 //! What the detail panel says about a snapshot besides its diff.
 
-use covsnap::snapshot::diff::visible;
+use covsnap::snapshot::diff::{Replacement, visible};
+use covsnap::text::counted;
 use ratatui::style::Style;
 use ratatui::text::Line;
 
@@ -84,21 +85,31 @@ pub(super) fn brief_facts(
     lines
 }
 
-/// Lists the replacements that other snapshots have too, with their counts.
+/// Lists the unapproved replacements that other snapshots have too, and counts the approved ones.
 fn replacements(item: &Item, review: &Review<'_>, most: usize, theme: Theme) -> Vec<Entry> {
     let approvals = &review.approvals;
     let mut entries = Vec::new();
-    let shared = approvals.entries.iter().take_while(|it| it.items.len() > 1);
-    for entry in shared.filter(|entry| item.replacements().any(|it| *it == entry.replacement)) {
-        let (label, style) = if approvals.approved.contains(&entry.replacement) {
-            ("approved: ".to_owned(), theme.added)
-        } else {
-            (format!("{}× ", entry.items.len()), theme.accent)
-        };
-        let text = entry.replacement.to_string();
-        entries.push(Entry { label, text, style });
-        if entries.len() == most {
+    let is_approved = |replacement: &&Replacement| approvals.approved.contains(*replacement);
+    let approved = item.replacements().filter(is_approved).count();
+    if approved > 0 {
+        entries.push(Entry {
+            label: "approved: ".to_owned(),
+            text: format!("{}; e shows all", counted(approved, "replacement")),
+            style: theme.added,
+        });
+    }
+    for entry in &approvals.entries {
+        // The most common come first.
+        if entry.items.len() < 2 || entries.len() >= most {
             break;
+        }
+        let replacement = &entry.replacement;
+        if !is_approved(&replacement) && item.replacements().any(|it| it == replacement) {
+            entries.push(Entry {
+                label: format!("{}× ", entry.items.len()),
+                text: replacement.to_string(),
+                style: theme.accent,
+            });
         }
     }
     entries
