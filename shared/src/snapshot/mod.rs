@@ -5,6 +5,7 @@
 mod committed;
 mod context;
 mod data_file;
+mod facts;
 mod kind;
 mod model;
 mod records;
@@ -50,7 +51,9 @@ pub mod diff;
 
 pub use committed::Difference;
 pub use context::{Context, Fact};
+pub use context::Context;
 pub use decide::{Decided, Decision};
+pub use facts::Fact;
 pub use journal::{EntryId, Undone};
 pub use model::{Content, Id, Pending, Snapshot};
 pub use pattern::Pattern;
