@@ -7,10 +7,10 @@ use std::path::{self, PathBuf};
 use anyhow::{Result, bail};
 use covsnap::snapshot::{Collected, Config, Decision, RunOptions, Snapshot, Unreferenced, Update};
 use covsnap::text::counted;
+use covsnap::{Host, Verdict};
 use covsnap_cli::{
     Console, Exit, Tool, means_stdout, open_reporters, reporter_paths, result_stream,
 };
-use covsnap::{Host, Verdict};
 
 use crate::args::RunArgs;
 use crate::printing::{diffs, print_decided};

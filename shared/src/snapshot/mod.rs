@@ -50,7 +50,6 @@ mod transfer;
 pub mod diff;
 
 pub use committed::Difference;
-pub use context::{Context, Fact};
 pub use context::Context;
 pub use decide::{Decided, Decision};
 pub use facts::Fact;

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use super::super::committed::{Committed, Difference, Restore};
+use super::super::context::Context;
 use super::super::data_file::data_path;
 use super::super::kind::{is_snapshot, snapshot_name};
 use super::super::model::{Content, Id, Pending, Snapshot};

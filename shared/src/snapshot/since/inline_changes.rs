@@ -7,6 +7,7 @@ use rayon::prelude::*;
 use similar::Algorithm;
 
 use super::super::committed::{Committed, Difference, Restore};
+use super::super::context::Context;
 use super::super::literal::render;
 use super::super::model::{Content, Id, Pending, Snapshot};
 use super::literals::{Literal, literals_in};
