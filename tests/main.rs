@@ -9,6 +9,8 @@
 mod support;
 
 mod affected;
+#[cfg(target_os = "linux")]
+mod affected_finely;
 mod audit;
 mod baseline;
 #[cfg(target_os = "linux")]

@@ -97,7 +97,8 @@ fn c_and_cpp_are_counted_for_each_test_and_compiled_again_after_an_edit() {
     who.says("others").omits("positive");
 
     project.edit("src/lib.rs", "of(1)", "of(3)");
-    project.assert_stated_counts(&measure().says("running 1 of 2 tests"));
+    let running = if cfg!(target_os = "linux") { 1 } else { 2 };
+    project.assert_stated_counts(&measure().says(&format!("running {running} of 2 tests")));
 
     project.commit();
     project.edit("a/util.c", "static", "\n\n\nstatic");

@@ -77,13 +77,38 @@ const PIECES: &[Piece] = &[
     },
     Piece {
         file: "src/lib.rs",
+        original: "macro_rules! define { ($n:expr) => { impl Unit { pub fn made() -> u8 { $n } } } }\npub fn defines() { define!(1); }",
+        edited: "macro_rules! define { ($n:expr) => { impl Unit { pub fn made() -> u8 { $n } } } }\npub fn defines() { define!(2); }",
+    },
+    Piece {
+        file: "src/lib.rs",
+        original: "#[derive(PartialEq, PartialOrd)] pub enum Size { Small, Large }",
+        edited: "#[derive(PartialEq, PartialOrd)] pub enum Size { Large, Small }",
+    },
+    Piece {
+        file: "src/lib.rs",
+        original: "pub static WORDS: [&str; 2] = [\"a\", \"b\"];",
+        edited: "pub static WORDS: [&str; 2] = [\"a\", \"c\"];",
+    },
+    Piece {
+        file: "src/lib.rs",
+        original: "pub struct Guard;",
+        edited: "pub struct Guard;\nimpl Drop for Guard { fn drop(&mut self) { panic!() } }",
+    },
+    Piece {
+        file: "src/lib.rs",
+        original: "extern \"C\" fn early() {}",
+        edited: "extern \"C\" fn early() { std::env::set_var(\"EARLY\", \"1\") }\n#[used] #[cfg_attr(target_os = \"linux\", link_section = \".init_array\")] static EARLY: extern \"C\" fn() = early;",
+    },
+    Piece {
+        file: "src/lib.rs",
         original: "pub mod placed;",
         edited: "pub mod placed; ",
     },
     Piece {
         file: "src/placed.rs",
-        original: "pub fn here() -> u32 { line!() }",
-        edited: "\npub fn here() -> u32 { line!() }",
+        original: "pub fn here() -> u32 { line!() }\npub fn caller() -> u32 { std::panic::Location::caller().line() }",
+        edited: "\npub fn here() -> u32 { line!() }\npub fn caller() -> u32 { std::panic::Location::caller().line() }",
     },
     Piece {
         file: "src/main.rs",
@@ -107,6 +132,11 @@ const PIECES: &[Piece] = &[
     },
     Piece {
         file: "tests/more.rs",
+        original: "#[test] #[should_panic(expected = \"a\")] fn panics() { panic!(\"a\") }",
+        edited: "#[test] #[should_panic(expected = \"b\")] fn panics() { panic!(\"a\") }",
+    },
+    Piece {
+        file: "tests/more.rs",
         original: "#[test] fn old() { demo::first() }",
         edited: "#[test] fn new() { demo::second(); panic!() }",
     },
@@ -125,6 +155,13 @@ const SIZE: usize = size();
 #[test] fn generic() { assert_eq!((same(1), same('a')), (1, 'a')) }
 #[test] fn method() { assert_eq!(Unit.name(), 1) }
 #[test] fn position() { assert!(placed::here() < 3) }
+#[test] fn location() { assert_eq!(placed::caller(), 3) }
+#[test] fn by_macro() { assert_eq!(Unit::made(), 1) }
+#[test] fn by_vtable() { assert_eq!((&Unit as &dyn Named).name(), 1) }
+#[test] fn derived() { assert!(Size::Small < Size::Large) }
+#[test] fn in_static() { assert_eq!(WORDS.concat(), "ab") }
+#[test] fn dropped() { drop(vec![Guard]) }
+#[test] fn constructor() { assert!(std::env::var("EARLY").is_err()) }
 #[test] fn program() { assert_eq!(std::process::Command::new(env!("CARGO_BIN_EXE_demo")).output().unwrap().stdout, b"2") }
 #[test] fn data() { assert_eq!(std::fs::read_to_string("read.txt").unwrap().trim(), "a") }
 #[test] fn included() { assert_eq!(include_str!("../included.txt").trim(), "a") }
@@ -154,26 +191,24 @@ fn outcome(project: &Project, flags: &str) -> Outcome {
     }
 }
 
-/// Two projects that get the same edits. One only ever runs the affected tests, and the other runs them all.
-struct Twins {
-    affected: Project,
-    full: Project,
+/// A project whose pieces are edited.
+struct Edited {
+    project: Project,
     /// For each of [`PIECES`], whether it is in its edited form.
     is_edited: Vec<bool>,
 }
 
-impl Twins {
+impl Edited {
     fn new() -> Self {
-        let twins = Self {
-            affected: Project::new(""),
-            full: Project::new(""),
+        let edited = Self {
+            project: Project::new(""),
             is_edited: vec![false; PIECES.len()],
         };
-        twins.write("tests/all.rs", TESTS);
+        edited.project.write("tests/all.rs", TESTS);
         for piece in PIECES {
-            twins.save(piece.file);
+            edited.save(piece.file);
         }
-        twins
+        edited
     }
 
     /// Turns a piece into its other form.
@@ -195,31 +230,26 @@ impl Twins {
                 });
             }
         }
-        self.write(file, &text);
-    }
-
-    fn write(&self, file: &str, text: &str) {
-        self.affected.write(file, text);
-        self.full.write(file, text);
+        self.project.write(file, text);
     }
 }
 
 #[test]
 fn the_failures_and_counts_are_those_of_a_full_run() {
-    let twins = Twins::new();
-    assert_eq!(outcome(&twins.affected, "--affected").exit_code, Some(0));
+    let edited = Edited::new();
+    assert_eq!(outcome(&edited.project, "--affected").exit_code, Some(0));
 
-    // Each case goes on from the files that the one before it left.
-    let twins = RefCell::new(twins);
+    // Each case goes on from the files that the one before it left. A full run leaves the index alone.
+    let edited = RefCell::new(edited);
     let one_or_two_pieces = prop::collection::vec(0..PIECES.len(), 1..3);
     let result = seeded(30).run(&one_or_two_pieces, |indexes| {
-        let mut twins = twins.borrow_mut();
+        let mut edited = edited.borrow_mut();
         for index in indexes {
-            twins.edit(index);
+            edited.edit(index);
         }
         prop_assert_eq!(
-            outcome(&twins.affected, "--affected"),
-            outcome(&twins.full, "--isolate test")
+            outcome(&edited.project, "--affected"),
+            outcome(&edited.project, "--isolate test")
         );
         Ok(())
     });

@@ -108,6 +108,7 @@ mod source;
 
 mod system;
 
+pub use affected::AffectedTest;
 pub use build::{Systems, play_role};
 pub use harness::report::Format as ReporterFormat;
 pub use harness::{Event, Outcome, Reporter, Totals};

@@ -3,7 +3,8 @@
 use std::path::PathBuf;
 
 use anyhow::{Result, bail};
-use covsnap::{CoverageRunner, MeasureDefaults, TestOptions, Workspace};
+use covsnap::text::{counted, one_line};
+use covsnap::{AffectedTest, CoverageRunner, Host, MeasureDefaults, TestOptions, Workspace};
 use covsnap_cli::{
     Console, Exit, Stream, TestArgs, Tool, open_reporters, reporter_paths, result_stream,
 };
@@ -35,6 +36,9 @@ pub(super) struct Test {
     /// Run only the tests that a change can affect, and still report the whole project
     #[arg(long, help_heading = "Measuring")]
     affected: bool,
+    /// With --affected, list the tests that would run and why, and run none
+    #[arg(long, requires = "affected", help_heading = "Measuring")]
+    dry_run: bool,
     #[command(flatten)]
     measure: MeasureArgs,
     #[command(flatten)]
@@ -76,6 +80,9 @@ impl Test {
         options.outputs = written_paths(&reporting, &tests);
 
         let runner = CoverageRunner::open(&workspace, console)?;
+        if self.dry_run {
+            return print_affected(&runner.affected_tests(&tests, &options)?, console);
+        }
         let measured = runner.test(
             &tests,
             &options,
@@ -134,4 +141,17 @@ fn written_paths(reporting: &Reporting<'_>, tests: &TestOptions) -> Vec<PathBuf>
     let mut paths = reporting.outputs.paths();
     paths.extend(reporter_paths(&tests.harness));
     paths
+}
+
+/// Prints each test as `who` does, and then its reason.
+fn print_affected(tests: &[AffectedTest], console: &Console) -> Result<Exit> {
+    let mut text = String::new();
+    for test in tests {
+        let line = format!("{} {}: {}", test.binary, test.name, test.reason);
+        text.push_str(&one_line(&line));
+        text.push('\n');
+    }
+    console.print(&text)?;
+    console.note(&format!("{} would run", counted(tests.len(), "test")));
+    Ok(Exit::Success)
 }

@@ -46,6 +46,9 @@ pub(super) struct Test {
     /// Print every diff whole, and not one example of each replacement
     #[arg(long)]
     all_diffs: bool,
+    /// Run only the tests that a change can affect
+    #[arg(long)]
+    affected: bool,
     /// Name the changed lines that each differing snapshot's test ran
     #[arg(long)]
     why: bool,
@@ -75,6 +78,9 @@ impl Test {
         if self.why {
             args.harness.isolate_tests("--why")?;
         }
+        if self.affected {
+            args.harness.isolate_tests("--affected")?;
+        }
         let (workspace, tests) = args.load(Tool::Snap)?;
         if self.save.as_deref().is_some_and(means_stdout) {
             bail!(
@@ -84,7 +90,8 @@ impl Test {
         let stream = self.reports.result_stream(result_stream(&tests.harness))?;
         let snapshots = self.run.search.open(&workspace, console)?;
         let config = &snapshots.config;
-        let options = self.options(config);
+        let mut options = self.options(config);
+        options.outputs = self.written_paths(&tests)?;
         let mut collected = snapshots.test(
             &tests,
             &options,
@@ -144,16 +151,25 @@ impl Test {
         self.run(console)
     }
 
-    pub(super) fn watch(&self, console: &Console) -> Result<Exit> {
+    pub(super) fn watch(mut self, console: &Console) -> Result<Exit> {
         if self.review {
             bail!("`watch` takes no --review\n  help: run `cargo snap review` in another terminal");
         }
         let (workspace, tests) = self.run.tests.load(Tool::Snap)?;
+        let outputs = self.written_paths(&tests)?;
+        // Elsewhere a rebuild reruns a binary's tests anyway. `--isolate binary` is the way out.
+        let may_isolate = tests.harness.clone().isolate_tests("watch").is_ok();
+        self.affected |= cfg!(target_os = "linux") && may_isolate;
+        covsnap_cli::watch(&workspace, &outputs, console, || self.run(console))
+    }
+
+    /// Returns the paths that the reports and the test reporters write.
+    fn written_paths(&self, tests: &covsnap::TestOptions) -> Result<Vec<PathBuf>> {
         let mut outputs = reporter_paths(&tests.harness);
         for output in self.reports.paths().chain(&self.save) {
             outputs.push(path::absolute(output)?);
         }
-        covsnap_cli::watch(&workspace, &outputs, console, || self.run(console))
+        Ok(outputs)
     }
 
     fn options(&self, config: &Config) -> RunOptions {
@@ -161,6 +177,7 @@ impl Test {
         options.update = self.update_mode(config);
         options.save = self.save.clone();
         options.find_unused = self.unreferenced_action(config) != Unreferenced::Ignore;
+        options.affected = self.affected;
         if self.why {
             let base = self.diff.as_deref().unwrap_or("HEAD");
             options.why = Some(base.to_owned());

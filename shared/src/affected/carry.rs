@@ -1,104 +1,120 @@
-//! Carries the counts of the tests that need not run over to the new build.
+//! Parts the tests that must run from the others, whose counts are carried over to the new build.
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap};
 
-use rayon::prelude::*;
-
-use super::impact::{Impact, test_ids};
+use super::body_matching::NewBodies;
+use super::built_code::BuiltCode;
+use super::impact::Impact;
 use super::index::Index;
 use super::index_builder::IndexBuilder;
-use super::indexed_file::IndexedFile;
-use crate::coverage::{Body, Shape};
+use super::state::Project;
 use crate::harness::{Listing, TestId};
-use crate::profiles::{Bodies, BodyId};
-use crate::source::{Edit, Span};
-use crate::system::Host;
+use crate::profiles::Bodies;
 use crate::system::text::{counted, one_line};
 use crate::workspace::Workspace;
 
 /// How many of the reasons for running tests the user is shown.
 const REASONS_SHOWN: usize = 8;
 
+/// A test that a run with `--affected` does not spare.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+pub struct AffectedTest {
+    /// Its binary, as `PACKAGE` or `PACKAGE::TEST`.
+    pub binary: String,
+    /// Its name in that binary.
+    pub name: String,
+    /// Why it must run, in words for the user.
+    pub reason: String,
+}
+
+impl AffectedTest {
+    pub(crate) fn new(id: TestId, reason: &str) -> Self {
+        Self {
+            binary: id.binary,
+            name: id.name,
+            reason: reason.to_owned(),
+        }
+    }
+
+    /// A test that the index does not have.
+    pub(crate) fn unrecorded(id: TestId) -> Self {
+        Self::new(id, "not recorded yet")
+    }
+}
+
 /// The tests that no change affects, and whose recorded counts therefore still hold.
-pub(crate) struct CarriedTests<'a> {
-    impact: Impact<'a>,
-    workspace: &'a Workspace,
+pub(crate) struct CarriedTests {
+    index: Index,
     /// The tests' places in the old index.
     old_numbers: Vec<u32>,
 }
 
-/// A file of the old index, matched with the new build.
-struct MatchedFile<'a> {
-    key: &'a str,
-    old: &'a IndexedFile,
-    /// For each old body, the body that it has become, if there is one.
-    new_ids: Vec<Option<BodyId>>,
-}
-
-impl<'a> CarriedTests<'a> {
-    /// Takes the tests that need not run out of `listings`, and says why the others run.
+impl CarriedTests {
+    /// Takes the tests that need not run out of `listings`. It also returns those that are left.
     pub(crate) fn take_from(
         listings: &mut [Listing<'_>],
-        mut impact: Impact<'a>,
-        bodies: &Bodies,
-        workspace: &'a Workspace,
-        host: &dyn Host,
-    ) -> Self {
-        if has_damaged_hits(impact.index) {
-            impact.mark_all("the index is damaged");
-        }
-        // A function's regions must be found again exactly, or its counts would mean something else.
-        for file in match_files(&impact, bodies, workspace) {
-            impact.mark_entering(
-                file.old,
-                |body| file.new_id_of(body).is_none(),
-                |body| format!("{} is compiled differently, in {}", body.name, file.key),
-            );
-        }
-
-        let total = test_ids(listings).count();
+        impact: Impact,
+    ) -> (Self, Vec<AffectedTest>) {
         let recorded_ids = impact.index.tests.iter().map(|test| &test.id);
         let recorded: HashMap<&TestId, u32> = recorded_ids.zip(0..).collect();
         let mut old_numbers = Vec::new();
-        let mut tests_by_reason: BTreeMap<&str, usize> = BTreeMap::new();
+        let mut affected = Vec::new();
         for listing in listings {
             let suite = listing.suite;
             listing.retain(|test| {
-                let reason = match recorded.get(&TestId::new(suite, test)) {
-                    None => "they are new",
-                    Some(&number) => match &impact.reasons[number as usize] {
-                        Some(reason) => reason,
-                        None => {
-                            old_numbers.push(number);
-                            return false;
-                        }
-                    },
+                let id = TestId::new(suite, test);
+                let Some(&number) = recorded.get(&id) else {
+                    affected.push(AffectedTest::unrecorded(id));
+                    return true;
                 };
-                *tests_by_reason.entry(reason).or_default() += 1;
-                true
+                let reason = &impact.reasons.0[number as usize];
+                match reason {
+                    Some(reason) => affected.push(AffectedTest::new(id, reason)),
+                    None => old_numbers.push(number),
+                }
+                reason.is_some()
             });
         }
-        host.note(&explain(tests_by_reason, total));
-        Self {
-            impact,
-            workspace,
-            old_numbers,
+        let index = impact.index;
+        (Self { index, old_numbers }, affected)
+    }
+
+    /// The note that says how many tests run beside these, with the commonest reasons first.
+    pub(crate) fn explain(&self, affected: &[AffectedTest]) -> String {
+        let mut tests_by_reason = BTreeMap::new();
+        for test in affected {
+            *tests_by_reason.entry(test.reason.as_str()).or_default() += 1;
         }
+        explain(tests_by_reason, affected.len() + self.old_numbers.len())
     }
 
     /// Adds the tests to the new index, and their counts to both the index and the bodies.
-    pub(crate) fn add_to(&self, new_index: &mut IndexBuilder<'_>, bodies: &mut Bodies) {
+    pub(crate) fn add_to(
+        &self,
+        new_index: &mut IndexBuilder<'_>,
+        bodies: &mut Bodies,
+        built: &BuiltCode,
+        now: &Project,
+        workspace: &Workspace,
+    ) {
         if self.old_numbers.is_empty() {
             return;
         }
         let mut new_numbers = HashMap::new();
         for &old_number in &self.old_numbers {
-            let test = self.impact.index.tests[old_number as usize].clone();
-            new_numbers.insert(old_number, new_index.add_test(test));
+            let new_number = new_index.add_carried_test(&self.index, old_number);
+            new_numbers.insert(old_number, new_number);
         }
         // The files are matched again, because running the tests may have added bodies.
-        for file in match_files(&self.impact, bodies, self.workspace) {
+        let new = NewBodies {
+            bodies,
+            functions: &built.functions.with_bodies(bodies),
+            texts: &now.texts,
+            workspace,
+        };
+        for file in new.match_files(&self.index) {
             // No test is carried out of an index with damaged hits.
             _ = file.old.visit_hits(|hit, _| {
                 if let Some(&test) = new_numbers.get(&hit.test)
@@ -112,70 +128,15 @@ impl<'a> CarriedTests<'a> {
     }
 }
 
-impl MatchedFile<'_> {
-    fn new_id_of(&self, old_body: &Body) -> Option<BodyId> {
-        let position = find_body(&self.old.bodies, old_body.shape())?;
-        self.new_ids[position]
-    }
-}
-
-/// Whether some of the recorded counts cannot be read. Nothing then says whose they were.
-fn has_damaged_hits(index: &Index) -> bool {
-    let files = index.files.par_iter();
-    files.any(|(_, file)| file.visit_hits(|_, _| {}).is_err())
-}
-
-/// Finds, for each body of each file in the old index, the body that it has become.
-fn match_files<'a>(
-    impact: &Impact<'a>,
-    bodies: &Bodies,
-    workspace: &Workspace,
-) -> Vec<MatchedFile<'a>> {
-    let new_files = bodies.files.iter();
-    let new_keys = new_files.map(|file| workspace.relative(&file.path));
-    let file_numbers: HashMap<String, u32> = new_keys.zip(0..).collect();
-
-    let mut matched = Vec::new();
-    for (key, old) in &impact.index.files {
-        let edit = impact.edits.get(key.as_str());
-        let new_id = |old_body: &Body| {
-            let file = *file_numbers.get(key)?;
-            let regions = moved(&old_body.regions, edit)?;
-            let branches = moved(&old_body.branches, edit)?;
-            let shape = (&regions[..], &branches[..], &old_body.details);
-            let body = find_body(&bodies.files[file as usize].bodies, shape)? as u32;
-            Some(BodyId { file, body })
-        };
-        let new_ids = old.bodies.iter().map(new_id).collect();
-        matched.push(MatchedFile { key, old, new_ids });
-    }
-    matched
-}
-
-/// Where spans are after an edit. It returns `None` if one of them is in code that changed.
-fn moved(spans: &[Span], edit: Option<&Edit<'_>>) -> Option<Vec<Span>> {
-    match edit {
-        Some(edit) => spans.iter().map(|&span| edit.moved(span)).collect(),
-        None => Some(spans.to_vec()),
-    }
-}
-
-/// The position of the body with exactly this shape.
-fn find_body(bodies: &[Body], shape: Shape<'_>) -> Option<usize> {
-    bodies
-        .binary_search_by(|body| body.shape().cmp(&shape))
-        .ok()
-}
-
-/// The note that says how many of `total` tests run, with the commonest reasons first.
 fn explain(tests_by_reason: BTreeMap<&str, usize>, total: usize) -> String {
     let running: usize = tests_by_reason.values().sum();
     let mut reasons = Vec::from_iter(tests_by_reason);
     reasons.sort_by_key(|&(_, count)| Reverse(count));
 
     let mut note = format!("running {running} of {}", counted(total, "test"));
-    for (reason, count) in reasons.iter().take(REASONS_SHOWN) {
-        note.push_str(&format!("\n  {count}, because {}", one_line(reason)));
+    for &(reason, count) in reasons.iter().take(REASONS_SHOWN) {
+        let tests = counted(count, "test");
+        note.push_str(&format!("\n  {tests}: {}", one_line(reason)));
     }
     if reasons.len() > REASONS_SHOWN {
         note.push_str("\n  and others");
@@ -186,16 +147,6 @@ fn explain(tests_by_reason: BTreeMap<&str, usize>, total: usize) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::affected::testing::{file_with_hits, hit, sample_index};
-
-    #[test]
-    fn damaged_hits_are_found_in_a_file_that_did_not_change() {
-        let mut index = sample_index();
-        assert!(!has_damaged_hits(&index));
-        let damaged = file_with_hits(&[hit(0, 0, &[1]), hit(1, 9, &[1])]);
-        index.files.insert("src/other.rs".to_owned(), damaged);
-        assert!(has_damaged_hits(&index));
-    }
 
     #[test]
     fn the_commonest_reason_is_told_first() {
@@ -204,9 +155,9 @@ mod tests {
         }
         check(&[], 1, "running 0 of 1 test");
         check(
-            &[("a changed", 1), ("they are new", 2)],
+            &[("a changed", 1), ("b changed", 2)],
             5,
-            "running 3 of 5 tests\n  2, because they are new\n  1, because a changed",
+            "running 3 of 5 tests\n  2 tests: b changed\n  1 test: a changed",
         );
     }
 
@@ -214,7 +165,7 @@ mod tests {
     fn reasons_past_the_limit_are_left_out() {
         let reasons: Vec<_> = (0..=REASONS_SHOWN).map(|n| n.to_string()).collect();
         let note = explain(reasons.iter().map(|it| (it.as_str(), 1)).collect(), 20);
-        assert_eq!(note.matches("because").count(), REASONS_SHOWN);
+        assert_eq!(note.matches("1 test:").count(), REASONS_SHOWN);
         assert!(note.ends_with("\n  and others"));
     }
 }

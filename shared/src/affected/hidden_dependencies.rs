@@ -1,10 +1,11 @@
-//! Finds signs in the source that a test depends on code that it does not run.
+//! Finds signs in the source that a test reads source files or starts cargo.
+//!
+//! This stands in for observing, on the systems that cannot do that.
 
 use rayon::prelude::*;
 
 use super::index::Index;
 use super::indexed_file::IndexedFile;
-use super::state::SourceTexts;
 use crate::source::{Kind, Source, Span};
 
 /// Tokens that suggest that a function compiles code.
@@ -23,72 +24,40 @@ const SEPARATORS: [char; 2] = ['/', '\\'];
 /// A string literal of this many bytes or more is not taken for a path.
 const PATH_LITERAL_LIMIT: usize = 300;
 
-/// The ways in which the workspace's tests may depend on code without running it.
-#[derive(Default)]
-pub(super) struct HiddenDependencies<'a> {
-    /// Some code looks at line numbers, so moving a function can change what a test sees.
-    pub(super) observes_position: bool,
-    pub(super) suspects: Vec<SuspectFunctions<'a>>,
-}
-
 /// Functions in one file, whose tests must run again.
 pub(super) struct SuspectFunctions<'a> {
     pub(super) file: &'a IndexedFile,
     pub(super) spans: Vec<Span>,
-    /// Why the tests must run, in words that follow "because".
+    /// Why the tests must run.
     pub(super) reason: &'static str,
 }
 
-impl<'a> HiddenDependencies<'a> {
-    /// Searches the indexed files in parallel. `changed` are the compiler's inputs that changed.
-    pub(super) fn find(index: &'a Index, texts: &SourceTexts<'_>, changed: &[&str]) -> Self {
-        // If nothing changed, only the files that name a build tool need to be parsed.
-        let names_build_tool = |text: &str| BUILD_TOOLS.iter().any(|tool| text.contains(tool));
-        let by_file: Vec<Self> = index
-            .files
-            .par_iter()
-            .filter(|(_, file)| !changed.is_empty() || names_build_tool(&file.source))
-            .map(|(key, file)| Self::in_file(file, texts.get(key).copied(), changed))
-            .collect();
-
-        let mut all = Self::default();
-        for found in by_file {
-            all.observes_position |= found.observes_position;
-            all.suspects.extend(found.suspects);
-        }
-        all
-    }
-
-    fn in_file(file: &'a IndexedFile, text_now: Option<&str>, changed: &[&str]) -> Self {
-        let source = Source::parse(&file.source);
-        let mut found = Self::default();
-
-        let building = source.functions_where(|token| BUILD_TOOLS.contains(&source.at(token)));
-        found.add_suspects(file, building, "they start cargo");
-        if !changed.is_empty() {
-            let reading = source.functions_where(|token| may_name_source(&source, token, changed));
-            found.add_suspects(file, reading, "they may read a source file that changed");
-        }
-
-        found.observes_position = observes_position(&source)
-            || text_now
-                .is_some_and(|text| text != file.source && observes_position(&Source::parse(text)));
-        found
-    }
-
-    fn add_suspects(&mut self, file: &'a IndexedFile, spans: Vec<Span>, reason: &'static str) {
-        if !spans.is_empty() {
-            self.suspects.push(SuspectFunctions {
-                file,
-                spans,
-                reason,
-            });
-        }
-    }
+/// Searches the indexed files in parallel. `changed` are the source files that changed.
+pub(super) fn suspects<'a>(index: &'a Index, changed: &[&str]) -> Vec<SuspectFunctions<'a>> {
+    // If nothing changed, only the files that name a build tool need to be parsed.
+    let names_build_tool = |text: &str| BUILD_TOOLS.iter().any(|tool| text.contains(tool));
+    let files = index.files.par_iter().map(|(_, file)| file);
+    files
+        .filter(|file| !changed.is_empty() || names_build_tool(&file.source))
+        .flat_map_iter(|file| suspects_in(file, changed))
+        .collect()
 }
 
-fn observes_position(source: &Source<'_>) -> bool {
-    (0..source.len()).any(|token| source.observes_position(token))
+fn suspects_in<'a>(file: &'a IndexedFile, changed: &[&str]) -> Vec<SuspectFunctions<'a>> {
+    let source = Source::parse(&file.source);
+    let mut found = vec![SuspectFunctions {
+        file,
+        spans: source.functions_where(|token| BUILD_TOOLS.contains(&source.at(token))),
+        reason: "may start cargo or rustc",
+    }];
+    if !changed.is_empty() {
+        found.push(SuspectFunctions {
+            file,
+            spans: source.functions_where(|token| may_name_source(&source, token, changed)),
+            reason: "may read a source file that changed",
+        });
+    }
+    found
 }
 
 /// Whether a token could be how a test finds one of the changed files, to read it as text.

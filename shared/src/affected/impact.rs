@@ -2,39 +2,25 @@
 //!
 //! In doubt, a test is affected. A test keeps the first reason that it is given.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
+use std::path::Path;
 
-use super::hidden_dependencies::HiddenDependencies;
+use rayon::prelude::*;
+
+use super::body_matching::NewBodies;
+use super::built_code::BuiltCode;
+use super::code_changes::CodeChanges;
+use super::hidden_dependencies::suspects;
 use super::index::{Index, IndexedTest};
-use super::indexed_file::{COMPILER, IndexedFile};
-use super::state::{Project, SourceTexts, differing_keys, is_left_by_build_script, is_own_rust};
+use super::indexed_file::IndexedFile;
+use super::state::{Project, State, differing_keys, is_own_rust};
 use crate::coverage::{Body, Run};
 use crate::harness::{Listing, Status, TestId};
-use crate::source::{Edit, Source, Span};
+use crate::profiles::Bodies;
+use crate::source::Span;
+use crate::workspace::Workspace;
 
-/// The two versions of a file whose text has changed.
-pub(crate) struct EditedFile<'a> {
-    old: Source<'a>,
-    new: Source<'a>,
-}
-
-/// The edited files, by their paths in the repository.
-pub(crate) type EditedFiles<'a> = BTreeMap<&'a str, EditedFile<'a>>;
-
-/// Parses both versions of each file that is in the index and now has another text.
-pub(crate) fn parse_edited<'a>(index: &'a Index, texts: &SourceTexts<'a>) -> EditedFiles<'a> {
-    let mut edited = EditedFiles::new();
-    for (key, file) in &index.files {
-        if let Some(&text) = texts.get(key)
-            && text != file.source
-        {
-            let old = Source::parse(&file.source);
-            let new = Source::parse(text);
-            edited.insert(key, EditedFile { old, new });
-        }
-    }
-    edited
-}
+const DAMAGED: &str = "the index is damaged";
 
 /// The id of every listed test.
 pub(crate) fn test_ids<'a>(listings: &'a [Listing<'_>]) -> impl Iterator<Item = TestId> + 'a {
@@ -45,42 +31,107 @@ pub(crate) fn test_ids<'a>(listings: &'a [Listing<'_>]) -> impl Iterator<Item = 
 }
 
 /// What the changes since an index was made mean for its tests.
-pub(crate) struct Impact<'a> {
-    pub(super) index: &'a Index,
-    /// For each recorded test that must run, why it must, in words that follow "because".
-    pub(super) reasons: Vec<Option<String>>,
-    /// The files in which only the insides of functions, or positions, changed.
-    pub(super) edits: BTreeMap<&'a str, Edit<'a>>,
-    /// No file, setting or binary has changed.
+pub(crate) struct Impact {
+    pub(super) index: Index,
+    pub(super) reasons: Reasons,
+    /// The binaries that are not the very same files as before.
+    rebuilt: Vec<String>,
+    /// No source file or binary has changed.
     is_unchanged: bool,
 }
 
-impl<'a> Impact<'a> {
-    /// Compares an index with the project as it is now. `edited` comes from [`parse_edited`].
-    pub(crate) fn assess(index: &'a Index, now: &Project<'_>, edited: &'a EditedFiles<'a>) -> Self {
-        let mut impact = Self {
-            index,
-            reasons: vec![None; index.tests.len()],
-            edits: edits_within_bodies(edited),
-            is_unchanged: false,
-        };
-        if let Some(key) = changed_setting_or_data(index, now) {
-            impact.mark_all(&format!("{key} changed"));
-            return impact;
+/// For each recorded test that must run, why it must.
+pub(super) struct Reasons(pub(super) Vec<Option<String>>);
+
+impl Impact {
+    /// Compares an index with the settings and the files as they are now.
+    ///
+    /// The code is left to [`Self::follow_code`], since reading it is needless if nothing changed.
+    pub(crate) fn assess(index: Index, now: &Project, repository: &Path) -> Self {
+        let mut reasons = Reasons(vec![None; index.tests.len()]);
+        if let Some(key) = changed_setting(&index.state, &now.state) {
+            reasons.mark_all(&format!("{key} changed"));
         }
-        impact.follow_code_changes(now, edited);
-        impact.mark_where("they did not pass last time", |test| {
-            !matches!(test.status, Status::Passed | Status::Ignored)
+        reasons.mark_each(&index, |test| {
+            let has_passed = matches!(test.status, Status::Passed | Status::Ignored);
+            (!has_passed).then(|| "did not pass last time".to_owned())
         });
-        impact.mark_where("not all that they run can be recorded", |test| {
-            test.is_opaque
+        reasons.mark_each(&index, |test| Some(test.doubt?.reason().to_owned()));
+
+        let reads = index.reads.par_iter();
+        let changes: Vec<_> = reads.map(|read| read.change(repository)).collect();
+        reasons.mark_each(&index, |test| {
+            let mut reads = test.known_reads().iter();
+            reads.find_map(|&read| changes[read as usize].clone())
         });
-        impact
+        if index.has_unobserved_tests() {
+            let guessed = guess_reads(&index, now);
+            let tests = index.tests.iter().zip(&mut reasons.0);
+            for ((test, marked), guess) in tests.zip(guessed.0) {
+                if test.reads.is_none() && marked.is_none() {
+                    *marked = guess;
+                }
+            }
+        }
+
+        let rebuilt = differing_keys(&index.state.binaries, &now.state.binaries, |&it| it);
+        let rebuilt: Vec<String> = rebuilt.into_iter().map(str::to_owned).collect();
+        Self {
+            is_unchanged: rebuilt.is_empty() && index.state.sources == now.state.sources,
+            index,
+            reasons,
+            rebuilt,
+        }
+    }
+
+    /// Marks the tests that entered an edited file, for a verdict that depends on the text.
+    pub(crate) fn follow_texts(&mut self, now: &Project) {
+        for key in changed_sources(&self.index, now) {
+            if let Some(file) = self.index.files.get(key) {
+                let reason = |_: &Body| format!("{key} changed, and assertions are required");
+                self.reasons.mark_entering(file, |_, _| true, reason);
+            }
+        }
+    }
+
+    /// Marks the tests that ran code which has changed, or whose counts cannot be carried over.
+    pub(crate) fn follow_code(
+        &mut self,
+        built: &BuiltCode,
+        bodies: &Bodies,
+        now: &Project,
+        workspace: &Workspace,
+    ) {
+        let index = &self.index;
+        let functions = built.functions.with_bodies(bodies);
+        let ids = functions.iter().map(|&(id, _)| id).collect();
+        let changes = CodeChanges::new(index, &self.rebuilt, &built.programs, &ids);
+        self.reasons
+            .mark_each(index, |test| changes.reason_for(test));
+
+        let new = NewBodies {
+            bodies,
+            functions: &functions,
+            texts: &now.texts,
+            workspace,
+        };
+        for file in new.match_files(index) {
+            self.reasons.mark_entering(
+                file.old,
+                |number, _| file.new_ids[number].is_none(),
+                |body| format!("{} changed, in {}", body.name, file.key),
+            );
+        }
+        // Nothing says whose the counts were that cannot be read.
+        let files = index.files.par_iter();
+        if files.any(|(_, file)| file.visit_hits(|_, _| {}).is_err()) {
+            self.reasons.mark_all(DAMAGED);
+        }
     }
 
     /// The recorded run, if nothing has changed and these are exactly its tests.
     pub(crate) fn unchanged_run(&self, listings: &[Listing<'_>]) -> Option<Run> {
-        if !self.is_unchanged || self.reasons.iter().any(Option::is_some) {
+        if !self.is_unchanged || self.reasons.0.iter().any(Option::is_some) {
             return None;
         }
         let listed: BTreeSet<TestId> = test_ids(listings).collect();
@@ -90,179 +141,92 @@ impl<'a> Impact<'a> {
         }
         Run::from_bytes(&self.index.run).ok()
     }
+}
 
-    /// Marks the tests that a change to the compiler's inputs, or to the binaries, can affect.
-    fn follow_code_changes(&mut self, now: &Project<'_>, edited: &EditedFiles<'_>) {
-        let index = self.index;
-        let rebuilt = differing_keys(&index.state.binaries, &now.state.binaries, |&it| it);
-        let other_inputs = differing_keys(&index.state.compiled, &now.state.compiled, |&it| it);
-        let mut changed = changed_sources(index, &now.texts, edited);
-        changed.extend(&other_inputs);
-        self.is_unchanged = changed.is_empty() && rebuilt.is_empty();
+impl Reasons {
+    fn mark_all(&mut self, reason: &str) {
+        for marked in &mut self.0 {
+            marked.get_or_insert_with(|| reason.to_owned());
+        }
+    }
 
-        let hidden = HiddenDependencies::find(index, &now.texts, &changed);
-        let far_reaching_edit = self.follow_edits(&hidden);
-
-        // Some changes cannot be traced to functions, and so affect every test of a rebuilt binary.
-        let untraced = if let Some(key) = changed.iter().find(|&key| !self.edits.contains_key(key))
-        {
-            Some(format!("{key} changed outside a function's body"))
-        } else if changed.is_empty() && !rebuilt.is_empty() {
-            Some("their binary was rebuilt".to_owned())
-        } else {
-            far_reaching_edit
-        };
-        if let Some(reason) = untraced {
-            let is_rebuilt = |binary: &String| rebuilt.binary_search(&binary.as_str()).is_ok();
-            self.mark_where(&reason, |test| test.binaries.iter().any(is_rebuilt));
-            if let Some(key) = other_inputs.iter().find(|key| is_left_by_build_script(key)) {
-                self.mark_all(&format!("{key} changed"));
+    fn mark_each(&mut self, index: &Index, reason: impl Fn(&IndexedTest) -> Option<String> + Sync) {
+        let tests = index.tests.par_iter().zip(&mut self.0);
+        tests.for_each(|(test, marked)| {
+            if marked.is_none() {
+                *marked = reason(test);
             }
-        }
-
-        for suspects in hidden.suspects {
-            self.mark_entering(
-                suspects.file,
-                |body| overlaps(body, &suspects.spans),
-                |_| suspects.reason.to_owned(),
-            );
-        }
+        });
     }
 
-    /// Marks the tests that entered an edited function, or a moved one where positions matter.
-    ///
-    /// If an edit can reach further than those tests, this returns the reason.
-    fn follow_edits(&mut self, hidden: &HiddenDependencies<'_>) -> Option<String> {
-        // The edits are put back below. Marking needs all of `self` meanwhile.
-        let edits = std::mem::take(&mut self.edits);
-        let mut further = None;
-        for (key, edit) in &edits {
-            further = self.follow_changed_bodies(key, edit).or(further);
-            if hidden.observes_position {
-                further = self.follow_moved_bodies(key, edit).or(further);
-            }
-        }
-        self.edits = edits;
-        further
-    }
-
-    /// The part of [`Self::follow_edits`] for the functions of one file whose bodies changed.
-    fn follow_changed_bodies(&mut self, key: &str, edit: &Edit<'_>) -> Option<String> {
-        let file = &self.index.files[key];
-        let ran_in_compiler = self.mark_entering(
-            file,
-            |body| overlaps(body, &edit.changed),
-            |body| format!("{} changed, in {key}", body.name),
-        );
-        if ran_in_compiler {
-            return Some(format!(
-                "{key} changed, in a function that a proc macro runs"
-            ));
-        }
-        let unmeasured = edit.changed.iter().find(|span| !is_measured(file, span))?;
-        let line = unmeasured.start.line;
-        Some(format!(
-            "{key}:{line} changed, in a function that is not measured"
-        ))
-    }
-
-    /// The part of [`Self::follow_edits`] for the code of one file that moved.
-    fn follow_moved_bodies(&mut self, key: &str, edit: &Edit<'_>) -> Option<String> {
-        let reason = format!("code in {key} moved, and the workspace looks at line numbers");
-        let has_moved = |&span: &Span| edit.moved(span) != Some(span);
-        let ran_in_compiler = self.mark_entering(
-            &self.index.files[key],
-            |body| body.regions.iter().any(has_moved),
-            |_| reason.clone(),
-        );
-        (ran_in_compiler || edit.moves_constants()).then_some(reason)
-    }
-
-    pub(super) fn mark_all(&mut self, reason: &str) {
-        self.mark_where(reason, |_| true);
-    }
-
-    fn mark_where(&mut self, reason: &str, is_affected: impl Fn(&IndexedTest) -> bool) {
-        for (test, marked) in self.index.tests.iter().zip(&mut self.reasons) {
-            if marked.is_none() && is_affected(test) {
-                *marked = Some(reason.to_owned());
-            }
-        }
-    }
-
-    /// Marks the tests that entered a wanted body, and returns whether a proc macro entered one.
-    pub(super) fn mark_entering(
+    /// Marks the tests that entered a wanted body. `is_wanted` also gets the body's number.
+    fn mark_entering(
         &mut self,
         file: &IndexedFile,
-        is_wanted: impl Fn(&Body) -> bool,
+        is_wanted: impl Fn(usize, &Body) -> bool,
         reason: impl Fn(&Body) -> String,
-    ) -> bool {
-        let wanted: Vec<bool> = file.bodies.iter().map(is_wanted).collect();
+    ) {
+        let bodies = file.bodies.iter().enumerate();
+        let wanted: Vec<bool> = bodies.map(|(at, body)| is_wanted(at, body)).collect();
         if !wanted.contains(&true) {
-            return false;
+            return;
         }
-        let mut ran_in_compiler = false;
         let visited = file.visit_hits(|hit, body| {
-            if !wanted[hit.body as usize] {
-                return;
-            }
-            if hit.test == COMPILER {
-                ran_in_compiler = true;
-            } else if let Some(unmarked @ None) = self.reasons.get_mut(hit.test as usize) {
+            if wanted[hit.body as usize]
+                && let Some(unmarked @ None) = self.0.get_mut(hit.test as usize)
+            {
                 *unmarked = Some(reason(body));
             }
         });
         if visited.is_err() {
-            self.mark_all("the index is damaged");
+            self.mark_all(DAMAGED);
         }
-        ran_in_compiler
     }
 }
 
-/// The edits that changed nothing outside the bodies of functions.
-fn edits_within_bodies<'a>(edited: &'a EditedFiles<'a>) -> BTreeMap<&'a str, Edit<'a>> {
-    edited
-        .iter()
-        .filter_map(|(&key, file)| Some((key, Edit::between(&file.old, &file.new)?)))
-        .collect()
+/// The first setting or file of cargo's that has changed. Any test may depend on it.
+fn changed_setting<'a>(then: &'a State, now: &'a State) -> Option<&'a str> {
+    let settings = differing_keys(&then.settings, &now.settings, |&it| it);
+    let files = differing_keys(&then.cargo_files, &now.cargo_files, |it| it.digest);
+    settings.first().or(files.first()).copied()
 }
 
-/// The first setting or data file that has changed. Any test may depend on it.
-fn changed_setting_or_data<'a>(index: &'a Index, now: &'a Project<'_>) -> Option<&'a str> {
-    let then = &index.state;
-    if let Some(key) = differing_keys(&then.settings, &now.state.settings, |&it| it).first() {
-        return Some(key);
-    }
-    // A file leaves or joins the data when the compiler begins or ceases to read it.
-    let is_compiled = |key: &str| {
-        then.compiled.contains_key(key)
-            || now.state.compiled.contains_key(key)
-            || (index.files.contains_key(key) && is_own_rust(key))
-            || now.texts.contains_key(key)
+/// The reasons that the tests would have to run if none of their reads were known.
+fn guess_reads(index: &Index, now: &Project) -> Reasons {
+    let mut reasons = Reasons(vec![None; index.tests.len()]);
+    // A file leaves or joins the data when it begins or ceases to be a module.
+    let is_module = |key: &str| {
+        let was_module = index.files.contains_key(key) && !index.state.data.contains_key(key);
+        was_module || now.texts.contains_key(key)
     };
-    differing_keys(&then.data, &now.state.data, |file| file.digest)
-        .into_iter()
-        .find(|key| !is_compiled(key) && !now.state.is_output(key))
+    let changed = differing_keys(&index.state.data, &now.state.data, |it| {
+        (it.digest, it.rights)
+    });
+    let mut changed = changed.into_iter();
+    if let Some(key) = changed.find(|key| !is_module(key) && !now.state.is_output(key)) {
+        reasons.mark_all(&format!(
+            "{key} changed, and the test's reads were not observed"
+        ));
+        return reasons;
+    }
+    for suspect in suspects(index, &changed_sources(index, now)) {
+        let is_suspect = |_, body: &Body| overlaps(body, &suspect.spans);
+        reasons.mark_entering(suspect.file, is_suspect, |_| suspect.reason.to_owned());
+    }
+    reasons
 }
 
 /// The source files that were edited or removed, and then those that were added.
-fn changed_sources<'a>(
-    index: &'a Index,
-    texts: &'a SourceTexts<'_>,
-    edited: &EditedFiles<'_>,
-) -> Vec<&'a str> {
-    let old_keys = index.files.keys().map(String::as_str);
-    let new_keys = texts.keys().map(String::as_str);
-    old_keys
-        .filter(|&key| edited.contains_key(key) || (is_own_rust(key) && !texts.contains_key(key)))
-        .chain(new_keys.filter(|&key| !index.files.contains_key(key)))
-        .collect()
-}
-
-/// Whether the function at `span` has a body with counters.
-fn is_measured(file: &IndexedFile, span: &Span) -> bool {
-    let mut bodies = file.bodies.iter();
-    bodies.any(|body| span.contains(body.regions[0]))
+fn changed_sources<'a>(index: &'a Index, now: &'a Project) -> Vec<&'a str> {
+    let mut changed = Vec::new();
+    for (key, file) in &index.files {
+        if is_own_rust(key) && now.texts.get(key) != Some(&file.source) {
+            changed.push(key.as_str());
+        }
+    }
+    let new_keys = now.texts.keys().map(String::as_str);
+    changed.extend(new_keys.filter(|&key| !index.files.contains_key(key)));
+    changed
 }
 
 fn overlaps(body: &Body, spans: &[Span]) -> bool {
@@ -276,80 +240,34 @@ fn overlaps(body: &Body, spans: &[Span]) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::affected::state::{BUILD_SCRIPT_INSTRUCTIONS, Setting};
-    use crate::affected::testing::{
-        BINARY, PATH, SOURCE, empty_state, file_with_hits, hit, sample_index,
-    };
+    use crate::affected::file_reads::{FileRead, Seen, View};
+    use crate::affected::index::Doubt;
+    use crate::affected::state::{DataFile, Setting, SourceTexts};
+    use crate::affected::testing::{PATH, SOURCE, empty_state, file_with_hits, hit, sample_index};
     use crate::system::Digest;
+    use crate::system::files::FileStamp;
 
-    fn unchanged() -> Project<'static> {
+    fn unchanged() -> Project {
         Project {
-            texts: SourceTexts::from([(PATH.to_owned(), SOURCE)]),
+            texts: SourceTexts::from([(PATH.to_owned(), SOURCE.to_owned())]),
             state: empty_state(),
         }
     }
 
-    /// The project after its binary was built again from this text.
-    fn rebuilt_from(text: &str) -> Project<'_> {
-        let mut project: Project<'_> = unchanged();
-        project.texts.insert(PATH.to_owned(), text);
-        let binaries = &mut project.state.binaries;
-        binaries.insert(BINARY.to_owned(), Digest::of("new"));
-        project
+    fn assess(index: Index, now: &Project) -> Impact {
+        Impact::assess(index, now, Path::new(env!("CARGO_MANIFEST_DIR")))
     }
 
     /// Checks the reason that each of the two tests has to run.
-    fn check(index: &Index, now: &Project<'_>, expected: [Option<&str>; 2]) {
-        let edited = parse_edited(index, &now.texts);
-        let impact = Impact::assess(index, now, &edited);
-        let reasons: Vec<_> = impact.reasons.iter().map(Option::as_deref).collect();
+    #[track_caller]
+    fn check(impact: &Impact, expected: [Option<&str>; 2]) {
+        let reasons: Vec<_> = impact.reasons.0.iter().map(Option::as_deref).collect();
         assert_eq!(reasons, expected);
     }
 
     #[test]
     fn no_test_runs_when_nothing_has_changed() {
-        check(&sample_index(), &unchanged(), [None, None]);
-    }
-
-    #[test]
-    fn an_edit_in_a_function_affects_only_the_tests_that_entered_it() {
-        let text = SOURCE.replace('2', "3");
-        let reason = Some("second changed, in src/lib.rs");
-        check(&sample_index(), &rebuilt_from(&text), [None, reason]);
-    }
-
-    #[test]
-    fn moving_code_affects_no_test() {
-        let text = format!("// A comment.\n{SOURCE}");
-        check(&sample_index(), &rebuilt_from(&text), [None, None]);
-    }
-
-    #[test]
-    fn a_new_item_affects_every_test_of_the_rebuilt_binary() {
-        let text = format!("{SOURCE}struct New;");
-        let reason = Some("src/lib.rs changed outside a function's body");
-        check(&sample_index(), &rebuilt_from(&text), [reason; 2]);
-    }
-
-    #[test]
-    fn a_rebuild_with_no_known_cause_affects_the_tests_of_that_binary() {
-        let mut index = sample_index();
-        index.tests[1].binaries = vec!["target/other".to_owned()];
-        let reason = Some("their binary was rebuilt");
-        check(&index, &rebuilt_from(SOURCE), [reason, None]);
-    }
-
-    #[test]
-    fn an_edit_in_a_function_that_a_proc_macro_ran_affects_every_rebuilt_test() {
-        let mut index = sample_index();
-        let file = file_with_hits(&[hit(COMPILER, 1, &[1])]);
-        index.files.insert(PATH.to_owned(), file);
-        let reason = Some("src/lib.rs changed, in a function that a proc macro runs");
-        check(
-            &index,
-            &rebuilt_from(&SOURCE.replace('2', "3")),
-            [reason; 2],
-        );
+        check(&assess(sample_index(), &unchanged()), [None, None]);
     }
 
     #[test]
@@ -357,36 +275,44 @@ mod tests {
         let mut now = unchanged();
         let key = Setting::Variable("LANG").key();
         now.state.settings.insert(key, Digest::of("C"));
-        check(
-            &sample_index(),
-            &now,
-            [Some("the variable LANG changed"); 2],
-        );
+        let reason = Some("the variable LANG changed");
+        check(&assess(sample_index(), &now), [reason; 2]);
     }
 
     #[test]
-    fn new_instructions_from_a_build_script_affect_tests_that_were_not_rebuilt() {
+    fn a_changed_file_affects_the_tests_that_used_it() {
+        let mut index = sample_index();
+        index.reads.push(FileRead {
+            key: "src".to_owned(),
+            view: View::Outside,
+            seen: Seen::Nothing,
+        });
+        index.tests[1].reads = Some(vec![0]);
+        check(&assess(index, &unchanged()), [None, Some("src was added")]);
+    }
+
+    #[test]
+    fn any_file_affects_a_test_whose_reads_were_not_observed() {
+        let mut index = sample_index();
+        index.tests[0].reads = None;
         let mut now = unchanged();
-        let key = BUILD_SCRIPT_INSTRUCTIONS.to_owned();
-        now.state.compiled.insert(key, Digest::of("new"));
-        let reason = Some("what a build script tells cargo changed");
-        check(&sample_index(), &now, [reason; 2]);
+        let file = DataFile {
+            stamp: FileStamp::of(Path::new(env!("CARGO_MANIFEST_DIR"))).unwrap(),
+            digest: Digest::of("new"),
+            rights: 0,
+        };
+        now.state.data.insert("a.txt".to_owned(), file);
+        let reason = Some("a.txt changed, and the test's reads were not observed");
+        check(&assess(index, &now), [reason, None]);
     }
 
     #[test]
-    fn a_test_that_failed_runs_again() {
+    fn a_test_that_failed_or_is_in_doubt_runs_again() {
         let mut index = sample_index();
         index.tests[0].status = Status::Failed;
-        let reason = Some("they did not pass last time");
-        check(&index, &unchanged(), [reason, None]);
-    }
-
-    #[test]
-    fn an_opaque_test_always_runs() {
-        let mut index = sample_index();
-        index.tests[1].is_opaque = true;
-        let reason = Some("not all that they run can be recorded");
-        check(&index, &unchanged(), [None, reason]);
+        index.tests[1].doubt = Some(Doubt::StartsBuildTool);
+        let reasons = ["did not pass last time", "starts cargo or rustc"];
+        check(&assess(index, &unchanged()), reasons.map(Some));
     }
 
     #[test]
@@ -394,11 +320,10 @@ mod tests {
         let mut index = sample_index();
         let file = file_with_hits(&[hit(0, 9, &[1])]);
         index.files.insert(PATH.to_owned(), file);
-        let reason = Some("the index is damaged");
-        check(
-            &index,
-            &rebuilt_from(&SOURCE.replace('2', "3")),
-            [reason; 2],
-        );
+        let mut now = unchanged();
+        now.texts.insert(PATH.to_owned(), String::new());
+        let mut impact = assess(index, &now);
+        impact.follow_texts(&now);
+        check(&impact, [Some(DAMAGED); 2]);
     }
 }

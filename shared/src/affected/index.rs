@@ -1,14 +1,17 @@
 //! The stored record of what each test ran, and of what the project was when it did.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
+use super::file_reads::FileRead;
 use super::indexed_file::IndexedFile;
 use super::state::State;
 use crate::coverage::{Body, Run};
 use crate::harness::{Status, TestId};
+use crate::llvm::ProgramCode;
+use crate::profiles::FunctionId;
 use crate::system::{InputError, Result, Stored, files};
 use crate::workspace::{Tool, Workspace};
 
@@ -20,6 +23,12 @@ pub struct Index {
     /// Every source file of the workspace that was compiled, including test code, by its path in
     /// the repository.
     pub(crate) files: BTreeMap<String, IndexedFile>,
+    /// The functions that tests entered. A test refers to one by its place here.
+    pub(super) functions: Vec<FunctionId>,
+    /// The same for what tests saw of files.
+    pub(super) reads: Vec<FileRead>,
+    /// The fingerprints of each binary that has them, for the functions that were entered.
+    pub(super) programs: BTreeMap<String, ProgramCode>,
     /// All else that the tests depended on.
     pub(crate) state: State,
     /// The whole run, encoded, which is used again when nothing has changed.
@@ -27,20 +36,47 @@ pub struct Index {
     pub(super) run: Vec<u8>,
 }
 
-impl Stored for Index {
-    const KIND: &str = "index";
-    const VERSION: u32 = 1;
-}
-
 /// A test, as it was when it last ran.
 #[derive(Clone, Serialize, Deserialize)]
 pub(super) struct IndexedTest {
     pub(super) id: TestId,
     pub(super) status: Status,
-    /// Not all that it ran is known, so any change may affect it.
-    pub(super) is_opaque: bool,
-    /// Its own binary and those that it started, by their paths in the repository.
+    pub(super) doubt: Option<Doubt>,
+    /// Its own binary, and then those that it started.
     pub(super) binaries: Vec<String>,
+    /// It may have started its own binary again, and so have run other tests.
+    pub(super) may_start_itself: bool,
+    /// The functions that it entered, in any of those binaries.
+    pub(super) functions: Vec<u32>,
+    /// What it saw of files, if that was observed.
+    pub(super) reads: Option<Vec<u32>>,
+}
+
+impl IndexedTest {
+    pub(super) fn known_reads(&self) -> &[u32] {
+        self.reads.as_deref().unwrap_or_default()
+    }
+}
+
+/// Why not all that a test depends on is known, so that it must run each time.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub(super) enum Doubt {
+    Doctest,
+    StartsBuildTool,
+    /// A profile was lost, or is of a program that cargo did not build for this run.
+    UnknownCode,
+    UnknownReads,
+}
+
+impl Doubt {
+    pub(super) fn reason(self) -> &'static str {
+        match self {
+            Self::Doctest => "doctests are compiled as they run",
+            Self::StartsBuildTool => "starts cargo or rustc",
+            Self::UnknownCode => "not all code that ran could be recorded",
+            Self::UnknownReads => "not all files that were read could be recorded",
+        }
+    }
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -56,9 +92,9 @@ impl InputError for IndexError {
 }
 
 impl Index {
-    /// Where a workspace's index is stored.
-    pub(crate) fn path(workspace: &Workspace) -> PathBuf {
-        workspace.state_dir(Tool::Cov).join("index")
+    /// Where a tool stores its index of a workspace.
+    pub(crate) fn path(workspace: &Workspace, tool: Tool) -> PathBuf {
+        workspace.state_dir(tool).join("index")
     }
 
     /// Decodes and checks an index. The error says what is wrong with it.
@@ -68,12 +104,32 @@ impl Index {
         if !bodies.all(Body::is_valid) {
             return Err("it holds a region that no source can have".to_owned());
         }
+        if !index.has_valid_numbers() {
+            return Err("it refers to something that it does not have".to_owned());
+        }
         Ok(index)
+    }
+
+    fn has_valid_numbers(&self) -> bool {
+        let are_below = |numbers: &[u32], len| numbers.iter().all(|&it| (it as usize) < len);
+        let is_valid_test = |test: &IndexedTest| {
+            are_below(&test.functions, self.functions.len())
+                && are_below(test.known_reads(), self.reads.len())
+        };
+        let is_valid_file = |file: &IndexedFile| {
+            let mut functions = file.functions.iter();
+            functions.all(|&(_, body)| (body as usize) < file.bodies.len())
+        };
+        self.tests.iter().all(is_valid_test) && self.files.values().all(is_valid_file)
     }
 
     /// Reads the workspace's index. It returns `None` if no run has recorded each test yet.
     pub fn load(workspace: &Workspace) -> Result<Option<Self>> {
-        let path = Self::path(workspace);
+        Self::load_from(&Self::path(workspace, Tool::Cov))
+    }
+
+    pub(crate) fn load_from(path: &Path) -> Result<Option<Self>> {
+        let path = path.to_owned();
         let Some(bytes) = files::read_if_present(&path)? else {
             return Ok(None);
         };
@@ -120,6 +176,11 @@ impl Index {
         Run::decode(&self.run).is_ok_and(|own| own.has_counts_of(run))
     }
 
+    /// Whether some test ran without its reads being observed.
+    pub(crate) fn has_unobserved_tests(&self) -> bool {
+        self.tests.iter().any(|test| test.reads.is_none())
+    }
+
     /// Each test's binary and name.
     pub(crate) fn test_names(&self) -> BTreeSet<String> {
         self.tests.iter().map(|test| test.id.to_string()).collect()
@@ -154,6 +215,13 @@ mod tests {
         index.files.get_mut(PATH).unwrap().bodies[0].regions.clear();
         let error = Index::from_bytes(&index.encode()).err().unwrap();
         assert_eq!(error, "it holds a region that no source can have");
+    }
+
+    #[test]
+    fn a_test_with_a_function_that_is_not_there_is_refused() {
+        let mut index = sample_index();
+        index.functions.pop();
+        assert!(Index::from_bytes(&index.encode()).is_err());
     }
 
     #[test]

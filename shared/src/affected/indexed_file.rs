@@ -9,6 +9,7 @@ use flate2::write::DeflateEncoder;
 use serde::{Deserialize, Serialize};
 
 use crate::coverage::{Body, lines_run};
+use crate::profiles::FunctionId;
 use crate::system::{files, limits};
 use crate::workspace::Workspace;
 
@@ -22,9 +23,11 @@ pub(crate) struct IndexedFile {
     pub(crate) source: String,
     /// Its functions, ordered by their regions.
     pub(super) bodies: Vec<Body>,
+    /// The functions that some test entered, each with its place among the bodies.
+    pub(super) functions: Vec<(FunctionId, u32)>,
     /// Each file's hits are compressed alone, so that a question about one file unpacks no other.
     #[serde(with = "serde_bytes")]
-    hits: Vec<u8>,
+    pub(super) hits: Vec<u8>,
 }
 
 /// One test's counts for one body.
@@ -63,6 +66,7 @@ impl IndexedFile {
         Self {
             source,
             bodies,
+            functions: Vec::new(),
             hits: hits.compress().unwrap_or_default(),
         }
     }

@@ -1,7 +1,7 @@
-//! Everything that the result of a test can depend on, in a form that can be compared.
+//! What any test can depend on, in a form that can be compared.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize};
@@ -9,50 +9,51 @@ use serde::{Deserialize, Serialize};
 use crate::system::Digest;
 use crate::system::files::FileStamp;
 
-/// The key in [`State::compiled`] for the variables that the compiler looked up.
-pub(crate) const ENV_MACRO_VARIABLES: &str = "a variable that `env!` reads";
-
-/// The key in [`State::compiled`] for the instructions that build scripts print.
-pub(crate) const BUILD_SCRIPT_INSTRUCTIONS: &str = "what a build script tells cargo";
-
 /// The text of each source file of the workspace that was compiled, by its path in the repository.
-pub(crate) type SourceTexts<'a> = BTreeMap<String, &'a str>;
+pub(crate) type SourceTexts = BTreeMap<String, String>;
 
 /// The project as it is now.
-pub(crate) struct Project<'a> {
+pub(crate) struct Project {
     /// Its source files.
-    pub(crate) texts: SourceTexts<'a>,
+    pub(crate) texts: SourceTexts,
     /// All else that tests depend on.
     pub(crate) state: State,
 }
 
-/// All that tests depend on, besides the source files. It is stored in the index.
+/// What is known of a project without running a test. It is stored in the index.
 ///
 /// The key of a file is its path in the repository. Users read every key, as in "KEY changed".
+/// Nothing here but `binaries` depends on where the repository is.
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct State {
     /// When the files were looked at.
     pub(crate) taken: SystemTime,
     /// The toolchain, the flags and the environment, each under its [`Setting::key`].
     pub(crate) settings: BTreeMap<String, Digest>,
-    /// The files that the compiler read other than the workspace's modules, along with
-    /// [`ENV_MACRO_VARIABLES`] and [`BUILD_SCRIPT_INSTRUCTIONS`].
-    pub(crate) compiled: BTreeMap<String, Digest>,
-    /// Every other file.
+    /// Whether the reads of the tests that run are recorded.
+    pub(crate) observes_reads: bool,
+    /// The files that configure cargo or a dependency, on which every test depends.
+    pub(crate) cargo_files: BTreeMap<String, DataFile>,
+    /// The project's other files, less its modules. They stand in for a test's reads where those
+    /// are not known, and are left out if all are.
     pub(crate) data: BTreeMap<String, DataFile>,
-    /// The identity of each binary of the build.
+    /// Stands for every source file, compiled or not. A report depends on all of them.
+    pub(crate) sources: Digest,
+    /// The identity of each binary, by its path in the build folder.
     pub(crate) binaries: BTreeMap<String, Digest>,
-    /// The absolute paths that reports have gone to. Tests are assumed not to read them.
-    pub(crate) outputs: BTreeSet<PathBuf>,
+    /// The paths that reports have gone to, which are left out of the data.
+    pub(crate) outputs: BTreeSet<String>,
 }
 
-/// A file that the compiler did not read, but that a test might.
+/// A file that any test might depend on.
 #[derive(Clone, Copy, Serialize, Deserialize)]
 pub(crate) struct DataFile {
     /// While this stays the same, the file need not be read again.
     pub(crate) stamp: FileStamp,
     /// The digest of its contents.
     pub(crate) digest: Digest,
+    /// Whether its owner may read, write and run it. A change of these leaves the stamp alone.
+    pub(crate) rights: u32,
 }
 
 /// Something other than a file, whose change affects every test.
@@ -64,6 +65,8 @@ pub(crate) enum Setting<'a> {
     Flags,
     /// The packages that were built, and their features.
     Dependencies,
+    /// What build scripts print.
+    BuildScripts,
     /// The compiler.
     Toolchain,
     /// The release of this crate.
@@ -79,6 +82,7 @@ impl Setting<'_> {
             Self::Variable(name) => format!("the variable {name}"),
             Self::Flags => "the flags".to_owned(),
             Self::Dependencies => "the dependencies or their features".to_owned(),
+            Self::BuildScripts => "what a build script tells cargo".to_owned(),
             Self::Toolchain => "the toolchain".to_owned(),
             Self::CovsnapVersion => "the version of covsnap".to_owned(),
             Self::FileSavedDuringRun => "a file that was saved during the last run".to_owned(),
@@ -89,19 +93,9 @@ impl Setting<'_> {
 impl State {
     /// Whether a file is missing from the data because reports go to it, or to a folder above it.
     pub(super) fn is_output(&self, key: &str) -> bool {
-        let is_named_by_output = |part: &Path| {
-            !part.as_os_str().is_empty() && self.outputs.iter().any(|path| path.ends_with(part))
-        };
-        !self.data.contains_key(key) && Path::new(key).ancestors().any(is_named_by_output)
+        let is_within = |output: &String| Path::new(key).starts_with(output);
+        !self.data.contains_key(key) && self.outputs.iter().any(is_within)
     }
-}
-
-/// Whether a key of [`State::compiled`] is something that a build script leaves for tests to read.
-///
-/// That is in no binary, so its change can affect a test that was not rebuilt.
-pub(super) fn is_left_by_build_script(key: &str) -> bool {
-    let is_generated_data = key.contains("/out/") && !key.ends_with(".rs");
-    is_generated_data || key == BUILD_SCRIPT_INSTRUCTIONS
 }
 
 /// Whether a key is that of a Rust file in the repository, as opposed to C or a registry's package.
@@ -109,15 +103,15 @@ pub(super) fn is_own_rust(key: &str) -> bool {
     key.ends_with(".rs") && Path::new(key).is_relative()
 }
 
-/// The keys, in order, that only one side has or whose digests differ.
-pub(super) fn differing_keys<'a, V>(
+/// The keys, in order, that only one side has or whose values differ in the `part` that matters.
+pub(super) fn differing_keys<'a, V, P: PartialEq>(
     old: &'a BTreeMap<String, V>,
     new: &'a BTreeMap<String, V>,
-    digest: fn(&V) -> Digest,
+    part: fn(&V) -> P,
 ) -> Vec<&'a str> {
     let keys: BTreeSet<&str> = old.keys().chain(new.keys()).map(String::as_str).collect();
     keys.into_iter()
-        .filter(|&key| old.get(key).map(digest) != new.get(key).map(digest))
+        .filter(|&key| old.get(key).map(part) != new.get(key).map(part))
         .collect()
 }
 
@@ -143,19 +137,12 @@ mod tests {
     }
 
     #[test]
-    fn a_build_script_leaves_data_and_instructions_but_not_code() {
-        assert!(is_left_by_build_script("target/build/x/out/table.bin"));
-        assert!(is_left_by_build_script(BUILD_SCRIPT_INSTRUCTIONS));
-        assert!(!is_left_by_build_script("target/build/x/out/code.rs"));
-        assert!(!is_left_by_build_script(ENV_MACRO_VARIABLES));
-    }
-
-    #[test]
-    fn a_report_and_the_files_below_it_are_outputs() {
+    fn a_report_and_the_files_below_it_are_outputs_and_its_namesakes_are_not() {
         let mut state = empty_state();
-        state.outputs.insert("/repo/reports/html".into());
+        state.outputs.insert("reports/html".to_owned());
         assert!(state.is_output("reports/html"));
         assert!(state.is_output("reports/html/index.html"));
         assert!(!state.is_output("reports/notes.txt"));
+        assert!(!state.is_output("html/page.txt"));
     }
 }

@@ -106,6 +106,10 @@ impl Instrumented {
             this.write_startup_object(triple)?;
         }
         Role::Compiler.install(&this.folder)?;
+        if this.plan.linux && !wanted.external {
+            Role::Linker.install(&this.folder)?;
+            Role::NamedLinker.install(&this.folder)?;
+        }
         if wanted.native_code {
             Role::C.install(&this.folder)?;
             Role::Cxx.install(&this.folder)?;

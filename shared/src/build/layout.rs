@@ -63,6 +63,23 @@ pub(crate) fn is_build_script(program: &Path, build_folder: &Path) -> bool {
         .any(|path| file_name(path).starts_with("build-script-"))
 }
 
+/// The paths for whose change a build script has asked to be run again.
+pub(crate) fn watched_by_script(out_dir: &Path) -> Vec<PathBuf> {
+    let mut paths = Vec::new();
+    // Each layout keeps what the script printed in one of these.
+    for name in ["output", "run/stdout"] {
+        let printed = files::read_source(&out_dir.with_file_name(name)).unwrap_or_default();
+        for line in printed.lines() {
+            let instruction = line.strip_prefix("cargo:").unwrap_or_default();
+            let path = instruction
+                .trim_start_matches(':')
+                .strip_prefix("rerun-if-changed=");
+            paths.extend(path.map(PathBuf::from));
+        }
+    }
+    paths
+}
+
 /// The target that a file below a build folder was made for, or `None` for the host.
 pub(super) fn triple_of<'a>(file: &'a Path, build_folder: &Path) -> Option<&'a str> {
     let first = file.strip_prefix(build_folder).ok()?.iter().next()?;
@@ -98,6 +115,15 @@ mod tests {
         check(".fingerprint/async-trait-01ab", "async-trait", "01ab");
         check("deps/libserde-01ab.rlib", "libserde", "01ab");
         check("deps/notes.txt", "", "");
+    }
+
+    #[test]
+    fn a_script_watches_the_paths_of_either_form_of_instruction() {
+        let folder = tempfile::tempdir().unwrap();
+        let printed = "cargo:rerun-if-changed=a\ncargo::rerun-if-changed=/b\nrerun-if-changed=c\n";
+        std::fs::write(folder.path().join("output"), printed).unwrap();
+        let watched = watched_by_script(&folder.path().join("out"));
+        assert_eq!(watched, ["a", "/b"].map(PathBuf::from));
     }
 
     #[test]

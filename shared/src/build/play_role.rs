@@ -6,7 +6,7 @@ use std::process::ExitStatus;
 
 use super::recorded_call::RecordedCall;
 use super::role::Role;
-use super::{c_wrapper, doctest_runner, shell_rustdoc, wrapper};
+use super::{c_wrapper, doctest_runner, linker, shell_rustdoc, wrapper};
 use crate::system::Result;
 
 /// The exit code of a Rust program that panicked, which stands in where a child has none.
@@ -27,6 +27,7 @@ pub fn play_role() -> Option<Result<u8>> {
         Role::Compiler => wrapper::compile(folder, args).map(exit_code),
         Role::Runner | Role::Rustdoc => RecordedCall::record(folder, role, args).map(|()| 0),
         Role::C | Role::Cxx => c_wrapper::compile(folder, role, &args).map(exit_code),
+        Role::Linker | Role::NamedLinker => linker::link(folder, &args).map(exit_code),
         Role::Doctest => doctest_runner::keep_and_run(&args).map(exit_code),
         Role::ShellRustdoc => shell_rustdoc::run(folder, args).map(exit_code),
     })

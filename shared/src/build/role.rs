@@ -23,10 +23,14 @@ pub(super) enum Role {
     C,
     /// Their C++ compiler.
     Cxx,
+    /// Rustc's linker, in place of `cc`.
+    Linker,
+    /// The same in place of `gcc` or `clang`, to which rustc gives other flags.
+    NamedLinker,
 }
 
 impl Role {
-    const ALL: [Self; 7] = [
+    const ALL: [Self; 9] = [
         Self::Compiler,
         Self::Runner,
         Self::Rustdoc,
@@ -34,6 +38,8 @@ impl Role {
         Self::ShellRustdoc,
         Self::C,
         Self::Cxx,
+        Self::Linker,
+        Self::NamedLinker,
     ];
 
     fn name(self) -> &'static str {
@@ -46,6 +52,8 @@ impl Role {
             // Some build tools tell a compiler's family by its name.
             Self::C => "covsnap-clang",
             Self::Cxx => "covsnap-clang++",
+            Self::Linker => "covsnap-linker",
+            Self::NamedLinker => "covsnap-linker-gcc",
         }
     }
 

@@ -62,7 +62,7 @@ impl RustcCall {
     }
 
     /// The last value of `-C key=value`.
-    fn codegen_option(&self, key: &str) -> Option<&str> {
+    pub(super) fn codegen_option(&self, key: &str) -> Option<&str> {
         let mut options = self.values("-C").into_iter().rev();
         options.find_map(|option| option.strip_prefix(key)?.strip_prefix('='))
     }
@@ -142,6 +142,12 @@ impl RustcCall {
         self.crate_name.starts_with("build_script_")
             && self.value("--crate-type") == Some("bin")
             && std::env::var_os("CARGO_BIN_NAME").is_none()
+    }
+
+    /// Whether it links a test binary or a program, other than a build script.
+    pub(super) fn makes_program(&self) -> bool {
+        let is_test = self.args.iter().any(|arg| arg == "--test");
+        is_test || (self.values("--crate-type") == ["bin"] && !self.is_build_script())
     }
 
     /// Trybuild numbers its cases, as in `trybuild007`.

@@ -90,6 +90,12 @@ impl Toolchain {
         self.triples.iter().chain([&self.host])
     }
 
+    /// Whether all that is built is for the processor that we run on.
+    pub(crate) fn builds_for_our_processor(&self) -> bool {
+        let mut triples = self.targets_and_host();
+        triples.all(|triple| triple.starts_with(std::env::consts::ARCH))
+    }
+
     pub(super) fn is_nightly(&self) -> bool {
         self.description.contains("-nightly") || self.description.contains("-dev")
     }

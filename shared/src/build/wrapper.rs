@@ -10,7 +10,7 @@ use super::profile_variable::direct_profiles;
 use super::receipt::Receipt;
 use super::rustc_call::RustcCall;
 use super::user_flags::Unwanted;
-use super::{block_counters, bootstrap, ledger, long_command};
+use super::{block_counters, bootstrap, ledger, linker, long_command};
 use crate::system::{IoContext, Result, Stored, files};
 
 /// This variable names the user's own wrapper, such as sccache, which ours calls in turn.
@@ -40,6 +40,7 @@ pub(super) fn compile(folder: &Path, args: Vec<OsString>) -> Result<ExitStatus> 
         ..plan.clone()
     };
     let mut command = instrumenting_command(&args, &call, &plan, folder)?;
+    linker::intercept(&mut command, &call, &plan, folder);
     Receipt::of(folder, &member.name, &call.crate_name).write()?;
     let block_flags = block_counters::rustc_flags(&args, &call, &plan, folder)?;
     let status = compile_keeping_profiles(command.args(&block_flags), &call, &plan)?;

@@ -10,7 +10,7 @@ use super::policy::{CallPolicy, TestPaths};
 use super::recorder::EffectRecorder;
 use super::rules::Rules;
 use crate::harness::{Check, Launch, Outcome, Probe, Subject};
-use crate::system::os::{self, Interest, real_path};
+use crate::system::os::{Interest, real_path};
 use crate::system::{Result, Scratch, paths};
 
 /// What to refuse and what to record.
@@ -108,8 +108,7 @@ impl Check for Guard<'_> {
         };
         let policy = CallPolicy::new(self.rules.clone(), test_paths, recorder);
         let policy = Arc::new(Mutex::new(policy));
-        let observer = policy.clone();
-        launch.spawn = Box::new(move |command| os::spawn_observed(command, interest, observer));
+        launch.observers.calls = Some((interest, policy.clone()));
         Ok(Box::new(GuardProbe {
             policy,
             normalizer,

@@ -1,14 +1,14 @@
 //! How a caller takes part in running a test.
 
-use std::io;
 use std::path::{Path, PathBuf};
-use std::process::{Child, Command};
+use std::process::Command;
 
 use super::limit::Overrun;
 use super::listing::Test;
 use super::outcome::Outcome;
 use crate::build::Suite;
 use crate::system::Result;
+use crate::system::os::Observers;
 
 /// A caller's hook into every process that the harness starts.
 pub(crate) trait Check: Sync {
@@ -47,9 +47,6 @@ pub(crate) struct Subject<'a> {
     pub(crate) alone: Option<&'a Test>,
 }
 
-/// A function that starts a command.
-pub(crate) type Spawn = Box<dyn FnOnce(Command) -> io::Result<Child>>;
-
 /// A process that has not started yet, and that checks may still change.
 pub(crate) struct Launch {
     pub(crate) command: Command,
@@ -59,8 +56,8 @@ pub(crate) struct Launch {
     pub(crate) tmpdir: Option<PathBuf>,
     /// The files and folders that the process writes because we ask it to.
     pub(crate) our_paths: Vec<PathBuf>,
-    /// Starts the command. A check may replace it to start the process in its own way.
-    pub(crate) spawn: Spawn,
+    /// Who is told of its system calls.
+    pub(crate) observers: Observers,
 }
 
 impl Launch {

@@ -73,7 +73,7 @@ pub(super) fn spawn<'a>(
         number,
         tmpdir: None,
         our_paths: Vec::new(),
-        spawn: Box::new(os::spawn_leader),
+        observers: os::Observers::default(),
     };
 
     if matches!(request.reading, Reading::List | Reading::Json(_)) {
@@ -156,6 +156,10 @@ fn start(launch: Launch, decoder: Option<Decoder>) -> io::Result<Process> {
         .stderr(writer);
     os::lead_own_group(&mut command);
     let started = Instant::now();
-    let child = (launch.spawn)(command)?;
+    let child = if launch.observers.calls.is_some() || launch.observers.reads.is_some() {
+        os::spawn_observed(command, launch.observers)?
+    } else {
+        os::spawn_leader(command)?
+    };
     Ok(Process::new(child, reader, decoder, started))
 }

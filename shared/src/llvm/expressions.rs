@@ -11,7 +11,7 @@ const TAG_BITS: u32 = 2;
 pub(super) const TAG_MASK: u64 = (1 << TAG_BITS) - 1;
 
 /// Where a count comes from.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Hash)]
 pub(super) enum Term {
     Zero,
     /// The counter with this index.
@@ -48,14 +48,14 @@ impl Term {
 }
 
 /// The two sides of an expression. The term that refers to it says whether to add or subtract.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, Hash)]
 struct Operands<T> {
     left: T,
     right: T,
 }
 
 /// The expressions of one function.
-#[derive(Debug)]
+#[derive(Debug, Hash)]
 pub(super) struct Expressions {
     operands: Vec<Operands<Term>>,
     /// Their indices, in an order in which each comes after those that it uses.

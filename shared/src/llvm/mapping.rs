@@ -8,6 +8,7 @@ use super::details::{BranchKind, Details, RegionKind};
 use super::error::{Malformed, Result};
 use super::expressions::{Expressions, Term};
 use super::find_decisions::find_decisions;
+use super::fingerprint::hash_of;
 use super::macro_tree::MacroTree;
 use super::regions::{self, Content, StoredRegion};
 use crate::source::{Span, is_c_family};
@@ -71,6 +72,12 @@ impl Mapping {
         (mapping.details.decisions, mapping.decision_bits) =
             find_decisions(&tree)?.into_iter().unzip();
         Ok((own_path, mapping))
+    }
+
+    /// The same for two mappings that turn the same counters into the same list of counts.
+    pub(crate) fn structure(&self) -> u64 {
+        let sizes = (self.regions.len(), self.branches.len());
+        hash_of((sizes, &self.terms, &self.expressions, &self.decision_bits))
     }
 
     /// Rustc has only code and branches, and all of them in the function's own file.

@@ -31,7 +31,7 @@ pub(crate) struct Catalog {
     binaries: HashMap<BuildId, LoadedBinary>,
     /// Whether a binary has been loaded whose id we cannot work out.
     has_hidden_id: bool,
-    functions: HashMap<FunctionKey, Function>,
+    pub(super) functions: HashMap<FunctionKey, Function>,
     /// Every function seen in any binary, including those that were not kept.
     seen: Mutex<HashSet<FunctionKey>>,
     /// The file name of each binary, in the order of loading.
@@ -146,6 +146,27 @@ impl Catalog {
             }
         }
         Ok(counts)
+    }
+
+    /// The functions that have a counter above zero, of counters that could be evaluated.
+    pub(super) fn entered(&self, sums: &CounterSums) -> Vec<FunctionKey> {
+        let mut keys = Vec::new();
+        for (owner, counters) in &sums.counters {
+            if let Owner::Function(key) = owner {
+                keys.push(*key);
+            } else if let Owner::Binary(id) = owner
+                && let Some(binary) = self.binaries.get(id)
+                && binary.check_length(counters).is_ok()
+            {
+                let mut start = 0;
+                while let Some(index) = counters.next_nonzero(start) {
+                    let slots = binary.slots_around(index);
+                    keys.push(slots.key);
+                    start = slots.range.end;
+                }
+            }
+        }
+        keys
     }
 
     /// Adds to `counts` each function of a binary that has a counter above zero.

@@ -21,7 +21,9 @@ mod error;
 mod expansions;
 mod expected;
 mod find_binaries;
+mod fingerprints;
 mod forks;
+mod function_ids;
 mod module_tree;
 #[cfg(test)]
 mod native_tests;
@@ -42,5 +44,7 @@ pub(crate) use counter_sums::CounterSums;
 pub(crate) use doctest_name::doctest_name;
 pub(crate) use expected::{ExpectedProfile, Loss};
 pub(crate) use find_binaries::{binaries_below, build_scripts_below, is_up_to_date};
+pub(crate) use fingerprints::fingerprints;
+pub(crate) use function_ids::{FunctionId, FunctionIds};
 pub(crate) use relocation::Relocation;
 pub(crate) use sources::{Sources, was_saved_since};

@@ -1,4 +1,4 @@
-//! Takes down everything that the result of a test can depend on.
+//! Takes down the settings and the files that any test can depend on.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
@@ -8,33 +8,16 @@ use cargo_metadata::PackageId;
 use ignore::WalkBuilder;
 use rayon::prelude::*;
 
-use super::instrumented_build::{InstrumentedBuild, selected_packages};
-use crate::affected::{
-    BUILD_SCRIPT_INSTRUCTIONS, DataFile, ENV_MACRO_VARIABLES, Project, Setting, SourceTexts, State,
-};
-use crate::build::Inputs;
+use super::instrumented_build::InstrumentedBuild;
+use super::project_settings::SettingsReader;
+use crate::affected::{DataFile, Project, SourceTexts, State, binary_key};
+use crate::build::{Inputs, watched_by_script};
 use crate::llvm::Binary;
 use crate::profiles::Sources;
 use crate::run::session::TestRunner;
 use crate::system::files::{self, FileStamp};
-use crate::system::{Digest, Result, limits};
+use crate::system::{Digest, Digester, Result, limits, os};
 use crate::workspace::ProjectFiles;
-
-/// Variables that differ from one prompt, window or CI job to the next, and so are ignored.
-#[rustfmt::skip]
-const VOLATILE_VARIABLES: [&str; 17] = [
-    "_", "OLDPWD", "PWD", "SHLVL", "COLUMNS", "LINES", "WINDOWID", "TMUX", "TMUX_PANE", "STY",
-    "GPG_TTY", "SECURITYSESSIONID", "INVOCATION_ID", "JOURNAL_STREAM", "SYSTEMD_EXEC_PID",
-    "HOSTNAME", "RUST_RECURSION_COUNT",
-];
-
-/// The starts of the names of more such variables.
-#[rustfmt::skip]
-const VOLATILE_PREFIXES: [&str; 19] = [
-    "SSH_", "XDG_SESSION_", "TERM_SESSION_", "ITERM_", "KITTY_", "WEZTERM_", "ALACRITTY_",
-    "GNOME_TERMINAL_", "KONSOLE_", "VSCODE_", "WT_", "ATUIN_", "STARSHIP_", "DIRENV_", "GITHUB_",
-    "RUNNER_", "HYPERFINE_", "=", "ConEmu",
-];
 
 /// The longest tick of a file system's clock. Two saves within one tick get the same stamp.
 const CLOCK_TICK: Duration = Duration::from_secs(2);
@@ -45,46 +28,62 @@ pub(super) struct ProjectReader<'a> {
     pub(super) harness: &'a TestRunner<'a>,
     /// The state in the last index, which saves reading unchanged files again.
     pub(super) earlier: Option<&'a State>,
+    pub(super) observes_reads: bool,
+    /// Whether a test that is run or carried over may have reads that are not known.
+    pub(super) needs_data: bool,
 }
 
 impl ProjectReader<'_> {
     /// Reads the project. `outputs` are the paths that this run's reports go to.
-    pub(super) fn read<'s>(
+    pub(super) fn read(
         &self,
-        sources: &'s Sources<'_>,
+        sources: &Sources<'_>,
         outputs: &[PathBuf],
-    ) -> Result<Project<'s>> {
+        flags: &str,
+    ) -> Result<Project> {
         let workspace = self.built.session.workspace;
-        let artifacts = &self.built.build.artifacts;
-        let mut outputs: BTreeSet<PathBuf> = outputs.iter().cloned().collect();
+        let mut outputs: BTreeSet<_> = outputs.iter().map(|it| workspace.relative(it)).collect();
         if let Some(earlier) = self.earlier {
             outputs.extend(earlier.outputs.iter().cloned());
         }
         let taken = SystemTime::now();
-        let (inputs, project_files) = rayon::join(
-            || Inputs::of(artifacts, &workspace.root),
-            || ProjectFiles::find(workspace, &outputs),
-        );
+        let inputs = Inputs::of(&self.built.build.artifacts, &workspace.root);
 
+        let mut source_files = sources.files();
+        source_files.sort_unstable_by_key(|file| file.path);
+        let mut all_sources = Digester::default();
         let mut texts = SourceTexts::new();
-        let mut other_inputs = self.build_script_files();
-        for path in &inputs.files {
-            if let Some(text) = sources.text(path)
-                && !workspace.is_build_output(path)
-            {
-                texts.insert(workspace.relative(path), text);
-            } else {
-                other_inputs.insert(path.clone());
+        for file in source_files {
+            let key = workspace.relative(file.path);
+            all_sources.add(format!("{key} {}\n", file.text.len()).as_bytes());
+            all_sources.add(file.text.as_bytes());
+            if inputs.files.contains(file.path) {
+                texts.insert(key, file.text.to_owned());
             }
         }
-        let mut data_files = self.cargo_files();
-        data_files.extend(project_files.files.difference(&inputs.files).cloned());
 
+        let mut data_files = BTreeSet::new();
+        if self.needs_data {
+            // Git often ignores this file.
+            data_files.insert(workspace.root.join(".env"));
+            let outputs = outputs.iter().map(|key| workspace.repository.join(key));
+            data_files.extend(ProjectFiles::find(workspace, &outputs.collect()).files);
+            data_files.extend(self.build_script_files());
+            data_files.retain(|path| !texts.contains_key(&workspace.relative(path)));
+        }
+        let settings = SettingsReader {
+            built: self.built,
+            harness: self.harness,
+            texts: &texts,
+            compiled_variables: &inputs.variables,
+        };
         let state = State {
             taken,
-            settings: self.settings(),
-            compiled: self.compiled(other_inputs, &inputs.variables),
+            settings: settings.read(flags),
+            observes_reads: self.observes_reads,
+            cargo_files: self.data(&self.cargo_files() | &self.files_of_published_scripts()),
             data: self.data(data_files),
+            sources: all_sources.finish(),
             binaries: self.binaries()?,
             outputs,
         };
@@ -95,19 +94,30 @@ impl ProjectReader<'_> {
     fn build_script_files(&self) -> BTreeSet<PathBuf> {
         let mut written = BTreeSet::new();
         for script in &self.built.build.scripts {
-            if !is_local(&script.package_id) {
-                continue;
-            }
-            let walk = WalkBuilder::new(&script.out_dir)
-                .standard_filters(false)
-                .build();
-            for entry in walk.flatten() {
-                if entry.path().is_file() {
-                    written.insert(entry.into_path());
-                }
+            if is_local(&script.package_id) {
+                written.extend(files_below(script.out_dir.as_ref()));
             }
         }
         written
+    }
+
+    /// The project's files that the build scripts of published packages say they read.
+    ///
+    /// Those packages have no fingerprints, so nothing else would show that they were built again.
+    fn files_of_published_scripts(&self) -> BTreeSet<PathBuf> {
+        let workspace = self.built.session.workspace;
+        let mut found = BTreeSet::new();
+        for script in &self.built.build.scripts {
+            if is_local(&script.package_id) {
+                continue;
+            }
+            for path in watched_by_script(script.out_dir.as_ref()) {
+                if path.starts_with(&workspace.repository) && !workspace.is_build_output(&path) {
+                    found.extend(files_below(&path));
+                }
+            }
+        }
+        found
     }
 
     /// The files that configure cargo. They matter even if git ignores them, or they are outside
@@ -132,34 +142,13 @@ impl ProjectReader<'_> {
                 paths.insert(artifact.manifest_path.clone().into());
             }
         }
-        for name in ["Cargo.toml", "Cargo.lock", ".env"] {
+        for name in ["Cargo.toml", "Cargo.lock"] {
             paths.insert(self.built.session.workspace.root.join(name));
         }
         paths
     }
 
-    /// The value of [`State::compiled`], given the files and the variables that the compiler read.
-    fn compiled(
-        &self,
-        paths: BTreeSet<PathBuf>,
-        variables: &BTreeSet<String>,
-    ) -> BTreeMap<String, Digest> {
-        let workspace = self.built.session.workspace;
-        let mut compiled: BTreeMap<_, _> = paths
-            .into_par_iter()
-            .map(|path| (workspace.relative(&path), file_digest(&path)))
-            .collect();
-        compiled.insert(ENV_MACRO_VARIABLES.to_owned(), debug_digest(variables));
-        let scripts = self.built.build.scripts.iter();
-        let instructions: BTreeSet<_> = scripts.map(|script| format!("{script:?}")).collect();
-        compiled.insert(
-            BUILD_SCRIPT_INSTRUCTIONS.to_owned(),
-            debug_digest(&instructions),
-        );
-        compiled
-    }
-
-    /// The value of [`State::data`], for those of the paths that exist.
+    /// What is known of each of these files that exists.
     fn data(&self, paths: BTreeSet<PathBuf>) -> BTreeMap<String, DataFile> {
         let workspace = self.built.session.workspace;
         let earlier = self.earlier;
@@ -169,71 +158,40 @@ impl ProjectReader<'_> {
             let digest = earlier
                 .and_then(|state| recorded_digest(state, &key, stamp))
                 .unwrap_or_else(|| file_digest(&path));
-            Some((key, DataFile { stamp, digest }))
+            let rights = os::owners_rights(&path.metadata().ok()?);
+            Some((
+                key,
+                DataFile {
+                    stamp,
+                    digest,
+                    rights,
+                },
+            ))
         });
         entries.collect()
     }
 
     /// The value of [`State::binaries`].
     fn binaries(&self) -> Result<BTreeMap<String, Digest>> {
-        let workspace = self.built.session.workspace;
+        let folder = &self.built.instrumented.folder;
         let mut binaries = BTreeMap::new();
         for path in self.built.binaries() {
-            binaries.insert(workspace.relative(&path), binary_identity(&path)?);
+            binaries.insert(binary_key(&path, folder), binary_identity(&path)?);
         }
         Ok(binaries)
     }
+}
 
-    /// The value of [`State::settings`].
-    fn settings(&self) -> BTreeMap<String, Digest> {
-        let session = self.built.session;
-        let mut settings = BTreeMap::new();
-        let mut set = |setting: Setting<'_>, digest: Digest| {
-            settings.insert(setting.key(), digest);
-        };
-        for (name, value) in std::env::vars_os() {
-            let name = name.to_string_lossy();
-            if !is_volatile(&name) {
-                set(
-                    Setting::Variable(&name),
-                    Digest::of(value.as_encoded_bytes()),
-                );
-            }
-        }
-        let flags = (
-            &self.harness.settings.rerun,
-            self.harness.args.flags(),
-            &self.built.instrumented.folder,
-            selected_packages(session.workspace),
-        );
-        let artifacts = self.built.build.artifacts.iter();
-        let features: BTreeSet<_> = artifacts
-            .map(|artifact| (&artifact.package_id.repr, &artifact.features))
-            .collect();
-        set(Setting::Flags, debug_digest(&flags));
-        set(Setting::Dependencies, debug_digest(&features));
-        set(
-            Setting::Toolchain,
-            Digest::of(&session.toolchain.description),
-        );
-        set(
-            Setting::CovsnapVersion,
-            Digest::of(env!("CARGO_PKG_VERSION")),
-        );
-        settings
-    }
+/// The files in a folder and its subfolders, or the one file at a path.
+fn files_below(path: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+    let walk = WalkBuilder::new(path).standard_filters(false).build();
+    let paths = walk.flatten().map(|entry| entry.into_path());
+    paths.filter(|path| path.is_file())
 }
 
 /// Whether a package is in a folder of the user's, and not from a registry or from git.
 fn is_local(package: &PackageId) -> bool {
     package.repr.contains("path+file:")
-}
-
-fn is_volatile(variable: &str) -> bool {
-    VOLATILE_VARIABLES.contains(&variable)
-        || VOLATILE_PREFIXES
-            .iter()
-            .any(|prefix| variable.starts_with(prefix))
 }
 
 /// The digest that an earlier state has for a data file, if its stamp proves it unchanged.
@@ -276,16 +234,6 @@ mod tests {
     use super::*;
 
     #[test]
-    fn volatile_variables_match_by_whole_name_or_by_prefix() {
-        for name in ["_", "PWD", "SSH_AUTH_SOCK", "GITHUB_RUN_ID"] {
-            assert!(is_volatile(name), "{name}");
-        }
-        for name in ["_JAVA_OPTIONS", "PWD_FILE", "SSH", "PATH"] {
-            assert!(!is_volatile(name), "{name}");
-        }
-    }
-
-    #[test]
     fn a_recorded_digest_is_trusted_only_for_a_stamp_that_had_settled() {
         let at = |seconds| SystemTime::UNIX_EPOCH + Duration::from_secs(seconds);
         let stamp = |seconds| FileStamp {
@@ -296,11 +244,14 @@ mod tests {
             let file = DataFile {
                 stamp: recorded,
                 digest: Digest::of("text"),
+                rights: 0,
             };
             let earlier = State {
                 taken: at(100),
                 settings: BTreeMap::new(),
-                compiled: BTreeMap::new(),
+                observes_reads: false,
+                cargo_files: BTreeMap::new(),
+                sources: Digest::of(""),
                 data: BTreeMap::from([("data.txt".to_owned(), file)]),
                 binaries: BTreeMap::new(),
                 outputs: BTreeSet::new(),

@@ -15,6 +15,7 @@ use super::saved_runs::{LastRun, SavedRuns};
 use super::setup::note_setup;
 use super::shell_counts::ShellCounts;
 use super::{audit, external, test_run};
+use crate::affected::AffectedTest;
 use crate::build::{Conditions, Instrumentation, Instrumented};
 use crate::coverage::{Run, Settings};
 use crate::harness::Reporter;
@@ -65,6 +66,18 @@ impl<'a> CoverageRunner<'a> {
         note_other_members(self.workspace, &tests.cargo, self.host);
         let measured = test_run::measure_tests(&mut session, tests, options, reporter)?;
         self.end(measured, &tests.cargo, options)
+    }
+
+    /// Builds the tests, and returns those that [`test`](Self::test) would run with these options.
+    ///
+    /// No test runs, and the last run stays as it is.
+    pub fn affected_tests(
+        &self,
+        tests: &'a TestOptions,
+        options: &MeasureOptions,
+    ) -> Result<Vec<AffectedTest>> {
+        let mut session = self.open_session(&tests.cargo, options, BuiltBy::Covsnap)?;
+        test_run::affected_tests(&mut session, tests, options)
     }
 
     /// Measures a program, as `cargo run` would run it. Its standard output goes to `stdout`.

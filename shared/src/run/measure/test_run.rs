@@ -7,6 +7,7 @@ use super::measured::{Measured, selection_after};
 use super::notes::{EffectCounter, note_doctests};
 use super::options::MeasureOptions;
 use super::per_test::PerTestRun;
+use crate::affected::AffectedTest;
 use crate::build::{Build, Builder, Protocol, Suite};
 use crate::coverage::Run;
 use crate::harness::{Listing, Reporter, Summary};
@@ -28,14 +29,7 @@ pub(super) fn measure_tests(
     options: &MeasureOptions,
     reporter: &mut dyn Reporter,
 ) -> Result<Measured> {
-    let mut skipped_doctests = Vec::new();
-    let build = if measures_doctests(tests, options) {
-        build_with_doctests(session)?
-    } else {
-        let mut build = session.build(|builder| builder.tests())?;
-        skipped_doctests = take_out_doctests(&mut build);
-        build
-    };
+    let (build, skipped_doctests) = build_tests(session, tests, options)?;
     let built = InstrumentedBuild::new(session, &build).ok_or(Error::Build)?;
     let harness = session.tests(tests);
     // Listing runs the binaries, whose profiles must go somewhere and are then dropped.
@@ -50,9 +44,8 @@ pub(super) fn measure_tests(
             harness: &harness,
             tests,
             options,
-            selection: selection.clone(),
         };
-        per_test.run(&mut chosen, &mut reporter)?
+        per_test.run(&mut chosen, selection.clone(), &mut reporter)?
     } else {
         run_and_sum(&built, &harness, tests, &chosen.listings, &mut reporter)?
     };
@@ -66,6 +59,42 @@ pub(super) fn measure_tests(
     }
     let verdict = harness.verdict(&chosen, &summary, summary.totals.failures());
     Ok(Measured { run, verdict })
+}
+
+/// Builds the tests, and finds those that a run with the same options would not spare.
+pub(super) fn affected_tests(
+    session: &mut Session<'_>,
+    tests: &TestOptions,
+    options: &MeasureOptions,
+) -> Result<Vec<AffectedTest>> {
+    let (build, _) = build_tests(session, tests, options)?;
+    let built = InstrumentedBuild::new(session, &build).ok_or(Error::Build)?;
+    let harness = session.tests(tests);
+    let discarded = ProfileCollector::new(&built, &tests.harness, None)?;
+    let mut chosen = harness.choose(&build, &[&discarded])?;
+    let per_test = PerTestRun {
+        built: &built,
+        harness: &harness,
+        tests,
+        options,
+    };
+    let mut affected = per_test.affected(&mut chosen.listings)?;
+    affected.sort_unstable();
+    Ok(affected)
+}
+
+/// Returns the build, and the packages whose doctests are left out of it.
+fn build_tests(
+    session: &mut Session<'_>,
+    tests: &TestOptions,
+    options: &MeasureOptions,
+) -> Result<(Build, Vec<String>)> {
+    if measures_doctests(tests, options) {
+        return Ok((build_with_doctests(session)?, Vec::new()));
+    }
+    let mut build = session.build(|builder| builder.tests())?;
+    let skipped = take_out_doctests(&mut build);
+    Ok((build, skipped))
 }
 
 fn build_with_doctests(session: &mut Session<'_>) -> Result<Build> {

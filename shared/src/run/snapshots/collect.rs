@@ -29,6 +29,13 @@ pub(super) struct Found {
 }
 
 impl Found {
+    /// The tests that wrote this run's snapshots, if the writer of each is known.
+    pub(super) fn all_writers(&self) -> Option<BTreeSet<TestId>> {
+        let snapshots = self.pending.snapshots.iter();
+        let writers = snapshots.map(|snapshot| self.writers.get(&snapshot.id).cloned());
+        writers.collect()
+    }
+
     /// Gives each snapshot the changed lines that its test ran.
     pub(super) fn set_changed_lines(&mut self, by_test: &HashMap<TestId, Vec<ChangedLine>>) {
         for snapshot in &mut self.pending.snapshots {

@@ -2,6 +2,7 @@
 //!
 //! `test_run` has the steps of a run in order, and is the place to start reading.
 
+mod affected;
 mod backup;
 mod collect;
 mod config;

@@ -27,4 +27,9 @@ pub struct RunOptions {
     /// If this is set, the run finds the lines, changed since this revision, that each snapshot's
     /// test ran. The tests must be isolated.
     pub why: Option<String>,
+    /// Whether to run only the tests that a change since their last run can affect. The tests must
+    /// be isolated.
+    pub affected: bool,
+    /// With `affected`, the absolute paths that reports go to.
+    pub outputs: Vec<PathBuf>,
 }

@@ -6,6 +6,7 @@
 use std::collections::HashMap;
 use std::sync::OnceLock;
 
+use super::affected::{may_spare_tests, open_recording, tests_with_mismatches};
 use super::backup::Backup;
 use super::collect::collect_pending;
 use super::config::Update;
@@ -19,10 +20,12 @@ use super::nextest::{self, TestResults};
 use super::observed::{Mismatch, Observed};
 use super::options::RunOptions;
 use super::reruns::Reruns;
+use crate::affected::ReadRecorder;
 use crate::build::{Instrumentation, Protocol};
+use crate::coverage::Run;
 use crate::harness::{Check, Reporter};
 use crate::profiles::changed_lines_run;
-use crate::run::measure::{InstrumentedBuild, ProfileCollector};
+use crate::run::measure::{InstrumentedBuild, Keep, ProfileCollector, Recording, Results};
 use crate::run::options::TestOptions;
 use crate::run::session::{ChosenTests, Session, TestRunner, Verdict};
 use crate::snapshot::{
@@ -69,7 +72,12 @@ pub(super) fn build_and_run(
         tests.check_doctests()?;
     }
 
-    let needs_counters = tests.harness.needs_counters() || options.why.is_some();
+    let options = &RunOptions {
+        affected: may_spare_tests(tests, options, host),
+        ..options.clone()
+    };
+    let needs_counters =
+        tests.harness.needs_counters() || options.why.is_some() || options.affected;
     let instrumentation = needs_counters.then(|| Instrumentation {
         no_cfg_coverage: true,
         ..Instrumentation::default()
@@ -100,7 +108,7 @@ fn run(context: &RunContext<'_>, reporter: &mut dyn Reporter) -> Result<Collecte
 
     // An instrumented build gets one more check, which reads the counters of each process.
     let built = InstrumentedBuild::new(context.session, context.build);
-    let code = built
+    let mut code = built
         .as_ref()
         .map(InstrumentedBuild::read_code)
         .transpose()?;
@@ -116,7 +124,7 @@ fn run(context: &RunContext<'_>, reporter: &mut dyn Reporter) -> Result<Collecte
         )?),
         None => None,
     };
-    if options.why.is_some() {
+    if options.why.is_some() || options.affected {
         collector = collector.map(ProfileCollector::keeping_each_test);
     }
     let mut other_checks: Vec<&dyn Check> = Vec::new();
@@ -125,12 +133,33 @@ fn run(context: &RunContext<'_>, reporter: &mut dyn Reporter) -> Result<Collecte
     }
 
     let harness = context.session.tests(context.tests);
-    let executed = execute(context, &harness, &other_checks, &mut backup, reporter)?;
+    let recording = match &built {
+        Some(built) if options.affected => Some(open_recording(context, built, &harness)?),
+        _ => None,
+    };
+    let reads = recording.as_ref().and_then(Recording::read_recorder);
+    let insta = InstaCheck::new(context, Mode::Collect)?;
+    let mut chosen = harness.choose(context.build, &[&other_checks[..], &[&insta]].concat())?;
+    let recorded = recording.zip(code.as_ref()).map(|(recording, code)| {
+        let recorded = recording.choose(code, &mut chosen.listings);
+        recorded.explain();
+        recorded
+    });
+    let checks = Checks {
+        others: &other_checks,
+        insta,
+        reads: reads.as_ref(),
+    };
+    let executed = execute(context, &harness, chosen, checks, &mut backup, reporter)?;
     let mut found = collect_pending(context, &executed.observed, &backup)?;
 
-    let changed_lines = match (&options.why, &code, &collector) {
-        (Some(base), Some(code), Some(collector)) => {
-            changed_lines_run(code, &collector.finish()?.by_test, base, workspace)?
+    let gathered = match &collector {
+        Some(collector) if options.why.is_some() || options.affected => Some(collector.finish()?),
+        _ => None,
+    };
+    let changed_lines = match (&options.why, &code, &gathered) {
+        (Some(base), Some(code), Some(gathered)) => {
+            changed_lines_run(code, &gathered.by_test, base, workspace)?
         }
         _ => HashMap::new(),
     };
@@ -165,6 +194,26 @@ fn run(context: &RunContext<'_>, reporter: &mut dyn Reporter) -> Result<Collecte
         saved.store(path)?;
     }
 
+    drop(collector);
+    drop(assertion_checker);
+    if let (Some(recorded), Some(code), Some(gathered)) = (recorded, &mut code, gathered) {
+        let listings = &executed.chosen.listings;
+        let summary = &executed.results.summary;
+        let is_all_found = unrepairable.is_empty();
+        let results = Results {
+            listings,
+            summary,
+            gathered,
+            reads: reads.as_ref(),
+            failed: tests_with_mismatches(&found, is_all_found, &executed.observed, listings),
+        };
+        let keep = match harness.matched_nothing(&executed.chosen, summary) {
+            true => Keep::EarlierIndex,
+            false => Keep::NewIndex,
+        };
+        recorded.finish(code, results, |_, _| Ok((Run::default(), keep)))?;
+    }
+
     Ok(Collected {
         pending: found.pending,
         accepted,
@@ -183,17 +232,31 @@ struct Executed<'a> {
     observed: Observed,
 }
 
+/// The checks of a run, in the order in which they prepare a process.
+struct Checks<'a> {
+    others: &'a [&'a dyn Check],
+    insta: InstaCheck<'a>,
+    reads: Option<&'a ReadRecorder>,
+}
+
 /// Runs the tests, and then again those that need it, until every mismatch is in a pending file.
 fn execute<'a>(
     context: &RunContext<'a>,
     harness: &TestRunner<'_>,
-    other_checks: &[&dyn Check],
+    chosen: ChosenTests<'a>,
+    checks: Checks<'_>,
     backup: &mut Backup<'_>,
     reporter: &mut dyn Reporter,
 ) -> Result<Executed<'a>> {
-    let insta = InstaCheck::new(context, Mode::Collect)?;
-    let checks = [other_checks, &[&insta]].concat();
-    let chosen = harness.choose(context.build, &checks)?;
+    let Checks {
+        others: other_checks,
+        insta,
+        reads,
+    } = checks;
+    let mut checks = [other_checks, &[&insta]].concat();
+    if let Some(reads) = reads {
+        checks.push(reads);
+    }
     let listings = &chosen.listings;
 
     let mut recorder = EffectsRecorder::new(reporter);

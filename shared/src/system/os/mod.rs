@@ -44,7 +44,7 @@ pub(crate) use linux::*;
 #[cfg(not(target_os = "linux"))]
 pub(crate) use not_linux::*;
 pub(crate) use observe::{can_observe, spawn_observed};
-pub(crate) use observer::{Interest, Observer};
+pub(crate) use observer::{Access, Interest, Observer, Observers, ReadObserver};
 #[cfg(all(unix, not(target_os = "linux")))]
 pub(crate) use ps::*;
 pub(crate) use real_path::real_path;

@@ -1,6 +1,8 @@
 //! The interface through which other code observes the system calls of a process.
 
 use std::io;
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex};
 
 use super::call::Call;
 
@@ -20,6 +22,33 @@ pub(crate) trait Observer: Send {
 
     /// Reports that a call was refused because its arguments could not be read.
     fn lost_sight(&mut self, cause: &io::Error);
+}
+
+/// How a process comes to depend on a file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Access {
+    /// It learns whether the file is there, and of what kind, size and mode it is.
+    Look,
+    Read,
+    /// It reads the names in a folder.
+    List,
+    Run,
+}
+
+/// Is told of each file that a process or its descendants are about to use. It can refuse none.
+pub(crate) trait ReadObserver: Send {
+    /// The path is absolute, and its links are not resolved. `thread` is the id of the caller.
+    fn accessed(&mut self, access: Access, path: PathBuf, thread: u32);
+
+    /// Reports that the process may use files that will not be told of.
+    fn lost_sight(&mut self);
+}
+
+/// All who observe one process. The kernel lets a process have only one listener.
+#[derive(Default)]
+pub(crate) struct Observers {
+    pub(crate) calls: Option<(Interest, Arc<Mutex<dyn Observer>>)>,
+    pub(crate) reads: Option<Arc<Mutex<dyn ReadObserver>>>,
 }
 
 /// The kinds of call that a process is stopped at.

@@ -62,6 +62,11 @@ pub(crate) fn is_executable(path: &Path) -> bool {
         .is_ok_and(|found| found.is_file() && found.permissions().mode() & EXECUTE_BITS != 0)
 }
 
+/// The bits of a file's mode that say what its owner may do. The others vary between checkouts.
+pub(crate) fn owners_rights(metadata: &std::fs::Metadata) -> u32 {
+    metadata.permissions().mode() & 0o700
+}
+
 /// Makes the command start a new process group, which [`kill_group`] can then end.
 pub(crate) fn lead_own_group(command: &mut Command) {
     command.process_group(0);

@@ -2,9 +2,8 @@
 
 use std::io;
 use std::process::{Child, Command};
-use std::sync::{Arc, Mutex};
 
-use super::observer::{Interest, Observer};
+use super::observer::Observers;
 
 /// Always fails, with the reason why calls cannot be observed.
 pub(crate) fn can_observe() -> Result<(), String> {
@@ -12,10 +11,6 @@ pub(crate) fn can_observe() -> Result<(), String> {
 }
 
 /// Always fails, and starts no process.
-pub(crate) fn spawn_observed(
-    _: Command,
-    _: Interest,
-    _: Arc<Mutex<dyn Observer>>,
-) -> io::Result<Child> {
+pub(crate) fn spawn_observed(_: Command, _: Observers) -> io::Result<Child> {
     Err(io::ErrorKind::Unsupported.into())
 }

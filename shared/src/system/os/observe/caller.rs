@@ -101,16 +101,36 @@ impl Caller {
         Ok(arguments)
     }
 
-    /// Returns the real path of the file that the arguments name.
-    pub(super) fn path(&self, file: FileArgs) -> io::Result<PathBuf> {
-        let given = match file.path {
-            Some(index) if self.args[index] != 0 => self.read_string(self.args[index])?,
-            _ => Vec::new(),
-        };
-        let descriptor = match file.descriptor {
+    /// Returns the path among the arguments, which is empty if they have none.
+    pub(super) fn given_path(&self, file: FileArgs) -> io::Result<Vec<u8>> {
+        match file.path {
+            Some(index) if self.args[index] != 0 => self.read_string(self.args[index]),
+            _ => Ok(Vec::new()),
+        }
+    }
+
+    fn descriptor_of(&self, file: FileArgs) -> i32 {
+        match file.descriptor {
             Some(index) => self.args[index] as i32,
             None => libc::AT_FDCWD,
-        };
+        }
+    }
+
+    /// Makes the [`given_path`](Self::given_path) absolute, and leaves its links as they are.
+    pub(super) fn absolute_path(&self, file: FileArgs, given: &[u8]) -> io::Result<PathBuf> {
+        let path = Path::new(OsStr::from_bytes(given));
+        if path.has_root() {
+            return Ok(path.to_owned());
+        }
+        let mut absolute = self.descriptor_link(self.descriptor_of(file)).read_link()?;
+        absolute.extend(path.iter().filter(|&part| part != "."));
+        Ok(absolute)
+    }
+
+    /// Returns the real path of the file that the arguments name.
+    pub(super) fn path(&self, file: FileArgs) -> io::Result<PathBuf> {
+        let given = self.given_path(file)?;
+        let descriptor = self.descriptor_of(file);
         if given.is_empty() && descriptor == libc::AT_FDCWD {
             return Err(io::ErrorKind::NotFound.into());
         }

@@ -7,6 +7,7 @@ use libc::{
     seccomp_data, sock_filter,
 };
 
+use super::reading;
 use super::syscalls::{self, CHANGING_IOCTLS, SendKind, Syscall, WRITING_FLAGS};
 use crate::system::os::observer::Interest;
 
@@ -15,7 +16,7 @@ type Code = Vec<sock_filter>;
 
 const AUDIT_ARCH_X86_64: u32 = 0xc000_003e;
 const AUDIT_ARCH_AARCH64: u32 = 0xc000_00b7;
-const NATIVE_ARCHITECTURE: u32 = if cfg!(target_arch = "x86_64") {
+pub(super) const NATIVE_ARCHITECTURE: u32 = if cfg!(target_arch = "x86_64") {
     AUDIT_ARCH_X86_64
 } else {
     AUDIT_ARCH_AARCH64
@@ -50,23 +51,47 @@ struct Case {
 
 /// Builds the program that stops at the calls that `interest` covers.
 pub(super) fn program(interest: Interest) -> Code {
+    // Work that goes through an io_uring makes no calls that we could stop at. Libraries do without
+    // one when they are told that the kernel has none. A 32-bit program numbers its calls
+    // differently, so it would get past the filter.
+    assemble(cases_of(interest), NO_SUCH_CALL, KILL)
+}
+
+/// Builds the program that stops at every call that names a file, and at those of an `interest`.
+pub(super) fn program_with_reads(interest: Option<Interest>) -> Code {
+    let mut cases = interest.map(cases_of).unwrap_or_default();
+    for number in reading::numbers() {
+        cases.retain(|case| case.number != number);
+        let code = ret(STOP);
+        cases.push(Case { number, code });
+    }
+    match interest {
+        Some(_) => assemble(cases, NO_SUCH_CALL, KILL),
+        // Reads are only noted, so what gets past the filter is noted too and may go on.
+        None => assemble(cases, STOP, STOP),
+    }
+}
+
+fn cases_of(interest: Interest) -> Vec<Case> {
     let mut cases = Vec::new();
     for (number, syscall) in syscalls::covered_by(interest) {
         let code = decide(syscall, interest);
         cases.push(Case { number, code });
     }
-    // Work that goes through an io_uring makes no calls that we could stop at. Libraries do without
-    // one when they are told that the kernel has none.
+    cases
+}
+
+/// The last two are the results for setting up an io_uring, and for another processor's calls.
+fn assemble(mut cases: Vec<Case>, for_io_uring: u32, for_foreign: u32) -> Code {
     cases.push(Case {
         number: libc::SYS_io_uring_setup,
-        code: ret(NO_SUCH_CALL),
+        code: ret(for_io_uring),
     });
     cases.sort_by_key(|case| case.number);
 
     let by_number = branch(BPF_JGE, FIRST_X32_NUMBER, ret(NO_SUCH_CALL), search(&cases));
     let native = load(offset_of!(seccomp_data, nr), by_number);
-    // A 32-bit program numbers its calls differently, so it would get past the filter.
-    let by_architecture = branch(BPF_JEQ, NATIVE_ARCHITECTURE, native, ret(KILL));
+    let by_architecture = branch(BPF_JEQ, NATIVE_ARCHITECTURE, native, ret(for_foreign));
     load(offset_of!(seccomp_data, arch), by_architecture)
 }
 
@@ -211,6 +236,25 @@ mod tests {
             };
             check(Interest::EVERYTHING, number, &[u32::MAX; 6], expected);
         }
+    }
+
+    #[test]
+    fn reads_add_their_calls_to_the_largest_program() {
+        let with_reads = program_with_reads(Some(Interest::EVERYTHING));
+        let without = program(Interest::EVERYTHING);
+        for number in 0..1024 {
+            let result = |code| evaluate(code, NATIVE_ARCHITECTURE, number, &[0; 6]);
+            let is_read = reading::numbers().contains(&number);
+            let expected = if is_read { STOP } else { result(&without) };
+            assert_eq!(result(&with_reads), expected, "call {number}");
+        }
+    }
+
+    #[test]
+    fn observing_only_reads_refuses_nothing() {
+        let program = program_with_reads(None);
+        let io_uring = evaluate(&program, NATIVE_ARCHITECTURE, libc::SYS_io_uring_setup, &[]);
+        assert_eq!([io_uring, evaluate(&program, 0, 0, &[])], [STOP; 2]);
     }
 
     #[test]

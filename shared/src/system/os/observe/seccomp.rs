@@ -25,6 +25,8 @@ pub(super) struct Notification {
     /// Identifies the call in [`Listener::answer`].
     pub(super) id: u64,
     pub(super) thread: u32,
+    /// The kernel's number for the kind of processor whose calls the thread makes.
+    pub(super) architecture: u32,
     /// The number of the system call.
     pub(super) number: c_long,
     pub(super) args: [u64; 6],
@@ -118,6 +120,7 @@ impl Listener {
         Ok(Notification {
             id: received.id,
             thread: received.pid,
+            architecture: received.data.arch,
             number: received.data.nr.into(),
             args: received.data.args,
         })

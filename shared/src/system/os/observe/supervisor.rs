@@ -2,34 +2,35 @@
 
 use std::collections::HashMap;
 use std::process::{Child, Command};
-use std::sync::{Arc, Mutex, PoisonError, mpsc};
+use std::sync::{PoisonError, mpsc};
 use std::{io, panic, thread};
 
 use procfs::process::Process;
 use rustix::process::{Pid, PidfdFlags, pidfd_open};
 
 use super::caller::Caller;
-use super::seccomp::{Answer, Listener};
+use super::seccomp::{Answer, Listener, Notification};
 use super::syscalls::{self, Syscall};
-use super::{decode, filter, sending};
-use crate::system::os::observer::{Interest, Observer};
+use super::{decode, filter, reading, sending};
+use crate::system::os::observer::{Interest, Observer, Observers, ReadObserver};
 
-/// Starts a command whose calls, and those of its descendants, are put to `observer`.
-pub(crate) fn spawn_observed(
-    mut command: Command,
-    interest: Interest,
-    observer: Arc<Mutex<dyn Observer>>,
-) -> io::Result<Child> {
+/// Starts a command whose calls, and those of its descendants, are put to `observers`.
+pub(crate) fn spawn_observed(mut command: Command, observers: Observers) -> io::Result<Child> {
+    let interest = observers.calls.as_ref().map(|&(interest, _)| interest);
+    let program = match observers.reads {
+        Some(_) => filter::program_with_reads(interest),
+        None => filter::program(interest.unwrap_or(Interest::NOTHING)),
+    };
     let (sender, receiver) = mpsc::channel();
     thread::spawn(move || {
         if let Ok(listener) = receiver.recv() {
-            supervise(&listener, &observer);
+            supervise(&listener, &observers);
         }
     });
     // A child inherits the filter of the thread that starts it. A filter cannot be removed, so we
     // start the child from a thread that then ends.
     let starter = thread::spawn(move || {
-        let listener = Listener::install(&filter::program(interest))?;
+        let listener = Listener::install(&program)?;
         _ = sender.send(listener);
         command.spawn()
     });
@@ -39,24 +40,49 @@ pub(crate) fn spawn_observed(
 }
 
 /// Answers calls until no process has the filter.
-fn supervise(listener: &Listener, observer: &Mutex<dyn Observer>) {
+fn supervise(listener: &Listener, observers: &Observers) {
     let mut process_by_thread = HashMap::new();
     while let Some(notification) = listener.next() {
         let thread = notification.thread;
-        let process = *process_by_thread
-            .entry(thread)
-            .or_insert_with(|| process_of(thread));
-        let caller = Caller {
+        let mut caller = Caller {
             thread,
-            process,
+            process: thread,
             args: notification.args,
         };
-        let mut observer = observer.lock().unwrap_or_else(PoisonError::into_inner);
-        let answer = match syscalls::by_number(notification.number) {
-            Some(syscall) => answer(syscall, &caller, &mut *observer),
-            None => Answer::Proceed,
-        };
-        listener.answer(notification.id, answer);
+        if let Some(observer) = &observers.reads {
+            let mut observer = observer.lock().unwrap_or_else(PoisonError::into_inner);
+            tell_of_reads(&notification, &caller, &mut *observer);
+        }
+        let mut given = Answer::Proceed;
+        if let Some((interest, observer)) = &observers.calls
+            && let Some(syscall) = syscalls::by_number(notification.number)
+            && syscall.is_covered_by(*interest)
+        {
+            caller.process = *process_by_thread
+                .entry(thread)
+                .or_insert_with(|| process_of(thread));
+            let mut observer = observer.lock().unwrap_or_else(PoisonError::into_inner);
+            given = answer(syscall, &caller, &mut *observer);
+        }
+        listener.answer(notification.id, given);
+    }
+}
+
+fn tell_of_reads(notification: &Notification, caller: &Caller, observer: &mut dyn ReadObserver) {
+    if notification.architecture != filter::NATIVE_ARCHITECTURE
+        || notification.number == libc::SYS_io_uring_setup
+    {
+        return observer.lost_sight();
+    }
+    match reading::accesses(notification.number, caller) {
+        Ok(accesses) => {
+            for (access, path) in accesses {
+                observer.accessed(access, path, caller.thread);
+            }
+        }
+        Err(error) if error.kind() == io::ErrorKind::PermissionDenied => observer.lost_sight(),
+        // Either the caller is gone, or the kernel will itself refuse the call.
+        Err(_) => {}
     }
 }
 

@@ -115,12 +115,12 @@ pub(super) fn covered_by(interest: Interest) -> impl Iterator<Item = (c_long, Sy
     all().filter(move |(_, syscall)| syscall.is_covered_by(interest))
 }
 
-fn all() -> impl Iterator<Item = (c_long, Syscall)> {
+pub(super) fn all() -> impl Iterator<Item = (c_long, Syscall)> {
     COMMON.iter().chain(LEGACY).copied()
 }
 
 impl Syscall {
-    fn is_covered_by(self, interest: Interest) -> bool {
+    pub(super) fn is_covered_by(self, interest: Interest) -> bool {
         match self {
             Self::Open { .. }
             | Self::OpenAt2
@@ -139,7 +139,7 @@ impl Syscall {
 }
 
 /// A file that is named by a path alone.
-const fn path(path: usize, link: Link) -> FileArgs {
+pub(super) const fn path(path: usize, link: Link) -> FileArgs {
     FileArgs {
         descriptor: None,
         path: Some(path),

@@ -63,6 +63,11 @@ pub(crate) fn is_executable(path: &Path) -> bool {
         .is_some_and(|extension| extension == "exe" || extension == "dll")
 }
 
+/// A number for what a file's owner may do with it.
+pub(crate) fn owners_rights(metadata: &fs::Metadata) -> u32 {
+    metadata.permissions().readonly().into()
+}
+
 /// Does something to a file, and tries again for a while if another program has the file open.
 pub(crate) fn when_free<T>(mut action: impl FnMut() -> io::Result<T>) -> io::Result<T> {
     let began = Instant::now();
