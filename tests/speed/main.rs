@@ -1,14 +1,18 @@
 //! The benchmark: `cargo bench --bench speed -- [scale | tests | snapshots | branch | differential[=SEEDS] | FOLDER...]`.
 //!
+//! `edits=COUNT:FOLDER` and `replay=COUNT:FOLDER` check `--affected` on a real crate.
+//!
 //! It also times cargo-llvm-cov, cargo-insta and cargo-nextest where they are installed.
 
 #![expect(clippy::print_stdout, reason = "the figures are its result")]
 
+mod affected;
 mod branch;
 mod differential;
 mod generated;
 mod random_code;
 mod random_crate;
+mod random_edit;
 mod targets;
 mod timing;
 
@@ -39,6 +43,18 @@ fn main() -> ExitCode {
         let bench_in = |folder: &str| Bench::new(temporary.path().join(folder), &programs);
         if let Some(seeds) = differential::seeds_of(&name) {
             if !differential::all_agree(seeds, &programs) {
+                exit = ExitCode::FAILURE;
+            }
+            continue;
+        }
+        if let Some((count, folder)) = affected::count_and_folder(&name, "edits") {
+            if !affected::random_edits(&bench_in("copy"), folder, count) {
+                exit = ExitCode::FAILURE;
+            }
+            continue;
+        }
+        if let Some((count, folder)) = affected::count_and_folder(&name, "replay") {
+            if !affected::replay(&bench_in("clone"), folder, count) {
                 exit = ExitCode::FAILURE;
             }
             continue;
