@@ -26,6 +26,7 @@ mod delivery;
 #[cfg(target_os = "linux")]
 mod effects;
 mod exclusions;
+mod expect_test;
 mod explaining;
 #[cfg(unix)]
 mod forks;
@@ -61,6 +62,7 @@ mod runners;
 mod set_up;
 mod shells;
 mod snapshots;
+mod snapshots_in_a_team;
 mod stale_runs;
 #[cfg(unix)]
 mod stopping;

@@ -92,7 +92,7 @@ pub mod snapshot {
 
     // These belong to a higher layer, and have their public path here.
     pub use crate::run::snapshots::{
-        Collected, Config, RunOptions, Snapshots, Unreferenced, Update,
+        Audited, Collected, Config, RunOptions, Snapshots, Unreferenced, Update,
     };
 }
 

@@ -1,5 +1,6 @@
 //! The subcommands. Those that share their arguments share a file, and `dispatch` lists them all.
 
+mod audit;
 mod decide;
 mod diff;
 mod dispatch;

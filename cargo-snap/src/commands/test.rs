@@ -12,6 +12,7 @@ use covsnap_cli::{
     Console, Exit, Tool, means_stdout, open_reporters, reporter_paths, result_stream,
 };
 
+use super::audit::audit;
 use crate::args::RunArgs;
 use crate::printing::{diffs, print_decided};
 use crate::reports::ReportArgs;
@@ -49,6 +50,15 @@ pub(super) struct Test {
     /// Run only the tests that a change can affect
     #[arg(long)]
     affected: bool,
+    /// Settle the snapshots that hold conflict markers with what their tests give
+    #[arg(long, conflicts_with_all = ["check", "affected", "accept_unseen", "force_update_snapshots"])]
+    resolve: bool,
+    /// Name the snapshots that vary between runs or hold something of this machine
+    #[arg(long, conflicts_with_all = ["review", "accept", "accept_unseen", "force_update_snapshots", "resolve", "affected", "why", "unreferenced"])]
+    audit: bool,
+    /// For --audit, how often to run the tests [default: 3]
+    #[arg(long, value_name = "N", requires = "audit", value_parser = clap::value_parser!(u32).range(2..))]
+    repeat: Option<u32>,
     /// Name the changed lines that each differing snapshot's test ran
     #[arg(long)]
     why: bool,
@@ -71,6 +81,9 @@ pub(super) struct Test {
 
 impl Test {
     pub(super) fn run(&self, console: &Console) -> Result<Exit> {
+        if self.audit {
+            return audit(&self.run, self.repeat, console);
+        }
         if self.review {
             review::require_terminal()?;
         }
@@ -119,6 +132,9 @@ impl Test {
         )?;
 
         let unaccepted = take_unaccepted(&mut collected);
+        if !self.resolve && unaccepted.iter().any(Snapshot::settles_conflict) {
+            console.note("some snapshots hold a merge conflict; `cargo snap --resolve --accept` settles only those");
+        }
         let mut differing = unaccepted.len();
         if will_review && differing > 0 {
             differing -= review::run(&workspace, &snapshots, unaccepted, console)?;
@@ -134,7 +150,8 @@ impl Test {
 
     fn describe(&self, mismatches: &[Snapshot], update: Update) -> String {
         match update {
-            _ if self.all_diffs => diffs(mismatches),
+            // One example of each replacement would hide the two sides of a conflict.
+            _ if self.all_diffs || self.resolve => diffs(mismatches),
             Update::Check => summarize(mismatches, Afterwards::Discarded),
             _ => summarize(mismatches, Afterwards::Kept),
         }
@@ -142,9 +159,9 @@ impl Test {
 
     /// Runs `cargo snap update`, which is `cargo snap test --accept`.
     pub(super) fn update(mut self, console: &Console) -> Result<Exit> {
-        if self.check || self.review {
+        if self.check || self.review || self.audit {
             bail!(
-                "`update` accepts, so it takes neither --check nor --review\n  help: use `cargo snap test`"
+                "`update` accepts, so it takes neither --check nor --review, nor --audit\n  help: use `cargo snap test`"
             );
         }
         self.accept = true;
@@ -178,6 +195,9 @@ impl Test {
         options.save = self.save.clone();
         options.find_unused = self.unreferenced_action(config) != Unreferenced::Ignore;
         options.affected = self.affected;
+        options.resolve = self.resolve;
+        // Whoever asks for unused snapshots to be deleted does not wait for a decision on them.
+        options.find_renames = self.unreferenced_action(config) != Unreferenced::Delete;
         if self.why {
             let base = self.diff.as_deref().unwrap_or("HEAD");
             options.why = Some(base.to_owned());
@@ -195,7 +215,7 @@ impl Test {
             Update::AcceptUnseen
         } else if self.check {
             Update::Check
-        } else if self.review {
+        } else if self.review || self.resolve {
             Update::LeavePending
         } else {
             config.update

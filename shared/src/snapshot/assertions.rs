@@ -8,8 +8,16 @@ use crate::source::{Functions, Kind, MacroCall, Source};
 /// Commas stop adding candidates for an assertion's expression once it has this many.
 const CANDIDATE_LIMIT: usize = 16;
 
-/// A macro call that ends in `@"..."`.
+/// Whose literal an assertion holds. Each library reads its literals in its own way.
+#[derive(Clone, Copy)]
+pub(crate) enum Library {
+    Insta,
+    ExpectTest,
+}
+
+/// A macro call that ends in `@"..."`, or a call of `expect!`.
 pub(crate) struct Assertion<'a> {
+    pub(crate) library: Library,
     /// The lines of the whole call.
     pub(crate) lines: RangeInclusive<u32>,
     /// The bytes of the string literal after the `@`.
@@ -69,6 +77,7 @@ pub(crate) fn inline_assertions<'a>(source: &'a Source<'a>) -> Vec<Assertion<'a>
             .around(call.open)
             .and_then(|function| function.name);
         assertions.push(Assertion {
+            library: Library::Insta,
             lines: first_line..=source.line(call.close),
             literal: source.range(literal),
             value: squeezed(&value),
@@ -122,7 +131,7 @@ fn candidate_expressions(source: &Source<'_>, call: MacroCall<'_>, literal: usiz
     candidates
 }
 
-fn indentation<'a>(source: &Source<'a>, line: u32) -> &'a str {
+pub(super) fn indentation<'a>(source: &Source<'a>, line: u32) -> &'a str {
     let text = &source.text[source.lines.bytes(line)];
     let width = text.len() - text.trim_start_matches([' ', '\t']).len();
     &text[..width]

@@ -6,6 +6,7 @@ use std::path::Path;
 use rayon::prelude::*;
 
 use super::data_file::{data_path, data_path_in};
+use super::expected_file::ExpectedFile;
 use super::inline::{Fate, InlineFile};
 use super::journal::{EntryId, Journal};
 use super::kind::SnapshotKind;
@@ -200,6 +201,9 @@ fn plan_inline(decision: Decision, pending: &Path, snapshots: &[&Snapshot]) -> R
 fn plan_file(decision: Decision, snapshot: &Snapshot) -> Result<Plan> {
     let pending = &snapshot.id.pending;
     let bytes = files::read_if_present(pending)?.ok_or(DecideError::ReplacedSinceReview)?;
+    if let Some(file) = ExpectedFile::parse(pending, &bytes) {
+        return plan_expected_file(decision, snapshot, &file, &bytes);
+    }
     let new = parse_pending(pending, &bytes)?;
     let data_path = data_path(&new, pending);
     let data = match &data_path {
@@ -226,6 +230,31 @@ fn plan_file(decision: Decision, snapshot: &Snapshot) -> Result<Plan> {
             after: None,
         });
     }
+    Ok(Plan {
+        step: Step::new(changes),
+        done: vec![snapshot.id.clone()],
+        left: Vec::new(),
+    })
+}
+
+fn plan_expected_file(
+    decision: Decision,
+    snapshot: &Snapshot,
+    file: &ExpectedFile<'_>,
+    bytes: &[u8],
+) -> Result<Plan> {
+    if !snapshot.id.matches(bytes, None) {
+        return Err(DecideError::ReplacedSinceReview.into());
+    }
+    let mut changes = Vec::new();
+    if decision == Decision::Accept {
+        let change = Change::to(snapshot.target.clone(), Some(file.value.to_vec()))?;
+        if change.before.as_ref().map(Digest::of) != snapshot.target_digest {
+            return Err(DecideError::EditedSinceReview.into());
+        }
+        changes.push(change);
+    }
+    changes.push(Change::removal(snapshot.id.pending.clone())?);
     Ok(Plan {
         step: Step::new(changes),
         done: vec![snapshot.id.clone()],
@@ -264,6 +293,9 @@ fn changes_to_target(
         && let Some(path) = old_data_path
     {
         changes.push(Change::removal(path)?);
+    }
+    if let Some(origin) = &snapshot.moved_from {
+        changes.extend(origin.removal()?);
     }
     Ok(changes)
 }

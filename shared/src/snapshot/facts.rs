@@ -28,6 +28,10 @@ impl Snapshot {
         };
         add("cannot be accepted", self.obstacle.as_ref(), true);
         add("failed", context.failure.as_ref(), true);
+        let origin = self.moved_from.as_ref();
+        add("moved from", origin.map(|origin| &origin.label), false);
+        let conflict = self.conflict_note().map(str::to_owned);
+        add("merge conflict", conflict.as_ref(), false);
         for change in &context.header_changes {
             add("header", Some(change), false);
         }

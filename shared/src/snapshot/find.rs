@@ -14,12 +14,13 @@ use crate::workspace::{Package, Tool, Workspace};
 
 /// These files are found even when they are ignored, since projects ignore their pending files.
 /// The ignore rules then decide on folders alone.
-const NEVER_IGNORED: [&str; 6] = [
+const NEVER_IGNORED: [&str; 7] = [
     "*.snap",
     "*.snap.*",
     "*.pending-snap",
     "*.effects",
     "*.effects.new",
+    "*.expect.new",
     "*.rs",
 ];
 

@@ -6,7 +6,8 @@ use std::time::SystemTime;
 
 use memchr::memmem;
 
-use super::assertions::{Assertion, inline_assertions};
+use super::assertions::{Assertion, Library};
+use super::expect_literal::{all_assertions, render_expect};
 use super::literal::{normalize, render};
 use super::locate::{Located, Locator, Obstacle};
 use super::records::{Anchor, Record, Records, run_id};
@@ -108,7 +109,7 @@ impl InlineFile {
     /// Lists the pending snapshots.
     pub(crate) fn entries(&self) -> Vec<Entry<'_>> {
         let source = Source::parse(&self.source);
-        let assertions = inline_assertions(&source);
+        let assertions = all_assertions(&source);
         let examined = self.examine(&source, &assertions);
         examined.into_iter().map(|(entry, _)| entry).collect()
     }
@@ -117,7 +118,7 @@ impl InlineFile {
     /// then be. Nothing is written to disk.
     pub(crate) fn settle(&self, mut fate: impl FnMut(&Entry<'_>) -> Fate) -> Settled {
         let source = Source::parse(&self.source);
-        let assertions = inline_assertions(&source);
+        let assertions = all_assertions(&source);
         let mut patches = Vec::new();
         let mut kept = Vec::new();
         for (entry, located) in self.examine(&source, &assertions) {
@@ -186,7 +187,7 @@ impl InlineFile {
             return Vec::new();
         }
         let source = Source::parse(patched);
-        let assertions = inline_assertions(&source);
+        let assertions = all_assertions(&source);
         let locator = Locator::new(&assertions);
         let now = run_id(SystemTime::now());
         let mut placed = Vec::new();
@@ -219,11 +220,14 @@ impl InlineFile {
 impl Patch {
     /// Makes the patch that writes a record's new value into an assertion.
     fn new(source: &str, assertion: &Assertion<'_>, record: &Record) -> Self {
-        let value = normalize(record.new_value().unwrap_or_default());
+        let value = record.new_value().unwrap_or_default();
         let line_ending = line_ending_at(source, assertion.literal.end);
         Self {
             bytes: assertion.literal.clone(),
-            literal: render(&value, assertion.indent, line_ending),
+            literal: match assertion.library {
+                Library::Insta => render(&normalize(value), assertion.indent, line_ending),
+                Library::ExpectTest => render_expect(value, assertion.indent, line_ending),
+            },
         }
     }
 }

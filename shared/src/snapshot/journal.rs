@@ -145,6 +145,25 @@ impl<'a> Journal<'a> {
         })
     }
 
+    /// Makes one entry of two that followed each other, so that one undo takes back both.
+    pub(crate) fn join(&self, EntryId(earlier): &EntryId, EntryId(later): &EntryId) -> Result<()> {
+        let (Some(first), Some(mut second)) = (self.read_entry(earlier)?, self.read_entry(later)?)
+        else {
+            return Err(JournalError::EntryGone.into());
+        };
+        for change in first.steps.into_iter().flat_map(|step| step.changes) {
+            let next = second.changes_mut().find(|next| next.path == change.path);
+            match next {
+                Some(next) if next.before == change.after => next.before = change.before,
+                // The user has edited the file in between, which only two undos can keep.
+                Some(_) => return Ok(()),
+                None => second.steps.push(Step::new(vec![change])),
+            }
+        }
+        self.write_entry(&mut second, later)?;
+        files::remove(earlier)
+    }
+
     /// Whether the last entry is still open. This needs no lock.
     pub(crate) fn is_interrupted(&self) -> bool {
         self.open_entry().is_some()

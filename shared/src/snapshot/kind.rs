@@ -14,6 +14,9 @@ pub(crate) const EFFECTS_SUFFIX: &str = ".effects";
 /// The ending of the file in which insta records the inline mismatches of a source file.
 pub(super) const INLINE_SUFFIX: &str = ".pending-snap";
 
+/// A new value for a file of expect-test has this between the file's name and `.new`.
+pub(super) const EXPECT_SUFFIX: &str = ".expect";
+
 /// The ending that is added to a snapshot file's name to name its pending file.
 const PENDING_SUFFIX: &str = ".new";
 
@@ -57,7 +60,13 @@ pub(super) fn is_snapshot(name: &str) -> bool {
 pub(super) fn is_pending(name: &str) -> bool {
     let is_new_file = name.strip_suffix(PENDING_SUFFIX).is_some_and(is_snapshot);
     let is_records = name.starts_with('.') && name.ends_with(INLINE_SUFFIX);
-    is_new_file || is_records
+    is_new_file || is_records || is_expected_file(name)
+}
+
+/// Whether a file of this name holds a new value for a file of expect-test.
+pub(super) fn is_expected_file(name: &str) -> bool {
+    let without_new = name.strip_suffix(PENDING_SUFFIX);
+    without_new.is_some_and(|name| name.ends_with(EXPECT_SUFFIX))
 }
 
 /// The name of a snapshot, which is the name of its file without the ending.
@@ -82,6 +91,9 @@ pub(crate) fn records_of(source: &Path) -> PathBuf {
 pub(super) fn target_of(pending: &Path) -> PathBuf {
     match source_name(file_name(pending)) {
         Some(source) => pending.with_file_name(source),
+        None if is_expected_file(file_name(pending)) => {
+            pending.with_extension("").with_extension("")
+        }
         None => pending.with_extension(""),
     }
 }

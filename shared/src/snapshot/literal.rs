@@ -3,7 +3,7 @@
 use crate::system::text::is_direction_mark;
 
 /// Rustc allows no more `#` than this around a raw string.
-const HASH_LIMIT: usize = 255;
+pub(super) const HASH_LIMIT: usize = 255;
 
 /// Returns a value as insta compares it inline: dedented, and trimmed at the end.
 pub(crate) fn normalize(value: &str) -> String {
@@ -80,7 +80,7 @@ fn escaped(value: &str) -> String {
 }
 
 /// Counts the `#` that a raw string needs, so that no quote in the value ends it.
-fn hashes_needed(value: &str) -> usize {
+pub(super) fn hashes_needed(value: &str) -> usize {
     value
         .split('"')
         .skip(1)

@@ -47,6 +47,20 @@ mod reach;
 mod since;
 mod transfer;
 
+// What a merge or a rename does to snapshots.
+mod conflict_markers;
+mod conflicts;
+mod moves;
+
+// Values that may not be the same next time.
+mod accepted;
+mod unsteady;
+
+// The library expect-test.
+mod expect_literal;
+mod expect_mirror;
+mod expected_file;
+
 pub mod diff;
 
 pub use committed::Difference;
@@ -58,17 +72,23 @@ pub use model::{Content, Id, Pending, Snapshot};
 pub use pattern::Pattern;
 pub use prune::Unused;
 pub use transfer::Imported;
+pub use unsteady::Unsteady;
 
+pub(crate) use accepted::{accepted_literals, accepted_text};
 pub(crate) use causes::CauseStore;
+pub(crate) use conflicts::{conflicted_places, fold_conflicts, foldable_sources};
 pub(crate) use copies::{Copies, read_with_data};
 pub(crate) use data_file::data_path_in;
 pub(crate) use decide::decide;
+pub(crate) use expect_mirror::{NewValues, Originals};
+pub(crate) use expected_file::ExpectedFile;
 pub(crate) use find::Finder;
 pub(crate) use inline::{Fate, InlineFile};
 #[cfg(any(test, fuzzing))]
 pub(crate) use journal::Entry as JournalEntry;
 pub(crate) use journal::Journal;
 pub(crate) use kind::{EFFECTS_SUFFIX, SNAP_SUFFIX, SnapshotKind, pending_path_of, records_of};
+pub(crate) use moves::MoveStore;
 pub(crate) use pending::read_pending;
 pub(crate) use pending_folder::{PENDING_DIR, PendingFolder};
 pub(crate) use prune::{Evidence, UnfinishedTest, find_unused, prune};
@@ -77,3 +97,4 @@ pub(crate) use since::{changed_since, still_changed};
 pub(crate) use snap_file::SnapFile;
 pub(crate) use step::{Change, Step, write_or_remove};
 pub(crate) use transfer::{SavedMismatches, import};
+pub(crate) use unsteady::{Machine, describe_variation};

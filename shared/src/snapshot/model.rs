@@ -3,6 +3,8 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
+
 use super::committed::{Committed, Difference};
 use super::context::Context;
 use super::kind::SnapshotKind;
@@ -66,6 +68,16 @@ impl Content {
     }
 }
 
+/// The file that a snapshot had before its test was renamed.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Origin {
+    pub(crate) path: PathBuf,
+    /// The path as the user would type it.
+    pub(crate) label: String,
+    /// What the file held when it was proven unused.
+    pub(super) digest: Digest,
+}
+
 /// A snapshot that awaits a decision.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
@@ -96,6 +108,8 @@ pub struct Snapshot {
     pub new: Content,
     /// The reason why the snapshot cannot be accepted, if there is one.
     pub obstacle: Option<String>,
+    /// Where it was before its test was renamed. Accepting removes that file.
+    pub(crate) moved_from: Option<Origin>,
     /// The changed lines that its test ran, if the run looked for them.
     pub(crate) changed_lines: Option<Vec<String>>,
     /// What the target held when this was read, so that a later edit is not overwritten unseen.
@@ -119,6 +133,7 @@ impl Snapshot {
     pub fn difference(&self) -> Difference {
         match (&self.committed, &self.old) {
             (Some(committed), _) => committed.difference,
+            (None, _) if self.moved_from.is_some() => Difference::Renamed,
             (None, Some(_)) => Difference::Changed,
             (None, None) => Difference::New,
         }

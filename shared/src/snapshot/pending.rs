@@ -8,11 +8,13 @@ use rayon::prelude::*;
 use super::causes::CauseStore;
 use super::context::Context;
 use super::data_file::data_path;
+use super::expected_file::ExpectedFile;
 use super::find::Finder;
 use super::inline::{Entry, InlineFile};
 use super::kind::{SnapshotKind, snapshot_name};
 use super::literal::normalize;
 use super::model::{Content, Id, Pending, Snapshot};
+use super::moves::MoveStore;
 use super::snap_file::SnapFile;
 use crate::system::files::FileStamp;
 use crate::system::{Digest, InputError, Result, files, paths, text};
@@ -59,6 +61,7 @@ pub(crate) fn read_pending(finder: Finder<'_>, files: &[PathBuf]) -> Pending {
         }
     }
     CauseStore::new(workspace).fill_in(&mut pending.snapshots);
+    MoveStore::new(workspace).fill_in(&mut pending.snapshots);
     pending
 }
 
@@ -104,7 +107,10 @@ fn read_one(root: &Path, path: &Path, target: PathBuf) -> Result<Pending> {
             if let Some(bytes) = files::read_if_present(path)? {
                 pending
                     .snapshots
-                    .push(file_snapshot(root, path, target, &bytes)?);
+                    .push(match ExpectedFile::parse(path, &bytes) {
+                        Some(file) => expected_snapshot(root, path, target, &file, &bytes)?,
+                        None => file_snapshot(root, path, target, &bytes)?,
+                    });
             }
         }
     }
@@ -117,6 +123,11 @@ fn inline_snapshot(root: &Path, pending: &Path, file: &InlineFile, entry: &Entry
     let old = match record.old_value() {
         "" => None,
         old => Some(Content::Text(old.to_owned())),
+    };
+    let new = record.new_value().unwrap_or_default();
+    let new = match record.expect_test() {
+        Some(_) => new.to_owned(),
+        None => normalize(new),
     };
     Snapshot {
         id: Id {
@@ -137,8 +148,9 @@ fn inline_snapshot(root: &Path, pending: &Path, file: &InlineFile, entry: &Entry
         description: record.metadata("description").map(str::to_owned),
         context: Context::of_record(root, record),
         old,
-        new: Content::Text(normalize(record.new_value().unwrap_or_default())),
+        new: Content::Text(new),
         obstacle: entry.obstacle.clone(),
+        moved_from: None,
         changed_lines: None,
         target_digest: None,
         committed: None,
@@ -190,6 +202,39 @@ fn file_snapshot(root: &Path, pending: &Path, target: PathBuf, bytes: &[u8]) -> 
         old,
         new,
         obstacle: None,
+        moved_from: None,
+        changed_lines: None,
+        target_digest: old_bytes.map(Digest::of),
+        committed: None,
+    })
+}
+
+/// The snapshot in a pending file of expect-test. Its target has no header.
+fn expected_snapshot(
+    root: &Path,
+    pending: &Path,
+    target: PathBuf,
+    file: &ExpectedFile<'_>,
+    bytes: &[u8],
+) -> Result<Snapshot> {
+    let old_bytes = files::read_if_present(&target)?;
+    let as_text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
+    let old = old_bytes.as_deref().map(as_text);
+    Ok(Snapshot {
+        id: Id::of_file(pending.to_owned(), bytes, None),
+        label: paths::relative(&target, root),
+        name: paths::file_name(&target).to_owned(),
+        target,
+        is_inline: false,
+        assertion: None,
+        literal_line: None,
+        expression: None,
+        description: Some(file.test.to_owned()),
+        context: Context::default(),
+        old: old.map(|old| Content::Text(old.replace("\r\n", "\n"))),
+        new: Content::Text(as_text(file.value)),
+        obstacle: None,
+        moved_from: None,
         changed_lines: None,
         target_digest: old_bytes.map(Digest::of),
         committed: None,

@@ -4,14 +4,17 @@ use std::collections::HashSet;
 use std::time::{Duration, SystemTime};
 
 use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
 
-use super::assertions::{automatic_name, base_name};
+use super::assertions::{Assertion, automatic_name, base_name};
 use super::literal::squeezed;
 use crate::system::Digest;
 use crate::system::text::without_bom;
 
 const NANOSECONDS_PER_SECOND: u32 = 1_000_000_000;
+
+/// Our own key, which marks a value of expect-test and names the test that gave it.
+const EXPECT_TEST: &str = "covsnap_expect_test";
 
 /// The result of one inline assertion, as insta records it.
 #[derive(Clone, Serialize, Deserialize)]
@@ -61,6 +64,36 @@ impl Anchor {
 }
 
 impl Record {
+    /// Makes the record of a mismatch of expect-test, which writes none. It has no run id yet.
+    pub(super) fn of_expect_test(
+        assertion: &Assertion<'_>,
+        test: &str,
+        old: String,
+        new: String,
+    ) -> Self {
+        let recorded = |snapshot| Recorded {
+            snapshot,
+            rest: Map::from_iter([
+                ("module_name".to_owned(), json!("expect")),
+                ("snapshot_name".to_owned(), json!(assertion.function)),
+                ("metadata".to_owned(), json!({})),
+                (EXPECT_TEST.to_owned(), json!(test)),
+            ]),
+        };
+        Self {
+            run_id: String::new(),
+            line: *assertion.lines.start(),
+            new: Some(recorded(new)),
+            old: Some(recorded(old)),
+            covsnap: None,
+        }
+    }
+
+    /// Names the test, if the record is of a mismatch of expect-test.
+    pub(crate) fn expect_test(&self) -> Option<&str> {
+        self.field(EXPECT_TEST)?.as_str()
+    }
+
     /// Whether the record has a new value, and is not that of a pass.
     pub(crate) fn is_mismatch(&self) -> bool {
         self.new.is_some()

@@ -102,6 +102,7 @@ pub(crate) fn is_pending_snapshot(path: &Path) -> bool {
         || name.ends_with(".snap.new")
         || name.contains(".snap.new.")
         || name.ends_with(".effects.new")
+        || name.ends_with(".expect.new")
 }
 
 #[cfg(test)]

@@ -167,7 +167,10 @@ pub(super) fn remark(snapshot: &Snapshot) -> Option<String> {
         return Some(format!("cannot be accepted: {obstacle}"));
     }
     match snapshot.difference() {
-        Difference::Renamed => snapshot.description.clone(),
+        Difference::Renamed => match &snapshot.moved_from {
+            Some(origin) => Some(format!("renamed from {}", origin.label)),
+            None => snapshot.description.clone(),
+        },
         _ => None,
     }
 }

@@ -64,10 +64,21 @@ impl RunContext<'_> {
 
     /// Whether every version of insta in the build is `1.minor` or later.
     pub(super) fn insta_is_at_least(&self, minor: u32) -> bool {
+        self.is_at_least("insta", minor)
+    }
+
+    /// Whether the build has a library of this name.
+    pub(super) fn builds(&self, library: &str) -> bool {
+        let artifacts = &self.build.artifacts;
+        artifacts.iter().any(|it| it.target.name == library)
+    }
+
+    /// Whether every version of a library in the build is `1.minor` or later.
+    pub(super) fn is_at_least(&self, library: &str, minor: u32) -> bool {
         self.build
             .artifacts
             .iter()
-            .filter(|artifact| artifact.target.name == "insta")
+            .filter(|artifact| artifact.target.name == library)
             .filter_map(|artifact| minor_version(&artifact.package_id.repr))
             .all(|found| found >= minor)
     }

@@ -3,18 +3,20 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use super::config::Config;
+use super::audit::{self, Audited};
+use super::config::{Config, Update};
 use super::options::RunOptions;
+use super::resolve::{suggest_resolving, unresolved};
 use super::test_run::{self, Collected};
-use crate::harness::Reporter;
+use crate::harness::{Reporter, Silent};
 use crate::run::options::TestOptions;
 use crate::run::session;
 use crate::snapshot::{
     Decided, Decision, EntryId, Finder, Imported, Journal, Pending, PendingFolder, Snapshot,
-    Undone, changed_since, decide, import, prune, read_pending, still_changed,
+    Undone, changed_since, decide, fold_conflicts, import, prune, read_pending, still_changed,
 };
 use crate::system::Lock;
-use crate::system::{Host, Result, paths};
+use crate::system::{Error, Host, Result, paths};
 use crate::workspace::{Tool, Workspace};
 
 /// The snapshots of a workspace.
@@ -46,7 +48,51 @@ impl<'a> Snapshots<'a> {
     ) -> Result<Collected> {
         let _lock = self.lock()?;
         self.journal().finish_interrupted()?;
+        if !options.resolve {
+            return self.run_tests(tests, options, reporter);
+        }
+        let folding = fold_conflicts(self.finder(), &self.journal())?;
+        if folding.is_some() {
+            self.host.note("moved the conflict markers around assertions into their literals; `cargo snap undo` takes that back");
+        }
+        let mut collected = self.run_tests(tests, options, reporter)?;
+        if let (Some(folding), Some(accepting)) = (&folding, &collected.accepted.entry) {
+            self.journal().join(folding, accepting)?;
+        }
+        let left = unresolved(self.finder(), &collected);
+        collected.unrepairable.extend(left);
+        Ok(collected)
+    }
+
+    /// Runs the tests several times, and names the snapshots that vary or hold something of this
+    /// machine. No file is changed, and only the first run is reported.
+    pub fn audit(
+        &self,
+        tests: &TestOptions,
+        options: &RunOptions,
+        run_count: u32,
+        reporter: &mut dyn Reporter,
+    ) -> Result<Audited> {
+        let mut options = options.clone();
+        options.update = Update::Check;
+        let mut runs = vec![self.test(tests, &options, reporter)?];
+        for number in 2..=run_count {
+            self.host.note(&format!("run {number} of {run_count}"));
+            runs.push(self.test(tests, &options, &mut Silent)?);
+        }
+        Ok(audit::judge(self.workspace, tests, &runs))
+    }
+
+    fn run_tests(
+        &self,
+        tests: &TestOptions,
+        options: &RunOptions,
+        reporter: &mut dyn Reporter,
+    ) -> Result<Collected> {
         let collected = test_run::build_and_run(self.finder(), self.host, tests, options, reporter);
+        if matches!(collected, Err(Error::Build)) {
+            suggest_resolving(self.finder(), self.host);
+        }
         if collected.is_err() {
             // If this fails too, the next command tries again.
             _ = self.journal().record_interrupted_update(self.finder());

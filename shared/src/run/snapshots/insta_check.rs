@@ -102,7 +102,9 @@ impl<'a> InstaCheck<'a> {
             .env("INSTA_UPDATE", "new")
             .env("INSTA_FORCE_UPDATE_SNAPSHOTS", "0")
             .env("INSTA_SNAPSHOT_REFERENCES_FILE", references_file)
-            .env_remove("INSTA_FORCE_UPDATE");
+            .env_remove("INSTA_FORCE_UPDATE")
+            // With this, expect-test would write the user's files past the journal.
+            .env_remove("UPDATE_EXPECT");
         match self.context.finder.pending_folder.path() {
             Some(folder) => command.env(PENDING_DIR, folder),
             None => command.env_remove(PENDING_DIR),

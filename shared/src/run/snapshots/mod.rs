@@ -3,12 +3,14 @@
 //! `test_run` has the steps of a run in order, and is the place to start reading.
 
 mod affected;
+mod audit;
 mod backup;
 mod collect;
 mod config;
 mod context;
 mod effects;
 mod evidence;
+mod expect_test;
 mod facade;
 mod failures;
 mod glob_filter;
@@ -18,10 +20,12 @@ mod observed;
 mod options;
 mod references;
 mod reruns;
+mod resolve;
 mod test_run;
 mod why;
 mod writers;
 
+pub use audit::Audited;
 pub use config::{Config, Unreferenced, Update};
 pub use facade::Snapshots;
 pub use options::RunOptions;

@@ -24,6 +24,10 @@ pub struct RunOptions {
     pub no_doctests: bool,
     /// Whether to look for snapshots that no test uses.
     pub find_unused: bool,
+    /// Whether a new snapshot may be taken for an unused one that was renamed.
+    pub find_renames: bool,
+    /// Whether the run settles merge conflicts in snapshots. It then accepts no other snapshot.
+    pub resolve: bool,
     /// If this is set, the run finds the lines, changed since this revision, that each snapshot's
     /// test ran. The tests must be isolated.
     pub why: Option<String>,

@@ -107,7 +107,7 @@ impl Reruns<'_> {
     }
 
     /// The listings of the first run, cut down to some tests.
-    fn listings_of(&self, tests: &BTreeSet<TestId>) -> Vec<Listing<'_>> {
+    pub(super) fn listings_of(&self, tests: &BTreeSet<TestId>) -> Vec<Listing<'_>> {
         let mut listings = Vec::new();
         for listing in self.listings {
             let suite = listing.suite;

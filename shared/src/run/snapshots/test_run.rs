@@ -3,7 +3,8 @@
 //! The tests pass whatever they see, so those files are the only sign of a mismatch. If one is
 //! missed, the command wrongly exits with 0.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
+use std::path::PathBuf;
 use std::sync::OnceLock;
 
 use super::affected::{may_spare_tests, open_recording, tests_with_mismatches};
@@ -13,6 +14,7 @@ use super::config::Update;
 use super::context::RunContext;
 use super::effects::{EffectsRecorder, compare_effects};
 use super::evidence::gather_evidence;
+use super::expect_test::ExpectCheck;
 use super::failures::Failures;
 use super::glob_filter::warn_of_idle_filters;
 use super::insta_check::{InstaCheck, Mode};
@@ -29,8 +31,8 @@ use crate::run::measure::{InstrumentedBuild, Keep, ProfileCollector, Recording, 
 use crate::run::options::TestOptions;
 use crate::run::session::{ChosenTests, Session, TestRunner, Verdict};
 use crate::snapshot::{
-    CauseStore, Decided, Decision, Finder, Pending, SavedMismatches, Snapshot, Step, Unused,
-    decide, find_unused,
+    CauseStore, Decided, Decision, Finder, MoveStore, Pending, SavedMismatches, Snapshot, Step,
+    Unused, decide, find_unused,
 };
 use crate::system::{Host, Result, Stored};
 use crate::workspace::{Tool, git};
@@ -53,6 +55,10 @@ pub struct Collected {
     /// The names of the tests that failed for another reason than a mismatch. Those that nextest
     /// ran are not known.
     pub failed_tests: Vec<String>,
+    /// The snapshot files that the tests referred to.
+    pub(super) referenced: BTreeSet<PathBuf>,
+    /// The files that rustc read.
+    pub(super) sources: BTreeSet<PathBuf>,
 }
 
 /// Builds and runs the tests. The caller holds the lock of `cargo snap`.
@@ -163,6 +169,7 @@ fn run(context: &RunContext<'_>, reporter: &mut dyn Reporter) -> Result<Collecte
         }
         _ => HashMap::new(),
     };
+    executed.find_renames(context, &mut found.pending.snapshots)?;
     found.set_changed_lines(&changed_lines);
     let mut failures = executed.failures();
     found.mark_failures(&mut failures, &executed.observed);
@@ -214,12 +221,20 @@ fn run(context: &RunContext<'_>, reporter: &mut dyn Reporter) -> Result<Collecte
         recorded.finish(code, results, |_, _| Ok((Run::default(), keep)))?;
     }
 
+    let mut unused = executed.unused_snapshots(context);
+    if options.find_renames {
+        let origins = found.pending.snapshots.iter().flat_map(|it| &it.moved_from);
+        let moved: BTreeSet<_> = origins.map(|origin| &origin.path).collect();
+        unused.proven.retain(|path| !moved.contains(path));
+    }
     Ok(Collected {
+        referenced: executed.observed.references().cloned().collect(),
+        sources: context.sources().clone(),
         pending: found.pending,
         accepted,
         unrepairable,
         earlier: found.earlier,
-        unused: executed.unused_snapshots(context),
+        unused,
         verdict: executed.verdict(context, &harness),
         failed_tests: failures.failed.iter().map(|it| it.name.clone()).collect(),
     })
@@ -253,7 +268,8 @@ fn execute<'a>(
         insta,
         reads,
     } = checks;
-    let mut checks = [other_checks, &[&insta]].concat();
+    let expect = ExpectCheck::new(context);
+    let mut checks = [other_checks, &[&insta, &expect]].concat();
     if let Some(reads) = reads {
         checks.push(reads);
     }
@@ -277,7 +293,7 @@ fn execute<'a>(
     // Even a run that ended in an error may have written files, which the backup must know of.
     let mut observed = insta.into_observed();
     backup.watch(context.reachable_pending_files(&observed));
-    let results = results?;
+    let mut results = results?;
 
     let reruns = Reruns {
         context,
@@ -287,6 +303,7 @@ fn execute<'a>(
     reruns.rerun_shared_names(&mut observed)?;
     reruns.rerun_unclear_writers(&mut observed, backup)?;
     reruns.rerun_stopped_doctests(&mut observed)?;
+    expect.collect(&reruns, &mut results.summary, &mut observed)?;
     compare_effects(
         context.session.workspace,
         context.finder.pending_folder,
@@ -329,6 +346,21 @@ impl Executed<'_> {
         if !context.options.find_unused {
             return Unused::default();
         }
+        self.prove_unused(context)
+    }
+
+    /// Only a snapshot that is proven unused can be the old file of a new one.
+    fn find_renames(&self, context: &RunContext<'_>, snapshots: &mut [Snapshot]) -> Result<()> {
+        let mut unused = Vec::new();
+        let may_search = context.options.find_renames && !context.options.affected;
+        if may_search && snapshots.iter().any(Snapshot::is_new_file) {
+            unused = self.prove_unused(context).proven;
+        }
+        let referenced = self.observed.references().collect();
+        MoveStore::new(context.session.workspace).update(snapshots, &unused, &referenced)
+    }
+
+    fn prove_unused(&self, context: &RunContext<'_>) -> Unused {
         let listings = &self.chosen.listings;
         let evidence = gather_evidence(context, listings, &self.results.summary, &self.observed);
         find_unused(context.finder, &evidence)
@@ -360,8 +392,9 @@ fn accept_as_asked(
     rewrites: Vec<Step>,
 ) -> Result<Decided> {
     let should_accept = |snapshot: &&Snapshot| match context.options.update {
+        _ if context.options.resolve && !snapshot.settles_conflict() => false,
         Update::Accept | Update::Force => true,
-        Update::AcceptUnseen => snapshot.old.is_none(),
+        Update::AcceptUnseen => snapshot.old.is_none() || snapshot.moved_from.is_some(),
         Update::LeavePending | Update::Check => false,
     };
     let chosen: Vec<_> = pending.snapshots.iter().filter(should_accept).collect();

@@ -219,6 +219,7 @@ fn snapshot(root: &Path, version: Version, difference: Difference, restore: Rest
         old: None,
         new: version.content,
         obstacle: None,
+        moved_from: None,
         changed_lines: None,
         context: Context::default(),
         target_digest: None,

@@ -179,6 +179,7 @@ fn snapshot(root: &Path, literal: &Literal, difference: Difference, restore: Res
         old: None,
         new: Content::Text(literal.place.value.clone()),
         obstacle: None,
+        moved_from: None,
         changed_lines: None,
         context: Context::default(),
         target_digest: None,

@@ -6,6 +6,7 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 
 use super::super::data_file::data_path_in;
+use super::super::kind::is_expected_file;
 use super::super::model::{Content, Pending, Snapshot};
 use super::super::pending::content_of;
 use super::super::records::Records;
@@ -59,6 +60,12 @@ impl SavedMismatches {
             let path = paths::relative(&target, root);
             if !target.starts_with(root) {
                 let reason = format!("{path}: it is outside the workspace");
+                saved.left_out.push(reason);
+                continue;
+            }
+            if is_expected_file(paths::file_name(pending_path)) {
+                // An import cannot tell such a file from any other, so it would refuse it.
+                let reason = format!("{path}: a file of expect-test cannot be imported");
                 saved.left_out.push(reason);
                 continue;
             }

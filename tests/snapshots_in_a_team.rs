@@ -1,0 +1,105 @@
+//! Snapshots after a merge or a rename, and those that would differ on another machine.
+
+use crate::support::{Project, receipts};
+
+const ONE_ITEM: &str = "src/snapshots/receipts__tests__one_item.snap";
+const RENAMED: &str = "src/snapshots/receipts__tests__renamed.snap";
+
+fn conflict(ours: &str, theirs: &str) -> String {
+    format!("<<<<<<< HEAD\n{ours}\n=======\n{theirs}\n>>>>>>> topic\n")
+}
+
+fn stored(body: &str) -> String {
+    format!("---\nsource: src/lib.rs\nexpression: value\n---\n{body}\n")
+}
+
+#[test]
+fn resolving_accepts_only_the_snapshots_in_conflict() {
+    let project = Project::with_insta(
+        r#"#[test] fn merged() { insta::assert_snapshot!("b"); }
+        #[test] fn other() { insta::assert_snapshot!("c"); }"#,
+    );
+    let merged = "src/snapshots/demo__merged.snap";
+    project.write(merged, stored(&conflict("a", "b")));
+    let plain = project.snap("--check").exits(1);
+    plain.says("--resolve").says("the test gives their side");
+
+    project.snap("--resolve --accept").exits(1);
+    assert!(project.read(merged).ends_with("---\nb\n"));
+    assert!(!project.has("src/snapshots/demo__other.snap"));
+}
+
+#[test]
+fn a_conflict_around_an_assertion_is_settled_and_comes_back_in_one_undo() {
+    let line = |value: &str| format!("    insta::assert_snapshot!(1 + 2, @\"{value}\");");
+    let source = |lines: String| format!("#[test]\nfn sum() {{\n{lines}}}\n");
+    let conflicted = source(conflict(&line("1"), &line("2")));
+    let project = Project::with_insta(&conflicted);
+    project.snap("").exits(101).says("--resolve");
+
+    project.snap("--resolve --accept").exits(0);
+    assert_eq!(project.read("src/lib.rs"), source(line("3") + "\n"));
+    project.snap("undo").exits(0);
+    assert_eq!(project.read("src/lib.rs"), conflicted);
+}
+
+#[test]
+fn a_conflict_in_code_is_left_to_the_user() {
+    let project = Project::new(&conflict("fn a() {}", "fn b() {}"));
+    let before = project.files();
+    let ran = project.snap("--resolve").exits(2);
+    ran.says("src/lib.rs has a merge conflict in its code");
+    assert_eq!(project.files(), before);
+}
+
+#[test]
+fn a_conflict_that_no_test_reaches_is_named() {
+    let project = Project::new("");
+    project.write("src/snapshots/demo__a.snap", stored(&conflict("a", "b")));
+    let ran = project.snap("--resolve").exits(1);
+    ran.says("demo__a.snap: it has a merge conflict");
+}
+
+#[test]
+fn accepting_moves_the_snapshot_of_a_renamed_test() {
+    let project = receipts();
+    project.edit("src/lib.rs", "fn one_item", "fn renamed");
+    let ran = project.snap("--unreferenced warn").exits(1);
+    ran.says(&format!("moved from: {ONE_ITEM}")).omits("unused");
+
+    project.snap("accept").exits(0);
+    assert!(project.has(RENAMED) && !project.has(ONE_ITEM));
+    project.snap("undo").exits(0);
+    assert!(!project.has(RENAMED) && project.has(ONE_ITEM));
+}
+
+#[test]
+fn the_snapshot_of_an_ignored_test_is_not_taken_for_a_renamed_one() {
+    let project = Project::with_insta(
+        r#"#[test] #[ignore] fn old() { insta::assert_snapshot!("a"); }
+        #[test] fn copy() { insta::assert_snapshot!("a"); }"#,
+    );
+    project.write("src/snapshots/demo__old.snap", stored("a"));
+    project.snap("update").exits(0);
+    assert!(project.has("src/snapshots/demo__old.snap"));
+}
+
+#[test]
+fn an_audit_names_what_varies_and_what_matches_only_here() {
+    let project = Project::with_insta(
+        r#"#[test] fn varies() { insta::assert_snapshot!(std::process::id()); }
+        #[test] fn local() { insta::assert_snapshot!(env!("CARGO_MANIFEST_DIR")); }
+        #[test] fn wrong() { insta::assert_snapshot!("always", @"never"); }"#,
+    );
+    let root = project.root.to_str().unwrap();
+    project.write("src/snapshots/demo__local.snap", stored(root));
+    let before = project.files();
+    project
+        .snap("--audit --repeat 2")
+        .exits(1)
+        .says("demo__varies.snap varies between runs")
+        .says(r#"(r"\d+", "[number]")"#)
+        .says("demo__local.snap holds the workspace's path")
+        .says("2 of 3 snapshots");
+    assert_eq!(project.files(), before);
+}
