@@ -10,7 +10,8 @@ use crate::snapshot::SnapFile;
 use crate::system::{files, limits};
 
 pub(super) fn warn_of_idle_filters(context: &RunContext<'_>, observed: &Observed) {
-    if context.options.glob_filter.is_empty() {
+    // Under `--affected`, the test that a filter matches may not have run.
+    if context.options.glob_filter.is_empty() || context.options.affected {
         return;
     }
     let mut snapshot_files = context.pending_paths_of(&observed.processes);
