@@ -122,7 +122,7 @@ impl Project {
     }
 
     /// Writes a shell script. Where `write_wrapper` is enough, the test can run on Windows too.
-    #[cfg(target_os = "linux")]
+    #[cfg(unix)]
     pub(crate) fn write_script(&self, path: &str, text: &str) {
         // A child process makes the copy that runs. If this process had it open for writing, the child of another
         // test could inherit it, and Linux would refuse to run it as "text file busy".
