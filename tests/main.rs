@@ -10,6 +10,8 @@ mod support;
 
 mod affected;
 #[cfg(target_os = "linux")]
+mod affected_by_manifests;
+#[cfg(target_os = "linux")]
 mod affected_finely;
 mod audit;
 mod baseline;

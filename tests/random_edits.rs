@@ -16,6 +16,21 @@ struct Piece {
 /// Every file of the project but [`TESTS`] is made of its pieces, in this order.
 const PIECES: &[Piece] = &[
     Piece {
+        file: "Cargo.toml",
+        original: "[workspace]\n[package]\nname = \"demo\"\nedition = \"2021\"\nversion = \"0.1.0\"",
+        edited: "[workspace]\n[package]\nname = \"demo\"\nedition = \"2021\"\nversion = \"0.2.0\"",
+    },
+    Piece {
+        file: "Cargo.toml",
+        original: "[features]\nextra = []",
+        edited: "[features]\nextra = []\ndefault = [\"extra\"]",
+    },
+    Piece {
+        file: "Cargo.toml",
+        original: "",
+        edited: "[profile.dev]\noverflow-checks = false",
+    },
+    Piece {
         file: "src/lib.rs",
         original: "",
         edited: "\n// Moves all that follows.\n",
@@ -165,6 +180,9 @@ const SIZE: usize = size();
 #[test] fn program() { assert_eq!(std::process::Command::new(env!("CARGO_BIN_EXE_demo")).output().unwrap().stdout, b"2") }
 #[test] fn data() { assert_eq!(std::fs::read_to_string("read.txt").unwrap().trim(), "a") }
 #[test] fn included() { assert_eq!(include_str!("../included.txt").trim(), "a") }
+#[test] fn version() { assert_eq!(std::env::var("CARGO_PKG_VERSION").unwrap(), "0.1.0") }
+#[test] fn feature() { assert!(!cfg!(feature = "extra")) }
+#[test] #[should_panic] fn overflows() { _ = u8::MAX + std::hint::black_box(1) }
 #[test] fn built() { assert_eq!(env!("MADE"), "a") }
 "#;
 

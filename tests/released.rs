@@ -82,6 +82,17 @@ fn an_index_of_version_1_says_who_ran_a_line() {
 }
 
 #[test]
+fn an_index_of_version_2_says_who_ran_a_line_and_spares_no_test() {
+    let project = Project::fixture("shop");
+    let index = fs::read(fixture("released/2/index")).unwrap();
+    project.write("target/cov/index", index);
+    let who = project.cov("who src/shipping.rs:4").exits(0);
+    who.says("a_small_order_pays_for_shipping");
+    let ran = project.cov("--affected").exits(0);
+    ran.says("4 tests: the version of covsnap changed");
+}
+
+#[test]
 fn a_saved_run_of_version_2_gives_its_counts() {
     let saved = fixture("released/2/shop.cov");
     let ran = Project::new("").cov(&format!("report '{}' --lcov", saved.display()));

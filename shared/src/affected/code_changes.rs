@@ -8,6 +8,7 @@ use super::file_reads::FileRead;
 use super::index::{Index, IndexedTest};
 use crate::llvm::{Fingerprint, ProgramCode};
 use crate::profiles::FunctionId;
+use crate::system::Digest;
 
 /// How a part of a program differs from what it was.
 #[derive(Clone, Copy, Default)]
@@ -32,6 +33,8 @@ impl Change {
 struct Compared<'a> {
     old: &'a ProgramCode,
     new: &'a ProgramCode,
+    /// It links other published libraries than before, or links them in another way.
+    has_other_links: bool,
     /// The change of each of the index's functions.
     functions: Vec<Change>,
 }
@@ -53,6 +56,7 @@ impl<'a> CodeChanges<'a> {
         index: &'a Index,
         rebuilt: &'a [String],
         programs: &'a BTreeMap<String, ProgramCode>,
+        links: &BTreeMap<String, Digest>,
         functions: &HashSet<FunctionId>,
     ) -> Self {
         let compared = index.programs.par_iter().filter_map(|(key, old)| {
@@ -65,6 +69,7 @@ impl<'a> CodeChanges<'a> {
             let compared = Compared {
                 old,
                 new,
+                has_other_links: index.links.get(key) != links.get(key),
                 functions: index.functions.iter().map(change_of).collect(),
             };
             Some((key.as_str(), compared))
@@ -111,6 +116,9 @@ impl<'a> CodeChanges<'a> {
                 }
                 continue;
             };
+            if program.has_other_links {
+                return Some(format!("the libraries that {binary} links changed"));
+            }
             for &function in &test.functions {
                 let function = function as usize;
                 if note(program.functions[function]) || self.is_gone[function] {
@@ -154,7 +162,13 @@ mod tests {
         programs.values_mut().for_each(edit);
         let rebuilt = [BINARY.to_owned()];
         let functions = index.functions.iter().copied().collect();
-        let changes = CodeChanges::new(index, &rebuilt, &programs, &functions);
+        let changes = CodeChanges::new(
+            index,
+            &rebuilt,
+            &programs,
+            &sample_index().links,
+            &functions,
+        );
         let reasons = [0, 1].map(|test| changes.reason_for(&index.tests[test]));
         assert_eq!(reasons.each_ref().map(Option::as_deref), expected);
     }
@@ -182,6 +196,14 @@ mod tests {
     fn a_new_constructor_affects_every_test_of_its_binary() {
         let reason = Some("what debug/demo exports or starts with changed");
         check(&sample_index(), |it| it.start.code += 1, [reason; 2]);
+    }
+
+    #[test]
+    fn another_library_affects_every_test_of_its_binary() {
+        let mut index = sample_index();
+        index.links.insert(BINARY.to_owned(), Digest::of("other"));
+        let reason = Some("the libraries that debug/demo links changed");
+        check(&index, |_| {}, [reason; 2]);
     }
 
     #[test]

@@ -2,7 +2,7 @@
 //!
 //! In doubt, a test is affected. A test keeps the first reason that it is given.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use rayon::prelude::*;
@@ -10,14 +10,16 @@ use rayon::prelude::*;
 use super::body_matching::NewBodies;
 use super::built_code::BuiltCode;
 use super::code_changes::CodeChanges;
+use super::file_reads::FileRead;
 use super::hidden_dependencies::suspects;
 use super::index::{Index, IndexedTest};
 use super::indexed_file::IndexedFile;
-use super::state::{Project, State, differing_keys, is_own_rust};
+use super::state::{Project, Setting, State, differing_keys, is_own_rust};
 use crate::coverage::{Body, Run};
 use crate::harness::{Listing, Status, TestId};
 use crate::profiles::Bodies;
 use crate::source::Span;
+use crate::system::paths;
 use crate::workspace::Workspace;
 
 const DAMAGED: &str = "the index is damaged";
@@ -58,8 +60,13 @@ impl Impact {
         });
         reasons.mark_each(&index, |test| Some(test.doubt?.reason().to_owned()));
 
-        let reads = index.reads.par_iter();
-        let changes: Vec<_> = reads.map(|read| read.change(repository)).collect();
+        let variables = changed_variables(&index.state, &now.state);
+        reasons.mark_each(&index, |test| {
+            let name = variables.get(test.id.binary.as_str())?;
+            Some(format!("{} changed", Setting::Variable(name).key()))
+        });
+
+        let changes = changed_reads(&index, &now.state, repository);
         reasons.mark_each(&index, |test| {
             let mut reads = test.known_reads().iter();
             reads.find_map(|&read| changes[read as usize].clone())
@@ -74,7 +81,7 @@ impl Impact {
             }
         }
 
-        let rebuilt = differing_keys(&index.state.binaries, &now.state.binaries, |&it| it);
+        let rebuilt = differing_keys(&index.state.binaries, &now.state.binaries, |it| it.identity);
         let rebuilt: Vec<String> = rebuilt.into_iter().map(str::to_owned).collect();
         Self {
             is_unchanged: rebuilt.is_empty() && index.state.sources == now.state.sources,
@@ -105,7 +112,7 @@ impl Impact {
         let index = &self.index;
         let functions = built.functions.with_bodies(bodies);
         let ids = functions.iter().map(|&(id, _)| id).collect();
-        let changes = CodeChanges::new(index, &self.rebuilt, &built.programs, &ids);
+        let changes = CodeChanges::new(index, &self.rebuilt, &built.programs, &built.links, &ids);
         self.reasons
             .mark_each(index, |test| changes.reason_for(test));
 
@@ -185,10 +192,47 @@ impl Reasons {
 }
 
 /// The first setting or file of cargo's that has changed. Any test may depend on it.
-fn changed_setting<'a>(then: &'a State, now: &'a State) -> Option<&'a str> {
-    let settings = differing_keys(&then.settings, &now.settings, |&it| it);
-    let files = differing_keys(&then.cargo_files, &now.cargo_files, |it| it.digest);
-    settings.first().or(files.first()).copied()
+fn changed_setting(then: &State, now: &State) -> Option<String> {
+    let mut keys = differing_keys(&then.settings, &now.settings, |&it| it);
+    keys.extend(differing_keys(&then.cargo_files, &now.cargo_files, |it| {
+        it.digest
+    }));
+    // Another release may have other settings altogether.
+    let version = Setting::CovsnapVersion.key();
+    if keys.contains(&version.as_str()) {
+        return Some(version);
+    }
+    keys.first().map(|&key| key.to_owned())
+}
+
+/// For each suite, the first variable that cargo now sets in another way.
+fn changed_variables<'a>(then: &'a State, now: &'a State) -> BTreeMap<&'a str, &'a str> {
+    let mut changed = BTreeMap::new();
+    for (suite, old) in &then.suite_variables {
+        if let Some(new) = now.suite_variables.get(suite)
+            && let Some(&name) = differing_keys(old, new, |&it| it).first()
+        {
+            changed.insert(suite.as_str(), name);
+        }
+    }
+    changed
+}
+
+/// For each read of the index, the words that say how it has changed, if it has.
+fn changed_reads(index: &Index, now: &State, repository: &Path) -> Vec<Option<String>> {
+    // Cargo leaves a binary's old file as it is, when it gives the new one another name.
+    let mut replaced = BTreeMap::new();
+    for (key, old) in &index.state.binaries {
+        let new = now.binaries.get(key);
+        if new.is_none_or(|new| new.file_name != old.file_name) {
+            replaced.insert(old.file_name.as_str(), key);
+        }
+    }
+    let change = |read: &FileRead| match replaced.get(paths::file_name(read.key.as_ref())) {
+        Some(binary) => Some(format!("{binary} was rebuilt, and its file is read")),
+        None => read.change(repository),
+    };
+    index.reads.par_iter().map(change).collect()
 }
 
 /// The reasons that the tests would have to run if none of their reads were known.
@@ -240,9 +284,9 @@ fn overlaps(body: &Body, spans: &[Span]) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::affected::file_reads::{FileRead, Seen, View};
+    use crate::affected::file_reads::{Seen, View};
     use crate::affected::index::Doubt;
-    use crate::affected::state::{DataFile, Setting, SourceTexts};
+    use crate::affected::state::{BuiltBinary, DataFile, SourceTexts};
     use crate::affected::testing::{PATH, SOURCE, empty_state, file_with_hits, hit, sample_index};
     use crate::system::Digest;
     use crate::system::files::FileStamp;
@@ -277,6 +321,47 @@ mod tests {
         now.state.settings.insert(key, Digest::of("C"));
         let reason = Some("the variable LANG changed");
         check(&assess(sample_index(), &now), [reason; 2]);
+    }
+
+    #[test]
+    fn a_variable_that_cargo_sets_affects_the_tests_of_its_suite() {
+        let versions = |own| {
+            let variables = |value| [("VERSION".to_owned(), Digest::of(value))].into();
+            let suites = [("demo", variables(own)), ("other", variables("1"))];
+            suites
+                .map(|(id, variables)| (id.to_owned(), variables))
+                .into()
+        };
+        let mut index = sample_index();
+        index.tests[1].id.binary = "other".to_owned();
+        index.state.suite_variables = versions("1");
+        let mut now = unchanged();
+        now.state.suite_variables = versions("2");
+        let reason = Some("the variable VERSION changed");
+        check(&assess(index, &now), [reason, None]);
+    }
+
+    #[test]
+    fn a_binary_under_a_new_name_affects_a_test_that_read_the_old_file() {
+        let named = |file_name: &str| {
+            let binary = BuiltBinary {
+                identity: Digest::of(""),
+                file_name: file_name.to_owned(),
+            };
+            [("demo".to_owned(), binary)].into()
+        };
+        let mut index = sample_index();
+        index.state.binaries = named("demo-1");
+        index.reads.push(FileRead {
+            key: "deps/demo-1".to_owned(),
+            view: View::Contents,
+            seen: Seen::Nothing,
+        });
+        index.tests[1].reads = Some(vec![0]);
+        let mut now = unchanged();
+        now.state.binaries = named("demo-2");
+        let reason = Some("demo was rebuilt, and its file is read");
+        check(&assess(index, &now), [None, reason]);
     }
 
     #[test]

@@ -12,7 +12,7 @@ use crate::coverage::{Body, Run};
 use crate::harness::{Status, TestId};
 use crate::llvm::ProgramCode;
 use crate::profiles::FunctionId;
-use crate::system::{InputError, Result, Stored, files};
+use crate::system::{Digest, InputError, Result, Stored, files};
 use crate::workspace::{Tool, Workspace};
 
 /// What each test ran, in the last run with `--per-test` or `--affected`.
@@ -29,6 +29,8 @@ pub struct Index {
     pub(super) reads: Vec<FileRead>,
     /// The fingerprints of each binary that has them, for the functions that were entered.
     pub(super) programs: BTreeMap<String, ProgramCode>,
+    /// For the same binaries, what else they were linked from, and how.
+    pub(super) links: BTreeMap<String, Digest>,
     /// All else that the tests depended on.
     pub(crate) state: State,
     /// The whole run, encoded, which is used again when nothing has changed.

@@ -6,7 +6,7 @@ use std::path::Path;
 
 use rayon::prelude::*;
 
-use super::built_code::{BuiltCode, binary_key};
+use super::built_code::BuiltCode;
 use super::file_reads::FileRead;
 use super::index::{Doubt, Index, IndexedTest};
 use super::indexed_file::{COMPILER, EncodedHits, Hit, IndexedFile};
@@ -185,7 +185,7 @@ impl<'a> IndexBuilder<'a> {
         entered: &[FunctionId],
         code: &MeasuredCode<'_>,
     ) -> IndexedTest {
-        let key_of = |path: &Path| binary_key(path, &self.built.folder);
+        let key_of = |path: &Path| self.built.keys.of(path);
         let own = test.listing.suite.executable.as_deref().map(key_of);
         let started = test.reads.iter().flat_map(|reads| &reads.programs);
         let mut others: BTreeSet<String> = started.map(|path| key_of(path)).collect();
@@ -280,6 +280,7 @@ impl<'a> IndexBuilder<'a> {
         Index {
             files: files.collect(),
             programs: self.entered_code(),
+            links: self.built.links.clone(),
             tests: self.tests,
             functions: self.functions.values,
             reads: self.reads.values,

@@ -23,7 +23,7 @@ mod stored_index;
 mod testing;
 mod who;
 
-pub(crate) use built_code::{BuiltCode, binary_key};
+pub(crate) use built_code::{BinaryKeys, BuiltCode};
 pub use carry::AffectedTest;
 pub(crate) use carry::CarriedTests;
 pub(crate) use impact::{Impact, test_ids};
@@ -31,5 +31,5 @@ pub use index::Index;
 pub(crate) use index_builder::{IndexBuilder, Observations};
 pub use only::{Only, OnlyInFile};
 pub(crate) use read_recorder::ReadRecorder;
-pub(crate) use state::{DataFile, Project, Setting, SourceTexts, State};
+pub(crate) use state::{BuiltBinary, DataFile, Project, Setting, SourceTexts, State};
 pub use who::Who;

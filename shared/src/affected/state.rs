@@ -30,6 +30,8 @@ pub(crate) struct State {
     pub(crate) taken: SystemTime,
     /// The toolchain, the flags and the environment, each under its [`Setting::key`].
     pub(crate) settings: BTreeMap<String, Digest>,
+    /// The variables that cargo sets for each suite's tests, by the suite's id and their names.
+    pub(crate) suite_variables: BTreeMap<String, BTreeMap<String, Digest>>,
     /// Whether the reads of the tests that run are recorded.
     pub(crate) observes_reads: bool,
     /// The files that configure cargo or a dependency, on which every test depends.
@@ -37,12 +39,20 @@ pub(crate) struct State {
     /// The project's other files, less its modules. They stand in for a test's reads where those
     /// are not known, and are left out if all are.
     pub(crate) data: BTreeMap<String, DataFile>,
-    /// Stands for every source file, compiled or not. A report depends on all of them.
+    /// Stands for every manifest and source file, compiled or not. A report depends on all of them.
     pub(crate) sources: Digest,
-    /// The identity of each binary, by its path in the build folder.
-    pub(crate) binaries: BTreeMap<String, Digest>,
+    /// Each binary, by its key.
+    pub(crate) binaries: BTreeMap<String, BuiltBinary>,
     /// The paths that reports have gone to, which are left out of the data.
     pub(crate) outputs: BTreeSet<String>,
+}
+
+/// A program or a shared library of the workspace.
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct BuiltBinary {
+    /// It differs for any binary that is not the very same.
+    pub(crate) identity: Digest,
+    pub(crate) file_name: String,
 }
 
 /// A file that any test might depend on.
@@ -63,10 +73,10 @@ pub(crate) enum Setting<'a> {
     Variable(&'a str),
     /// The options of the harness and the build, and the choice of packages.
     Flags,
-    /// The packages that were built, and their features.
-    Dependencies,
-    /// What build scripts print.
-    BuildScripts,
+    /// Our tables under `metadata`.
+    Configuration,
+    /// The commits of the packages from git, which do not show in the names of their libraries.
+    GitDependencies,
     /// The compiler.
     Toolchain,
     /// The release of this crate.
@@ -81,8 +91,8 @@ impl Setting<'_> {
         match self {
             Self::Variable(name) => format!("the variable {name}"),
             Self::Flags => "the flags".to_owned(),
-            Self::Dependencies => "the dependencies or their features".to_owned(),
-            Self::BuildScripts => "what a build script tells cargo".to_owned(),
+            Self::Configuration => "covsnap's configuration".to_owned(),
+            Self::GitDependencies => "a dependency from git".to_owned(),
             Self::Toolchain => "the toolchain".to_owned(),
             Self::CovsnapVersion => "the version of covsnap".to_owned(),
             Self::FileSavedDuringRun => "a file that was saved during the last run".to_owned(),
@@ -91,6 +101,21 @@ impl Setting<'_> {
 }
 
 impl State {
+    /// A state that has nothing, and so differs from that of any project.
+    pub(crate) fn empty() -> Self {
+        Self {
+            taken: SystemTime::UNIX_EPOCH,
+            settings: BTreeMap::new(),
+            suite_variables: BTreeMap::new(),
+            observes_reads: false,
+            cargo_files: BTreeMap::new(),
+            data: BTreeMap::new(),
+            sources: Digest::of(""),
+            binaries: BTreeMap::new(),
+            outputs: BTreeSet::new(),
+        }
+    }
+
     /// Whether a file is missing from the data because reports go to it, or to a folder above it.
     pub(super) fn is_output(&self, key: &str) -> bool {
         let is_within = |output: &String| Path::new(key).starts_with(output);

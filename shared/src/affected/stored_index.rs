@@ -1,6 +1,7 @@
 //! The versions of the stored index.
 //!
-//! One of version 1 still says who ran a line. It has no fingerprints, so it spares no test.
+//! An earlier one still says who ran a line. It does not have all that a test depends on, so it
+//! spares no test.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
@@ -9,40 +10,90 @@ use std::time::SystemTime;
 use serde::Deserialize;
 use serde_bytes::ByteBuf;
 
-use super::index::{Doubt, Index, IndexedTest};
+use super::file_reads::FileRead;
+use super::index::{Index, IndexedTest};
 use super::indexed_file::IndexedFile;
-use super::state::State;
+use super::state::{DataFile, State};
 use crate::coverage::Body;
 use crate::harness::{Status, TestId};
+use crate::llvm::ProgramCode;
+use crate::profiles::FunctionId;
 use crate::system::files::FileStamp;
 use crate::system::{Digest, Stored};
 
 impl Stored for Index {
     const KIND: &str = "index";
-    const VERSION: u32 = 2;
+    const VERSION: u32 = 3;
     const OLDEST_VERSION: u32 = 1;
 
-    fn migrate(_version: u32, value: &[u8]) -> Option<Self> {
-        let old: FirstIndex = postcard::from_bytes(value).ok()?;
-        let files = old.files.into_iter();
-        Some(Self {
-            tests: old.tests.into_iter().map(FirstTest::migrate).collect(),
-            files: files.map(|(key, file)| (key, file.migrate())).collect(),
-            functions: Vec::new(),
-            reads: Vec::new(),
-            programs: BTreeMap::new(),
-            state: old.state.migrate(),
-            run: old.run.into_vec(),
-        })
+    fn migrate(version: u32, value: &[u8]) -> Option<Self> {
+        match version {
+            1 => postcard::from_bytes(value).ok().map(FirstIndex::migrate),
+            _ => postcard::from_bytes(value).ok().map(SecondIndex::migrate),
+        }
     }
+}
+
+#[derive(Deserialize)]
+struct SecondIndex {
+    tests: Vec<IndexedTest>,
+    files: BTreeMap<String, IndexedFile>,
+    functions: Vec<FunctionId>,
+    reads: Vec<FileRead>,
+    programs: BTreeMap<String, ProgramCode>,
+    _state: SecondState,
+    run: ByteBuf,
+}
+
+impl SecondIndex {
+    fn migrate(self) -> Index {
+        Index {
+            tests: self.tests,
+            files: self.files,
+            functions: self.functions,
+            reads: self.reads,
+            programs: self.programs,
+            links: BTreeMap::new(),
+            state: State::empty(),
+            run: self.run.into_vec(),
+        }
+    }
+}
+
+#[derive(Deserialize)]
+struct SecondState {
+    _taken: SystemTime,
+    _settings: BTreeMap<String, Digest>,
+    _observes_reads: bool,
+    _cargo_files: BTreeMap<String, DataFile>,
+    _data: BTreeMap<String, DataFile>,
+    _sources: Digest,
+    _binaries: BTreeMap<String, Digest>,
+    _outputs: BTreeSet<String>,
 }
 
 #[derive(Deserialize)]
 struct FirstIndex {
     tests: Vec<FirstTest>,
     files: BTreeMap<String, FirstFile>,
-    state: FirstState,
+    _state: FirstState,
     run: ByteBuf,
+}
+
+impl FirstIndex {
+    fn migrate(self) -> Index {
+        let files = self.files.into_iter();
+        Index {
+            tests: self.tests.into_iter().map(FirstTest::migrate).collect(),
+            files: files.map(|(key, file)| (key, file.migrate())).collect(),
+            functions: Vec::new(),
+            reads: Vec::new(),
+            programs: BTreeMap::new(),
+            links: BTreeMap::new(),
+            state: State::empty(),
+            run: self.run.into_vec(),
+        }
+    }
 }
 
 #[derive(Deserialize)]
@@ -58,7 +109,7 @@ impl FirstTest {
         IndexedTest {
             id: self.id,
             status: self.status,
-            doubt: Some(Doubt::UnknownCode),
+            doubt: None,
             binaries: Vec::new(),
             may_start_itself: true,
             functions: Vec::new(),
@@ -87,25 +138,10 @@ impl FirstFile {
 
 #[derive(Deserialize)]
 struct FirstState {
-    taken: SystemTime,
-    settings: BTreeMap<String, Digest>,
+    _taken: SystemTime,
+    _settings: BTreeMap<String, Digest>,
     _compiled: BTreeMap<String, Digest>,
     _data: BTreeMap<String, (FileStamp, Digest)>,
     _binaries: BTreeMap<String, Digest>,
     _outputs: BTreeSet<PathBuf>,
-}
-
-impl FirstState {
-    fn migrate(self) -> State {
-        State {
-            taken: self.taken,
-            settings: self.settings,
-            observes_reads: false,
-            cargo_files: BTreeMap::new(),
-            data: BTreeMap::new(),
-            sources: Digest::of(""),
-            binaries: BTreeMap::new(),
-            outputs: BTreeSet::new(),
-        }
-    }
 }

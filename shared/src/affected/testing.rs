@@ -1,7 +1,6 @@
 //! A small index for this layer's unit tests.
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::time::SystemTime;
+use std::collections::BTreeMap;
 
 use super::index::{Index, IndexedTest};
 use super::indexed_file::{EncodedHits, Hit, IndexedFile};
@@ -49,14 +48,9 @@ pub(super) fn file_with_hits(hits: &[Hit]) -> IndexedFile {
 
 pub(super) fn empty_state() -> State {
     State {
-        taken: SystemTime::UNIX_EPOCH,
-        settings: BTreeMap::new(),
         observes_reads: true,
         sources: Digest::of(SOURCE),
-        cargo_files: BTreeMap::new(),
-        data: BTreeMap::new(),
-        binaries: BTreeMap::new(),
-        outputs: BTreeSet::new(),
+        ..State::empty()
     }
 }
 
@@ -85,6 +79,7 @@ pub(super) fn sample_index() -> Index {
         functions: functions.to_vec(),
         reads: Vec::new(),
         programs: BTreeMap::from([(BINARY.to_owned(), program)]),
+        links: BTreeMap::from([(BINARY.to_owned(), Digest::of("std"))]),
         state: empty_state(),
         run: Vec::new(),
     }

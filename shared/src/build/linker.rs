@@ -2,19 +2,20 @@
 //!
 //! They say what each function of a program refers to, which the linked program no longer does.
 
-use std::collections::HashMap;
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus};
 
 use serde::{Deserialize, Serialize};
 
 use super::error::BuildError;
+use super::link_args::LinkArgs;
 use super::plan::Plan;
 use super::role::Role;
 use super::rustc_call::RustcCall;
 use crate::llvm::{Binary, BuildId};
-use crate::system::{IoContext, Result, Stored, files, os, paths};
+use crate::system::files::FileStamp;
+use crate::system::{IoContext, Result, Stored, files, os};
 
 /// This variable names the linker that rustc would have started.
 const USER_LINKER: &str = "COVSNAP_USER_LINKER";
@@ -30,30 +31,47 @@ const RECORD_FILE: &str = "inputs";
 /// What one program was linked from.
 #[derive(Serialize, Deserialize)]
 pub(crate) struct LinkInputs {
+    program: PathBuf,
     build_id: BuildId,
     /// The object files and archives, in the linker's order, without those of std.
     pub(crate) files: Vec<PathBuf>,
+    /// The linker and its other arguments, without the names that differ between builds.
+    pub(crate) options: Vec<String>,
     /// A folder for whatever is worked out from them. The next link empties it.
     pub(crate) folder: PathBuf,
 }
 
 impl Stored for LinkInputs {
     const KIND: &str = "link inputs";
-    const VERSION: u32 = 1;
+    const VERSION: u32 = 2;
 }
 
-impl LinkInputs {
-    /// The inputs of each program in a build folder that has a record of them.
-    pub(crate) fn all_in(build_folder: &Path) -> HashMap<BuildId, Self> {
-        let mut all = HashMap::new();
+/// The inputs of each program in a build folder that has a record of them.
+pub(crate) struct Links(Vec<LinkInputs>);
+
+impl Links {
+    pub(crate) fn read(build_folder: &Path) -> Self {
+        let mut all = Vec::new();
         for folder in files::entries(&build_folder.join(LINKS_FOLDER)) {
-            if let Ok(Some(inputs)) = Self::restore(&folder.join(RECORD_FILE))
+            if let Ok(Some(inputs)) = LinkInputs::restore(&folder.join(RECORD_FILE))
                 && inputs.folder == folder
             {
-                all.insert(inputs.build_id.clone(), inputs);
+                all.push(inputs);
             }
         }
-        all
+        Self(all)
+    }
+
+    /// What a program was linked from. Cargo may have given it another name since.
+    pub(crate) fn of(&self, program: &Path) -> Option<&LinkInputs> {
+        let bytes = files::map(program).ok()?;
+        let build_id = Binary::parse(&bytes).ok()?.linker_id()?;
+        let mut found: Vec<_> = self.0.iter().filter(|it| it.build_id == build_id).collect();
+        // An earlier version can have the very same bytes, and its libraries may have changed since.
+        if found.len() > 1 {
+            found.retain(|inputs| FileStamp::of(&inputs.program) == FileStamp::of(program));
+        }
+        found.pop()
     }
 }
 
@@ -100,14 +118,18 @@ pub(super) fn link(folder: &Path, args: &[OsString]) -> Result<ExitStatus> {
     let status = status.during("start", &linker)?;
     if status.success() {
         // Without a record, `--affected` reruns the program's tests and says why.
-        _ = keep_inputs(folder, args);
+        _ = keep_inputs(folder, &linker, args);
     }
     Ok(status)
 }
 
-fn keep_inputs(build_folder: &Path, args: &[OsString]) -> Option<()> {
+fn keep_inputs(build_folder: &Path, linker: &OsStr, args: &[OsString]) -> Option<()> {
     let args: Vec<&str> = args.iter().map(|arg| arg.to_str()).collect::<Option<_>>()?;
-    let program = Path::new(values_of("-o", &args).pop()?);
+    let call = LinkArgs {
+        args: &args,
+        build_folder,
+    };
+    let program = call.output()?;
     let folder = build_folder.join(LINKS_FOLDER).join(program.file_name()?);
     files::empty_folder(&folder).ok()?;
     if args.iter().any(|arg| arg.starts_with('@')) {
@@ -115,7 +137,7 @@ fn keep_inputs(build_folder: &Path, args: &[OsString]) -> Option<()> {
     }
 
     let mut kept = Vec::new();
-    for input in inputs_among(&args, build_folder) {
+    for input in call.inputs() {
         if input.extension().is_some_and(|end| end == "o") {
             let copy = folder.join(format!("{}.o", kept.len()));
             if std::fs::hard_link(&input, &copy).is_err() {
@@ -129,58 +151,13 @@ fn keep_inputs(build_folder: &Path, args: &[OsString]) -> Option<()> {
     let bytes = files::map(program).ok()?;
     let record = folder.join(RECORD_FILE);
     let inputs = LinkInputs {
+        program: program.to_owned(),
+        options: [vec![linker.to_str()?.to_owned()], call.options()].concat(),
         build_id: Binary::parse(&bytes).ok()?.linker_id()?,
         files: kept,
         folder,
     };
     inputs.store(&record).ok()
-}
-
-/// The object files and archives that a linker's arguments name, without std's and our own.
-fn inputs_among(args: &[&str], build_folder: &Path) -> Vec<PathBuf> {
-    let mut inputs = Vec::new();
-    for word in args.iter().flat_map(|arg| words_of(arg)) {
-        let path = Path::new(word);
-        let is_of_std = path.iter().any(|part| part == "rustlib") && word.ends_with(".rlib");
-        // That file only lists symbols, to have them linked.
-        let is_rustcs = paths::file_name(path) == "symbols.o";
-        let is_ours = path.parent() == Some(build_folder);
-        let is_code = [".o", ".a", ".rlib"].iter().any(|end| word.ends_with(end));
-        if is_code && !word.starts_with('-') && !is_of_std && !is_rustcs && !is_ours {
-            inputs.push(path.to_owned());
-        }
-    }
-    let folders = values_of("-L", args);
-    for library in values_of("-l", args) {
-        let name = match library.strip_prefix(':') {
-            Some(exact) => exact.to_owned(),
-            None => format!("lib{library}.a"),
-        };
-        let mut places = folders.iter().map(|folder| Path::new(folder).join(&name));
-        inputs.extend(places.find(|path| name.ends_with(".a") && path.is_file()));
-    }
-    inputs
-}
-
-/// The words that an argument gives to the linker proper.
-fn words_of(arg: &str) -> Vec<&str> {
-    match arg.strip_prefix("-Wl,") {
-        Some(words) => words.split(',').collect(),
-        None => vec![arg],
-    }
-}
-
-/// Every value of a flag of one letter, whether it is joined to the flag or the next argument.
-fn values_of<'a>(flag: &str, args: &[&'a str]) -> Vec<&'a str> {
-    let mut values = Vec::new();
-    for (index, arg) in args.iter().enumerate() {
-        match arg.strip_prefix(flag) {
-            Some("") => values.extend(args.get(index + 1)),
-            Some(joined) => values.push(joined),
-            None => {}
-        }
-    }
-    values
 }
 
 #[cfg(test)]
@@ -195,27 +172,5 @@ mod tests {
         check("clang-22", Some(Role::NamedLinker));
         check("rust-lld", None);
         check("link.sh", None);
-    }
-
-    #[test]
-    fn the_inputs_are_the_objects_and_archives_of_the_build() {
-        let folder = tempfile::tempdir().unwrap();
-        let native = folder.path().join("libnative.a");
-        std::fs::write(&native, "").unwrap();
-        let args = [
-            "/b/x/symbols.o",
-            "/b/deps/a.rcgu.o",
-            "/b/startup-x.o",
-            "/b/deps/libb.rlib",
-            "/rust/lib/rustlib/x/lib/libstd.rlib",
-            "-Wl,--whole-archive,c.a",
-            "-lnative",
-            "-lc",
-            "-L",
-            folder.path().to_str().unwrap(),
-        ];
-        let expected = ["/b/deps/a.rcgu.o", "/b/deps/libb.rlib", "c.a"].map(PathBuf::from);
-        let inputs = inputs_among(&args, Path::new("/b"));
-        assert_eq!(inputs, [&expected[..], &[native]].concat());
     }
 }

@@ -77,7 +77,7 @@ pub(super) struct Plan {
 impl Stored for Plan {
     const KIND: &str = "build plan";
     /// Raise this when the wrapper's flags change, too.
-    const VERSION: u32 = 8;
+    const VERSION: u32 = 9;
 }
 
 /// Whether cargo already asks rustc for line tables.

@@ -146,8 +146,11 @@ impl RustcCall {
 
     /// Whether it links a test binary or a program, other than a build script.
     pub(super) fn makes_program(&self) -> bool {
-        let is_test = self.args.iter().any(|arg| arg == "--test");
-        is_test || (self.values("--crate-type") == ["bin"] && !self.is_build_script())
+        self.is_test() || (self.values("--crate-type") == ["bin"] && !self.is_build_script())
+    }
+
+    fn is_test(&self) -> bool {
+        self.args.iter().any(|arg| arg == "--test")
     }
 
     /// Trybuild numbers its cases, as in `trybuild007`.
@@ -164,6 +167,25 @@ impl RustcCall {
             .or_else(|| self.codegen_option("metadata"));
         let out_dir = self.value("--out-dir");
         format!("{} {hash:?} {out_dir:?}", self.crate_name)
+    }
+
+    /// A text that tells this unit from the package's others, whatever their dependencies are.
+    pub(super) fn variant(&self) -> String {
+        let flags = [
+            "--crate-name",
+            "--crate-type",
+            "--emit",
+            "--target",
+            "--cfg",
+        ];
+        let options = ["opt-level", "debuginfo", "debug-assertions", "panic"];
+        let variant = (
+            self.crate_root(),
+            self.is_test(),
+            flags.map(|flag| self.values(flag)),
+            options.map(|key| self.codegen_option(key)),
+        );
+        format!("{variant:?}")
     }
 
     pub(super) fn out_dir(&self) -> &Path {

@@ -10,14 +10,14 @@ use super::profile_variable::direct_profiles;
 use super::receipt::Receipt;
 use super::rustc_call::RustcCall;
 use super::user_flags::Unwanted;
-use super::{block_counters, bootstrap, ledger, linker, long_command};
+use super::{block_counters, bootstrap, ledger, linker, long_command, steady_symbols};
 use crate::system::{IoContext, Result, Stored, files};
 
 /// This variable names the user's own wrapper, such as sccache, which ours calls in turn.
 pub(super) const USER_WRAPPER: &str = "COVSNAP_USER_WRAPPER";
 
 /// Runs rustc. `args` is rustc and its arguments, and `folder` is the build folder.
-pub(super) fn compile(folder: &Path, args: Vec<OsString>) -> Result<ExitStatus> {
+pub(super) fn compile(folder: &Path, mut args: Vec<OsString>) -> Result<ExitStatus> {
     let Some(call) = RustcCall::read(&args)? else {
         return run(&mut rustc_command(&args)?);
     };
@@ -39,6 +39,10 @@ pub(super) fn compile(folder: &Path, args: Vec<OsString>) -> Result<ExitStatus> 
         cfg_coverage: plan.cfg_coverage && !member.is_dependency,
         ..plan.clone()
     };
+    // Only Linux has fingerprints. Two versions of a dependency may be in one program.
+    if plan.linux && !member.is_dependency {
+        steady_symbols::replace_metadata(&mut args, &call, &member.name);
+    }
     let mut command = instrumenting_command(&args, &call, &plan, folder)?;
     linker::intercept(&mut command, &call, &plan, folder);
     Receipt::of(folder, &member.name, &call.crate_name).write()?;

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 use super::function_ids::FunctionIds;
 use crate::build::LinkInputs;
-use crate::llvm::{Binary, BuildId, ObjectCode, ProgramCode};
+use crate::llvm::{ObjectCode, ProgramCode};
 use crate::system::{Stored, files};
 
 /// The file in a link's folder that saves working its fingerprints out again.
@@ -24,18 +24,13 @@ impl Stored for ProgramCode {
 /// The code in `fixed_libraries` is known by its symbols alone, so it must not depend on the
 /// user's source.
 pub(crate) fn fingerprints(
-    programs: &[PathBuf],
-    build_folder: &Path,
+    programs: &[Option<&LinkInputs>],
     fixed_libraries: &BTreeSet<PathBuf>,
     functions: &FunctionIds,
 ) -> Vec<Option<ProgramCode>> {
-    let links = LinkInputs::all_in(build_folder);
     let mut found: Vec<(Option<&LinkInputs>, Option<ProgramCode>)> = programs
         .par_iter()
-        .map(|program| {
-            let inputs = link_of(program, &links);
-            (inputs, inputs.and_then(cached))
-        })
+        .map(|&inputs| (inputs, inputs.and_then(cached)))
         .collect();
 
     // Most programs link the same libraries, which are read once.
@@ -71,11 +66,6 @@ pub(crate) fn fingerprints(
         }
     });
     found.into_iter().map(|(_, code)| code).collect()
-}
-
-fn link_of<'a>(program: &Path, links: &'a HashMap<BuildId, LinkInputs>) -> Option<&'a LinkInputs> {
-    let bytes = files::map(program).ok()?;
-    links.get(&Binary::parse(&bytes).ok()?.linker_id()?)
 }
 
 fn cached(inputs: &LinkInputs) -> Option<ProgramCode> {

@@ -1,4 +1,4 @@
-//! What `Cargo.lock` says about which packages depend on the user's own.
+//! What `Cargo.lock` says about the packages whose code can change under the same version.
 
 use std::collections::BTreeSet;
 use std::path::Path;
@@ -8,7 +8,7 @@ use serde::Deserialize;
 use crate::system::files;
 
 #[derive(Deserialize)]
-struct LockFile {
+pub(crate) struct LockFile {
     package: Vec<LockedPackage>,
 }
 
@@ -22,29 +22,36 @@ struct LockedPackage {
     dependencies: Vec<String>,
 }
 
-/// The names of the local packages, and of all that depend on one, as a `[patch]` can make them.
-///
-/// It is `None` if the workspace at `root` has no lock file that can be read.
-pub(crate) fn packages_with_local_code(root: &Path) -> Option<BTreeSet<String>> {
-    in_lock_file(&files::read_source(&root.join("Cargo.lock")).ok()?)
-}
+impl LockFile {
+    /// It is `None` if the workspace at `root` has no lock file that can be read.
+    pub(crate) fn read(root: &Path) -> Option<Self> {
+        toml_edit::de::from_str(&files::read_source(&root.join("Cargo.lock")).ok()?).ok()
+    }
 
-fn in_lock_file(text: &str) -> Option<BTreeSet<String>> {
-    let lock: LockFile = toml_edit::de::from_str(text).ok()?;
-    let mut names = BTreeSet::new();
-    loop {
-        let known = names.len();
-        for package in &lock.package {
-            let mut dependencies = package.dependencies.iter();
-            let uses_one = dependencies
-                .any(|dependency| names.contains(dependency.split(' ').next().unwrap_or_default()));
-            if package.source.is_none() || uses_one {
-                names.insert(package.name.clone());
+    /// The names of the local packages, and of all that depend on one, as a `[patch]` can make them.
+    pub(crate) fn packages_with_local_code(&self) -> BTreeSet<&str> {
+        let mut names = BTreeSet::new();
+        loop {
+            let known = names.len();
+            for package in &self.package {
+                let mut dependencies = package.dependencies.iter();
+                let uses_one = dependencies.any(|dependency| {
+                    names.contains(dependency.split(' ').next().unwrap_or_default())
+                });
+                if package.source.is_none() || uses_one {
+                    names.insert(package.name.as_str());
+                }
+            }
+            if names.len() == known {
+                return names;
             }
         }
-        if names.len() == known {
-            return Some(names);
-        }
+    }
+
+    /// The address and the commit of each package that comes from git.
+    pub(crate) fn git_sources(&self) -> BTreeSet<&str> {
+        let sources = self.package.iter().filter_map(|it| it.source.as_deref());
+        sources.filter(|it| it.starts_with("git+")).collect()
     }
 }
 
@@ -60,7 +67,8 @@ mod tests {
             { name = "other", source = "registry" },
             { name = "own", dependencies = ["other"] },
         ]"#;
-        let names = in_lock_file(text).unwrap();
+        let lock: LockFile = toml_edit::de::from_str(text).unwrap();
+        let names = lock.packages_with_local_code();
         assert_eq!(Vec::from_iter(names), ["far", "near", "own"]);
     }
 }

@@ -165,6 +165,13 @@ impl Workspace {
         manifests
     }
 
+    /// Every table of this name under `metadata`: the workspace's, and then those of packages.
+    pub(crate) fn tables(&self, table: &str) -> Vec<&serde_json::Value> {
+        let of_packages = self.packages.iter().map(|package| &package.metadata);
+        let all = std::iter::once(&self.metadata).chain(of_packages);
+        all.filter_map(|metadata| metadata.get(table)).collect()
+    }
+
     /// The packages, without the dependencies that `--dep-coverage` has added.
     pub(crate) fn members(&self) -> impl Iterator<Item = &Package> {
         self.packages.iter().filter(|package| package.is_member)

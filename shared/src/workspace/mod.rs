@@ -24,7 +24,7 @@ pub(crate) use cargo_config::{CargoConfig, config_variable};
 pub use cargo_options::CargoOptions;
 pub(crate) use change_detector::{ChangeDetector, QUIET_PERIOD};
 pub(crate) use changes::Changes;
-pub(crate) use lock_file::packages_with_local_code;
+pub(crate) use lock_file::LockFile;
 pub use metadata::Workspace;
 pub(crate) use metadata::{ORDINARY_TARGET_DIR, cargo};
 pub(crate) use package::{Package, is_product};

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use super::build_scripts;
 use super::error::MeasureError;
 use super::unlinked::note_unlinked;
+use crate::affected::BinaryKeys;
 use crate::build::{Build, Compilations, Instrumented};
 use crate::coverage::Run;
 use crate::profiles::{
@@ -57,6 +58,23 @@ impl<'a> InstrumentedBuild<'a> {
     pub(super) fn binaries(&self) -> Vec<PathBuf> {
         let binaries = self.binaries.iter();
         binaries.map(|binary| binary.path.clone()).collect()
+    }
+
+    /// What the index calls the binaries.
+    pub(super) fn binary_keys(&self) -> BinaryKeys {
+        BinaryKeys::new(&self.instrumented.folder, &self.build.suites)
+    }
+
+    /// A value's `Debug` form, with a word in place of the path of the build or the repository.
+    pub(super) fn portable(&self, value: &impl std::fmt::Debug) -> String {
+        let mut text = format!("{value:?}");
+        for (path, word) in [
+            (&self.instrumented.folder, "<build>"),
+            (&self.session.workspace.repository, "<repository>"),
+        ] {
+            text = text.replace(format!("{path:?}").trim_matches('"'), word);
+        }
+        text
     }
 
     /// Reads the binaries and the source files.

@@ -1,15 +1,14 @@
-//! Takes down what every test depends on, other than files.
+//! Takes down what tests depend on, other than files and code.
 //!
 //! Paths are made relative, so that a checkout in another folder has the same settings.
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use cargo_metadata::{Artifact, BuildScript};
-
 use super::instrumented_build::{InstrumentedBuild, selected_packages};
 use crate::affected::{Setting, SourceTexts};
 use crate::run::session::TestRunner;
 use crate::system::{Digest, os, paths};
+use crate::workspace::{LockFile, Tool};
 
 /// Variables that differ from one prompt, window or CI job to the next, and so are ignored.
 #[rustfmt::skip]
@@ -40,7 +39,7 @@ impl SettingsReader<'_> {
     /// The digest of each setting, by its key. `more_flags` are those that the harness lacks.
     pub(super) fn read(&self, more_flags: &str) -> BTreeMap<String, Digest> {
         let session = self.built.session;
-        let build = self.built.build;
+        let workspace = session.workspace;
         let mut settings = BTreeMap::new();
         let mut set = |setting: Setting<'_>, value: &str| {
             settings.insert(setting.key(), Digest::of(value));
@@ -48,61 +47,54 @@ impl SettingsReader<'_> {
         for (name, value) in std::env::vars_os() {
             let name = name.to_string_lossy();
             if !is_volatile(&name) {
-                set(Setting::Variable(&name), &self.portable(&value));
+                set(Setting::Variable(&name), &self.built.portable(&value));
             }
         }
         let flags = (
             &self.harness.settings.rerun,
             self.harness.args.flags(),
             paths::file_name(&self.built.instrumented.folder),
-            selected_packages(session.workspace),
+            selected_packages(workspace),
             more_flags,
         );
-        let units: BTreeSet<_> = build.artifacts.iter().map(|it| self.unit(it)).collect();
-        let scripts: BTreeSet<_> = build.scripts.iter().map(|it| self.script(it)).collect();
-        set(Setting::Flags, &self.portable(&flags));
-        set(Setting::Dependencies, &format!("{units:?}"));
-        set(Setting::BuildScripts, &format!("{scripts:?}"));
+        let tables = [Tool::Cov, Tool::Snap].map(|tool| workspace.tables(tool.name()));
+        let lock_file = LockFile::read(&workspace.root);
+        let git_sources = lock_file.as_ref().map(LockFile::git_sources);
+        set(Setting::Flags, &self.built.portable(&flags));
+        set(Setting::Configuration, &format!("{tables:?}"));
+        set(Setting::GitDependencies, &format!("{git_sources:?}"));
         set(Setting::Toolchain, &session.toolchain.description);
         set(Setting::CovsnapVersion, env!("CARGO_PKG_VERSION"));
         settings
     }
 
-    /// A value's `Debug` form, with a word in place of the path of the build or the repository.
-    fn portable(&self, value: &impl std::fmt::Debug) -> String {
-        let mut text = format!("{value:?}");
-        for (path, word) in [
-            (&self.built.instrumented.folder, "<build>"),
-            (&self.built.session.workspace.repository, "<repository>"),
-        ] {
-            text = text.replace(format!("{path:?}").trim_matches('"'), word);
+    /// The digest of each variable that cargo sets, for each suite.
+    pub(super) fn suite_variables(&self) -> BTreeMap<String, BTreeMap<String, Digest>> {
+        let only_compiled = self.only_compiled_variables();
+        let mut suites = BTreeMap::new();
+        for suite in &self.built.build.suites {
+            let mut variables = BTreeMap::new();
+            for (name, value) in &suite.env {
+                let name = name.to_string_lossy();
+                if !is_volatile(&name) && !only_compiled.contains(&*name) {
+                    variables.insert(name.into_owned(), Digest::of(self.built.portable(value)));
+                }
+            }
+            suites.insert(suite.id.clone(), variables);
         }
-        text
+        suites
     }
 
-    /// A package and how it was built. The id of a local one has its path, and so is not used.
-    fn unit(&self, artifact: &Artifact) -> String {
-        let id = artifact.package_id.repr.as_str();
-        let is_local = id.contains("path+file:");
-        let package = if is_local {
-            artifact.manifest_path.as_str()
-        } else {
-            id
-        };
-        // A test has a profile of its own, and the first of a package must not rerun the others.
-        let profile = (!is_local).then_some(&artifact.profile);
-        self.portable(&(package, &artifact.features, profile))
-    }
-
-    /// What a build script printed, less the variables whose effect is all in the programs.
-    fn script(&self, script: &BuildScript) -> String {
-        let mut variables = script.env.clone();
-        variables.retain(|(name, value)| {
+    /// The variables from build scripts whose effect is all in the programs, such as a commit's id.
+    fn only_compiled_variables(&self) -> BTreeSet<&str> {
+        let mut names = BTreeSet::new();
+        for (name, value) in self.built.build.scripts.iter().flat_map(|it| &it.env) {
             let is_compiled = self.compiled_variables.contains(&format!("{name}={value}"));
-            !is_compiled || self.texts.values().any(|text| may_look_up(text, name))
-        });
-        let links = (&script.linked_libs, &script.linked_paths);
-        self.portable(&(&script.out_dir, links, &script.cfgs, variables))
+            if is_compiled && !self.texts.values().any(|text| may_look_up(text, name)) {
+                names.insert(name.as_str());
+            }
+        }
+        names
     }
 }
 

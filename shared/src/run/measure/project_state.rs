@@ -10,14 +10,14 @@ use rayon::prelude::*;
 
 use super::instrumented_build::InstrumentedBuild;
 use super::project_settings::SettingsReader;
-use crate::affected::{DataFile, Project, SourceTexts, State, binary_key};
+use crate::affected::{BuiltBinary, DataFile, Project, SourceTexts, State};
 use crate::build::{Inputs, watched_by_script};
 use crate::llvm::Binary;
 use crate::profiles::Sources;
 use crate::run::session::TestRunner;
 use crate::system::files::{self, FileStamp};
-use crate::system::{Digest, Digester, Result, limits, os};
-use crate::workspace::ProjectFiles;
+use crate::system::{Digest, Digester, Result, limits, os, paths};
+use crate::workspace::{Package, ProjectFiles};
 
 /// The longest tick of a file system's clock. Two saves within one tick get the same stamp.
 const CLOCK_TICK: Duration = Duration::from_secs(2);
@@ -62,10 +62,14 @@ impl ProjectReader<'_> {
             }
         }
 
+        for (key, manifest) in self.data(self.manifests()) {
+            all_sources.add(format!("{key} {}\n", manifest.digest).as_bytes());
+        }
+
         let mut data_files = BTreeSet::new();
         if self.needs_data {
-            // Git often ignores this file.
-            data_files.insert(workspace.root.join(".env"));
+            // Git often ignores these files.
+            data_files.extend([".env", "Cargo.lock"].map(|name| workspace.root.join(name)));
             let outputs = outputs.iter().map(|key| workspace.repository.join(key));
             data_files.extend(ProjectFiles::find(workspace, &outputs.collect()).files);
             data_files.extend(self.build_script_files());
@@ -80,6 +84,7 @@ impl ProjectReader<'_> {
         let state = State {
             taken,
             settings: settings.read(flags),
+            suite_variables: settings.suite_variables(),
             observes_reads: self.observes_reads,
             cargo_files: self.data(&self.cargo_files() | &self.files_of_published_scripts()),
             data: self.data(data_files),
@@ -137,14 +142,14 @@ impl ProjectReader<'_> {
             paths.insert(folder.join("config.toml"));
             paths.insert(folder.join("config"));
         }
-        for artifact in &self.built.build.artifacts {
-            if is_local(&artifact.package_id) {
-                paths.insert(artifact.manifest_path.clone().into());
-            }
-        }
-        for name in ["Cargo.toml", "Cargo.lock"] {
-            paths.insert(self.built.session.workspace.root.join(name));
-        }
+        paths
+    }
+
+    /// The manifests of the workspace. What they do to a test shows in its code and its variables.
+    fn manifests(&self) -> BTreeSet<PathBuf> {
+        let workspace = self.built.session.workspace;
+        let mut paths: BTreeSet<_> = workspace.members().map(Package::manifest).collect();
+        paths.insert(workspace.root.join("Cargo.toml"));
         paths
     }
 
@@ -172,11 +177,15 @@ impl ProjectReader<'_> {
     }
 
     /// The value of [`State::binaries`].
-    fn binaries(&self) -> Result<BTreeMap<String, Digest>> {
-        let folder = &self.built.instrumented.folder;
+    fn binaries(&self) -> Result<BTreeMap<String, BuiltBinary>> {
+        let keys = self.built.binary_keys();
         let mut binaries = BTreeMap::new();
         for path in self.built.binaries() {
-            binaries.insert(binary_key(&path, folder), binary_identity(&path)?);
+            let binary = BuiltBinary {
+                identity: binary_identity(&path)?,
+                file_name: paths::file_name(&path).to_owned(),
+            };
+            binaries.insert(keys.of(&path), binary);
         }
         Ok(binaries)
     }
@@ -248,13 +257,8 @@ mod tests {
             };
             let earlier = State {
                 taken: at(100),
-                settings: BTreeMap::new(),
-                observes_reads: false,
-                cargo_files: BTreeMap::new(),
-                sources: Digest::of(""),
                 data: BTreeMap::from([("data.txt".to_owned(), file)]),
-                binaries: BTreeMap::new(),
-                outputs: BTreeSet::new(),
+                ..State::empty()
             };
             recorded_digest(&earlier, "data.txt", now).is_some()
         };
