@@ -1,20 +1,16 @@
 //! Checks `--affected` against a full run on real crates: after random edits, and after each of
 //! their commits.
 
-use std::collections::BTreeSet;
 use std::fs;
 use std::path::Path;
 use std::process::Stdio;
 use std::time::{Duration, Instant};
 
 use fastrand::Rng;
-use serde_json::Value;
 
+use crate::against_full_run::{Totals, record};
 use crate::random_edit::Edit;
 use crate::timing::Bench;
-
-const RUN: &str = "cargo-cov --tests --timeout 20s --reporter json --lcov=target/check.info";
-const BUILD_FAILED: i32 = 101;
 
 /// One edit in so many may compile before the check gives up.
 const ATTEMPTS_PER_EDIT: usize = 20;
@@ -26,36 +22,18 @@ pub(crate) fn count_and_folder<'a>(argument: &'a str, part: &str) -> Option<(usi
     Some((count.parse().expect("a count is a number"), folder.as_ref()))
 }
 
-/// What one run gave.
-struct Outcome {
-    failed: BTreeSet<String>,
-    lcov: String,
-    tests: usize,
-    /// The sum of the tests' own times, in seconds.
-    test_time: f64,
-    time: Duration,
-}
-
-/// Sums over the steps that were compared.
-#[derive(Default)]
-struct Totals {
-    steps: usize,
-    wrong: usize,
-    with_failures: usize,
-    /// The steps at which two full runs had different counts, so that only verdicts were compared.
-    unsteady: usize,
-    rerun_tests: usize,
-    all_tests: usize,
-    rerun_time: f64,
-    all_time: f64,
-    affected_time: Duration,
+/// What one commit took.
+struct Times {
+    affected: Duration,
+    plain_build: Duration,
+    plain_tests: Duration,
 }
 
 /// Makes seeded random edits in a copy of a crate. It returns whether every run was right.
 pub(crate) fn random_edits(bench: &Bench, original: &Path, count: usize) -> bool {
     println!("\nRandom edits of {}", original.display());
     let files = copy_sources(original, &bench.folder);
-    run(bench, "--affected").expect("the crate builds");
+    record(bench);
     let mut totals = Totals::default();
     for seed in 1..=count * ATTEMPTS_PER_EDIT {
         let Some(edit) = Edit::random(&mut Rng::with_seed(seed as u64), &files) else {
@@ -89,22 +67,46 @@ pub(crate) fn replay(bench: &Bench, repository: &Path, count: usize) -> bool {
     let commits = String::from_utf8(commits.unwrap().stdout).unwrap();
 
     let mut totals = Totals::default();
-    let mut plain_time = Duration::ZERO;
+    let mut times = Vec::new();
     for (number, commit) in commits.lines().enumerate() {
         bench.prepare(&format!("git checkout --quiet --force {commit}"), 0);
-        let began = Instant::now();
-        let mut plain = bench.command("cargo test --tests --no-fail-fast");
-        plain.status().unwrap();
-        let time = began.elapsed();
+        let plain_build = time_of(bench, "cargo test --workspace --tests --no-run");
+        let plain_tests = time_of(bench, "cargo test --workspace --tests --no-fail-fast");
         if number == 0 {
-            run(bench, "--affected").expect("the first commit builds");
-        } else if totals.compare(bench, &commit[..10]) {
-            plain_time += time;
+            record(bench);
+        } else if let Some(affected) = totals.compare(bench, &commit[..10]) {
+            let plain = format!("{plain_build:.1?} to build and {plain_tests:.1?} to test");
+            println!("     {affected:.1?}, and `cargo test` took {plain}");
+            times.push(Times {
+                affected,
+                plain_build,
+                plain_tests,
+            });
         }
     }
     totals.print();
-    println!("{:>9.1} s  cargo test --tests", plain_time.as_secs_f64());
+    print_times("commits", &times);
+    times.retain(|it| it.plain_tests > it.plain_build);
+    print_times("commits whose tests take longer than their build", &times);
     totals.wrong == 0 && totals.steps > 0
+}
+
+/// The tests of a commit may fail.
+fn time_of(bench: &Bench, line: &str) -> Duration {
+    let began = Instant::now();
+    bench.command(line).status().unwrap();
+    began.elapsed()
+}
+
+fn print_times(what: &str, times: &[Times]) {
+    let plain = |it: &Times| it.plain_build + it.plain_tests;
+    let ours: Duration = times.iter().map(|it| it.affected).sum();
+    let theirs: Duration = times.iter().map(plain).sum();
+    let sooner = times.iter().filter(|it| it.affected < plain(it)).count();
+    println!(
+        "{} {what}: {ours:.1?}, against {theirs:.1?} for `cargo test`, and sooner at {sooner}",
+        times.len()
+    );
 }
 
 /// Copies a crate without its builds and its history, and returns the copies.
@@ -121,81 +123,4 @@ fn copy_sources(from: &Path, to: &Path) -> Vec<std::path::PathBuf> {
         }
     }
     copies
-}
-
-/// It is `None` if the code does not compile.
-fn run(bench: &Bench, flags: &str) -> Option<Outcome> {
-    let report = bench.folder.join("target/check.info");
-    _ = fs::remove_file(&report);
-    let began = Instant::now();
-    let mut command = bench.command(&format!("{RUN} {flags}"));
-    let output = command.stdout(Stdio::piped()).output().unwrap();
-    if output.status.code() == Some(BUILD_FAILED) {
-        return None;
-    }
-    let mut outcome = Outcome {
-        time: began.elapsed(),
-        failed: BTreeSet::new(),
-        lcov: fs::read_to_string(report).expect("the run writes a report"),
-        tests: 0,
-        test_time: 0.0,
-    };
-    for line in String::from_utf8_lossy(&output.stdout).lines() {
-        let event: Value = serde_json::from_str(line).unwrap();
-        if event["event"] != "test-finished" || event["status"] == "ignored" {
-            continue;
-        }
-        outcome.tests += 1;
-        outcome.test_time += event["duration"].as_f64().expect("a test has a time");
-        if event["status"] != "passed" {
-            let name = format!("{} {}", event["binary"], event["name"]);
-            outcome.failed.insert(name);
-        }
-    }
-    Some(outcome)
-}
-
-impl Totals {
-    /// Runs the affected tests and then all of them. It returns whether the code compiled.
-    fn compare(&mut self, bench: &Bench, step: &str) -> bool {
-        let Some(affected) = run(bench, "--affected") else {
-            return false;
-        };
-        let run_all = || run(bench, "--isolate test").expect("it has just been built");
-        let full = run_all();
-        let mut verdict = "pass";
-        if affected.failed != full.failed {
-            verdict = "FAIL (verdicts)";
-        } else if affected.lcov != full.lcov {
-            if run_all().lcov == full.lcov {
-                verdict = "FAIL (counts)";
-            } else {
-                self.unsteady += 1;
-            }
-        }
-        let (rerun, all, failed) = (affected.tests, full.tests, full.failed.len());
-        println!("{verdict} {step}: reran {rerun} of {all}, and {failed} failed");
-
-        self.steps += 1;
-        self.wrong += usize::from(verdict != "pass");
-        self.with_failures += usize::from(failed > 0);
-        self.rerun_tests += rerun;
-        self.all_tests += all;
-        self.rerun_time += affected.test_time;
-        self.all_time += full.test_time;
-        self.affected_time += affected.time;
-        true
-    }
-
-    fn print(&self) {
-        println!(
-            "{} steps, {} wrong; {} broke a test, and at {} the counts vary between full runs",
-            self.steps, self.wrong, self.with_failures, self.unsteady
-        );
-        let tests = 100.0 * self.rerun_tests as f64 / self.all_tests as f64;
-        let time = 100.0 * self.rerun_time / self.all_time;
-        println!("reran {tests:.0}% of the tests, and {time:.0}% of their time");
-        let seconds = self.affected_time.as_secs_f64();
-        println!("{seconds:>9.1} s  cargo cov --tests --affected");
-    }
 }

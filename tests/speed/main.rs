@@ -7,6 +7,7 @@
 #![expect(clippy::print_stdout, reason = "the figures are its result")]
 
 mod affected;
+mod against_full_run;
 mod branch;
 mod differential;
 mod generated;

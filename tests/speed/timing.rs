@@ -13,7 +13,11 @@ const SAMPLE_INTERVAL: Duration = Duration::from_millis(5);
 /// Builds our two programs for release, and returns their folder.
 ///
 /// A debug build of the benchmark takes the debug programs that `cargo test --workspace` has made.
+/// `COVSNAP_BENCH_PROGRAMS` names a folder with other ones, such as those of an earlier release.
 pub(crate) fn build_programs() -> PathBuf {
+    if let Some(folder) = std::env::var_os("COVSNAP_BENCH_PROGRAMS") {
+        return fs::canonicalize(folder).unwrap();
+    }
     if cfg!(debug_assertions) {
         let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).with_file_name("debug");
         assert!(
