@@ -15,8 +15,7 @@ fn project(library: &str) -> Project {
     let dependency = "[dev-dependencies]\nexpect-test = \"=1.5.1\"\n";
     project.append("Cargo.toml", dependency);
     project.write("src/data/a.txt", "before\n");
-    // The library would take the outermost folder with a manifest for the root, which is ours.
-    project.env("CARGO_WORKSPACE_DIR", ".")
+    project
 }
 
 #[test]
@@ -28,7 +27,10 @@ fn every_mismatch_of_a_test_waits_until_it_is_accepted() {
     assert_eq!(accepted(), before);
 
     project.snap("accept").exits(0);
-    project.run("cargo test --lib").exits(0);
+    // The library would take the outermost folder with a manifest for the root, which is ours.
+    project
+        .run("CARGO_WORKSPACE_DIR=. cargo test --lib")
+        .exits(0);
     project.snap("undo").exits(0);
     assert_eq!(accepted(), before);
 }
@@ -38,6 +40,37 @@ fn a_check_changes_no_file_even_if_the_library_is_told_to() {
     let project = project(THREE_MISMATCHES).env("UPDATE_EXPECT", "1");
     let before = project.files();
     project.snap("--check").exits(1);
+    assert_eq!(project.files(), before);
+}
+
+#[test]
+fn a_saved_value_for_a_file_can_be_imported() {
+    let project = project(THREE_MISMATCHES);
+    project.snap("--check --save=target/run").exits(1);
+    project.snap("import-run target/run").exits(0);
+    project.snap("accept").exits(0);
+    assert_eq!(project.read("src/data/a.txt"), "file\n");
+}
+
+#[test]
+#[cfg(unix)]
+fn a_killed_run_changes_no_file() {
+    let project = project(
+        r#"#[test] fn t() {
+            expect_test::expect!["a"].assert_eq("b");
+            expect_test::expect_file!["data/a.txt"].assert_eq("after");
+            let parent = std::os::unix::process::parent_id();
+            std::fs::write("target/waiting", "").unwrap();
+            while std::os::unix::process::parent_id() == parent {
+                std::thread::sleep(std::time::Duration::from_millis(10));
+            }
+        }"#,
+    );
+    let before = project.files();
+    let mut run = project.start("cargo-snap snap");
+    crate::support::wait_until("both are overwritten", || project.has("target/waiting"));
+    run.kill().unwrap();
+    run.wait().unwrap();
     assert_eq!(project.files(), before);
 }
 

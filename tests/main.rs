@@ -63,6 +63,8 @@ mod reviewing;
 mod runners;
 mod set_up;
 mod shells;
+#[cfg(target_os = "linux")]
+mod snapbox;
 mod snapshots;
 mod snapshots_in_a_team;
 mod stale_runs;

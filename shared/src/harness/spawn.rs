@@ -156,10 +156,10 @@ fn start(launch: Launch, decoder: Option<Decoder>) -> io::Result<Process> {
         .stderr(writer);
     os::lead_own_group(&mut command);
     let started = Instant::now();
-    let child = if launch.observers.calls.is_some() || launch.observers.reads.is_some() {
-        os::spawn_observed(command, launch.observers)?
-    } else {
+    let child = if launch.observers.is_empty() {
         os::spawn_leader(command)?
+    } else {
+        os::spawn_observed(command, launch.observers)?
     };
     Ok(Process::new(child, reader, decoder, started))
 }

@@ -13,9 +13,10 @@ const CANDIDATE_LIMIT: usize = 16;
 pub(crate) enum Library {
     Insta,
     ExpectTest,
+    Snapbox,
 }
 
-/// A macro call that ends in `@"..."`, or a call of `expect!`.
+/// A macro call that ends in `@"..."`, or a call of `expect!` or of `str!`.
 pub(crate) struct Assertion<'a> {
     pub(crate) library: Library,
     /// The lines of the whole call.

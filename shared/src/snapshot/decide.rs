@@ -248,7 +248,18 @@ fn plan_expected_file(
     }
     let mut changes = Vec::new();
     if decision == Decision::Accept {
-        let change = Change::to(snapshot.target.clone(), Some(file.value.to_vec()))?;
+        if let Some(obstacle) = &snapshot.obstacle {
+            return Ok(Plan {
+                left: vec![(snapshot.id.clone(), obstacle.clone())],
+                ..Plan::default()
+            });
+        }
+        let before = files::read_if_present(&snapshot.target)?;
+        let change = Change {
+            path: snapshot.target.clone(),
+            after: Some(file.value_for(before.as_deref())),
+            before,
+        };
         if change.before.as_ref().map(Digest::of) != snapshot.target_digest {
             return Err(DecideError::EditedSinceReview.into());
         }

@@ -1,16 +1,18 @@
 //! Finds, reads and writes the literals of the library expect-test, such as `expect![["..."]]`.
+//! Those of snapbox have the same form, and are found and read here too.
 
 use std::ops::Range;
 
 use super::assertions::{Assertion, Library, automatic_name, indentation, inline_assertions};
-use super::literal::{HASH_LIMIT, hashes_needed, normalize, squeezed};
+use super::literal::{cannot_be_raw, hashes_needed, normalize, squeezed};
+use super::snapbox_literal::trimmed;
 use crate::source::{Functions, MacroCall, Source};
-use crate::system::text::is_direction_mark;
 
-/// Finds the inline assertions of both insta and expect-test, in the order in which they start.
+/// Finds the inline assertions of every library, in the order in which they start.
 pub(super) fn all_assertions<'a>(source: &'a Source<'a>) -> Vec<Assertion<'a>> {
     let mut assertions = inline_assertions(source);
     assertions.extend(expect_assertions(source));
+    assertions.extend(snapbox_assertions(source));
     assertions.sort_by_key(|assertion| *assertion.lines.start());
     assertions
 }
@@ -20,16 +22,40 @@ pub(super) fn expect_assertions<'a>(source: &'a Source<'a>) -> Vec<Assertion<'a>
     if !source.text.contains("expect") {
         return Vec::new();
     }
+    let calls = source.macro_calls().filter(|call| call.name == "expect");
+    assertions_of(Library::ExpectTest, source, calls)
+}
+
+/// Finds the calls of snapbox's `str!`. Other crates have a `str!` too, which they call with `()`.
+pub(super) fn snapbox_assertions<'a>(source: &'a Source<'a>) -> Vec<Assertion<'a>> {
+    if !source.text.contains("str!") {
+        return Vec::new();
+    }
+    let names_library = source.text.contains("snapbox");
+    let is_snapbox =
+        |call: &MacroCall<'_>| call.name == "str" && (names_library || source.at(call.open) == "[");
+    assertions_of(
+        Library::Snapbox,
+        source,
+        source.macro_calls().filter(is_snapbox),
+    )
+}
+
+fn assertions_of<'a>(
+    library: Library,
+    source: &'a Source<'a>,
+    calls: impl Iterator<Item = MacroCall<'a>>,
+) -> Vec<Assertion<'a>> {
     let functions = Functions::of(source);
     let mut assertions = Vec::new();
-    for call in source.macro_calls().filter(|call| call.name == "expect") {
+    for call in calls {
         let Some((literal, text)) = argument(source, call) else {
             continue;
         };
         let first_line = source.line(call.first);
         let function = functions.around(call.open).and_then(|it| it.name);
         assertions.push(Assertion {
-            library: Library::ExpectTest,
+            library,
             lines: first_line..=source.line(call.close),
             literal,
             value: squeezed(&text),
@@ -67,6 +93,7 @@ pub(super) fn value_of(source: &Source<'_>, assertion: &Assertion<'_>) -> String
     match assertion.library {
         Library::Insta => normalize(text.strip_prefix('\n').unwrap_or(&text)),
         Library::ExpectTest => dedented(&text),
+        Library::Snapbox => trimmed(&text).to_owned(),
     }
 }
 
@@ -105,9 +132,7 @@ fn dedented(text: &str) -> String {
 
 /// Writes a value as the argument of `expect!`, in the form that the library itself uses.
 pub(super) fn render_expect(value: &str, indent: &str, line_ending: &str) -> String {
-    let is_hidden = |c: char| is_direction_mark(c) || c.is_control() && !"\n\t\x1b".contains(c);
-    let hash_count = hashes_needed(value).max(1);
-    if value.contains(is_hidden) || hash_count > HASH_LIMIT {
+    if cannot_be_raw(value) {
         let start = if value.contains('\n') { "\n" } else { "" };
         return format!("{:?}", start.to_owned() + value);
     }
@@ -119,7 +144,7 @@ pub(super) fn render_expect(value: &str, indent: &str, line_ending: &str) -> Str
     } else {
         value.to_owned()
     };
-    let hashes = "#".repeat(hash_count);
+    let hashes = "#".repeat(hashes_needed(value).max(1));
     format!("[r{hashes}\"{body}\"{hashes}]")
 }
 

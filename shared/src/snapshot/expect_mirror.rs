@@ -6,8 +6,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use super::expect_literal::{code_around, expect_assertions, value_of};
-use super::records::Record;
+use super::expect_literal::expect_assertions;
+use super::new_values::NewValues;
 use crate::source::Source;
 use crate::system::{Result, files, limits, paths};
 
@@ -20,16 +20,6 @@ pub(crate) struct Originals {
     sources: BTreeMap<PathBuf, String>,
     /// The files that `expect_file!` names, with `None` for those that do not exist.
     named_files: BTreeMap<PathBuf, Option<Vec<u8>>>,
-}
-
-/// The new values that one test wrote.
-#[derive(Default)]
-pub(crate) struct NewValues {
-    /// The records of inline values, each with its source.
-    pub(crate) inline: Vec<(PathBuf, Record)>,
-    pub(crate) files: Vec<(PathBuf, Vec<u8>)>,
-    /// The sources in which more than literals changed, as when one literal is written twice.
-    pub(crate) garbled: Vec<PathBuf>,
 }
 
 impl Originals {
@@ -95,21 +85,15 @@ impl Originals {
         let mut new = NewValues::default();
         for (path, before) in &self.sources {
             let after = files::read_text(&mirror.join(path), limits::SOURCE_LIMIT)?;
-            if after == *before {
-                continue;
+            if after != *before {
+                new.add_source_of_expect(path, before, &after, test);
             }
-            let Some(records) = changed_literals(before, &after, test) else {
-                new.garbled.push(path.clone());
-                continue;
-            };
-            new.inline
-                .extend(records.into_iter().map(|record| (path.clone(), record)));
         }
         for (path, before) in &self.named_files {
             if let Some(after) = files::read_if_present(&mirror.join(path))?
                 && before.as_ref() != Some(&after)
             {
-                new.files.push((path.clone(), after));
+                new.add_file(path, before.as_deref(), after);
             }
         }
         Ok(new)
@@ -142,23 +126,6 @@ fn named_files(source: &Source<'_>) -> Result<Vec<String>, &'static str> {
     Ok(names)
 }
 
-/// Makes a record of each literal that changed. Gives `None` if anything else changed too.
-fn changed_literals(before: &str, after: &str, test: &str) -> Option<Vec<Record>> {
-    let (before, after) = (Source::parse(before), Source::parse(after));
-    let (old_assertions, new_assertions) = (expect_assertions(&before), expect_assertions(&after));
-    if code_around(&before, &old_assertions) != code_around(&after, &new_assertions) {
-        return None;
-    }
-    let mut records = Vec::new();
-    for (old, new) in old_assertions.iter().zip(&new_assertions) {
-        let (old_value, new_value) = (value_of(&before, old), value_of(&after, new));
-        if old_value != new_value {
-            records.push(Record::of_expect_test(old, test, old_value, new_value));
-        }
-    }
-    Some(records)
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -171,10 +138,5 @@ mod tests {
         assert_eq!(names(r#"expect_file!["a".to_owned()]"#), None);
         assert_eq!(names("expect_file![path]"), None);
         assert_eq!(names("use expect_test::expect_file as file;"), None);
-    }
-
-    #[test]
-    fn a_source_whose_code_changed_gives_no_value() {
-        assert!(changed_literals(r#"expect!["a"];"#, r#"expect!["bb"b"];"#, "t").is_none());
     }
 }

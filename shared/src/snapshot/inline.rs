@@ -11,6 +11,7 @@ use super::expect_literal::{all_assertions, render_expect};
 use super::literal::{normalize, render};
 use super::locate::{Located, Locator, Obstacle};
 use super::records::{Anchor, Record, Records, run_id};
+use super::snapbox_literal::render_snapbox;
 use crate::source::Source;
 use crate::system::files::{self, FileStamp};
 use crate::system::{Error, InputError, Result, limits};
@@ -227,6 +228,7 @@ impl Patch {
             literal: match assertion.library {
                 Library::Insta => render(&normalize(value), assertion.indent, line_ending),
                 Library::ExpectTest => render_expect(value, assertion.indent, line_ending),
+                Library::Snapbox => render_snapbox(value, line_ending),
             },
         }
     }

@@ -14,7 +14,7 @@ pub(crate) const EFFECTS_SUFFIX: &str = ".effects";
 /// The ending of the file in which insta records the inline mismatches of a source file.
 pub(super) const INLINE_SUFFIX: &str = ".pending-snap";
 
-/// A new value for a file of expect-test has this between the file's name and `.new`.
+/// A new value for a file of another library has this between the file's name and `.new`.
 pub(super) const EXPECT_SUFFIX: &str = ".expect";
 
 /// The ending that is added to a snapshot file's name to name its pending file.
@@ -63,7 +63,12 @@ pub(super) fn is_pending(name: &str) -> bool {
     is_new_file || is_records || is_expected_file(name)
 }
 
-/// Whether a file of this name holds a new value for a file of expect-test.
+/// Whether insta or we write a file of this name during a run: a pending file, or the data of one.
+pub(super) fn is_written_for_review(name: &str) -> bool {
+    is_pending(name) || name.contains(".snap.new.")
+}
+
+/// Whether a file of this name holds a new value for a file of expect-test, snapbox or trycmd.
 pub(super) fn is_expected_file(name: &str) -> bool {
     let without_new = name.strip_suffix(PENDING_SUFFIX);
     without_new.is_some_and(|name| name.ends_with(EXPECT_SUFFIX))

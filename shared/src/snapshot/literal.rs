@@ -3,7 +3,7 @@
 use crate::system::text::is_direction_mark;
 
 /// Rustc allows no more `#` than this around a raw string.
-pub(super) const HASH_LIMIT: usize = 255;
+const HASH_LIMIT: usize = 255;
 
 /// Returns a value as insta compares it inline: dedented, and trimmed at the end.
 pub(crate) fn normalize(value: &str) -> String {
@@ -64,6 +64,11 @@ pub(crate) fn render(value: &str, indent: &str, line_ending: &str) -> String {
 /// Whether a value holds a control character that keeps insta from dedenting its literal.
 fn needs_escapes(value: &str) -> bool {
     value.contains(|c: char| c.is_control() && !matches!(c, '\n' | '\t' | '\x1b'))
+}
+
+/// Whether a raw string with this value would not compile, or would hide a part of it. Colours may stay.
+pub(super) fn cannot_be_raw(value: &str) -> bool {
+    needs_escapes(value) || value.contains(is_direction_mark) || hashes_needed(value) > HASH_LIMIT
 }
 
 /// Escapes direction marks, quotes and backslashes, and leaves line breaks as they are.

@@ -56,10 +56,13 @@ mod moves;
 mod accepted;
 mod unsteady;
 
-// The library expect-test.
+// The libraries expect-test, snapbox and trycmd.
 mod expect_literal;
 mod expect_mirror;
 mod expected_file;
+mod new_values;
+mod shadow;
+mod snapbox_literal;
 
 pub mod diff;
 
@@ -80,7 +83,7 @@ pub(crate) use conflicts::{conflicted_places, fold_conflicts, foldable_sources};
 pub(crate) use copies::{Copies, read_with_data};
 pub(crate) use data_file::data_path_in;
 pub(crate) use decide::decide;
-pub(crate) use expect_mirror::{NewValues, Originals};
+pub(crate) use expect_mirror::Originals;
 pub(crate) use expected_file::ExpectedFile;
 pub(crate) use find::Finder;
 pub(crate) use inline::{Fate, InlineFile};
@@ -89,10 +92,12 @@ pub(crate) use journal::Entry as JournalEntry;
 pub(crate) use journal::Journal;
 pub(crate) use kind::{EFFECTS_SUFFIX, SNAP_SUFFIX, SnapshotKind, pending_path_of, records_of};
 pub(crate) use moves::MoveStore;
+pub(crate) use new_values::{NewFile, NewValues};
 pub(crate) use pending::read_pending;
 pub(crate) use pending_folder::{PENDING_DIR, PendingFolder};
 pub(crate) use prune::{Evidence, UnfinishedTest, find_unused, prune};
 pub(crate) use records::{Record, Records, run_id};
+pub(crate) use shadow::{Shadow, ShadowSetup};
 pub(crate) use since::{changed_since, still_changed};
 pub(crate) use snap_file::SnapFile;
 pub(crate) use step::{Change, Step, write_or_remove};

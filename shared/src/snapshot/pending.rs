@@ -22,6 +22,9 @@ use crate::system::{Digest, InputError, Result, files, paths, text};
 /// Git starts a line with this where a merge had a conflict.
 const CONFLICT_MARKER: &str = "<<<<<<<";
 
+/// The obstacle of a value for a whole file that would undo an edit.
+const EDITED_SINCE_RUN: &str = "the file is not the one that the run saw; run the tests again";
+
 #[derive(Debug, thiserror::Error)]
 enum PendingError {
     #[error(
@@ -125,7 +128,7 @@ fn inline_snapshot(root: &Path, pending: &Path, file: &InlineFile, entry: &Entry
         old => Some(Content::Text(old.to_owned())),
     };
     let new = record.new_value().unwrap_or_default();
-    let new = match record.expect_test() {
+    let new = match record.test_of_other_library() {
         Some(_) => new.to_owned(),
         None => normalize(new),
     };
@@ -209,7 +212,7 @@ fn file_snapshot(root: &Path, pending: &Path, target: PathBuf, bytes: &[u8]) -> 
     })
 }
 
-/// The snapshot in a pending file of expect-test. Its target has no header.
+/// The snapshot in a pending file of another library than insta. Its target has no header.
 fn expected_snapshot(
     root: &Path,
     pending: &Path,
@@ -218,8 +221,28 @@ fn expected_snapshot(
     bytes: &[u8],
 ) -> Result<Snapshot> {
     let old_bytes = files::read_if_present(&target)?;
-    let as_text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
-    let old = old_bytes.as_deref().map(as_text);
+    let content = |bytes: &[u8]| match str::from_utf8(bytes) {
+        Ok(text) => Content::Text(text.to_owned()),
+        Err(_) => Content::Binary {
+            extension: target
+                .extension()
+                .unwrap_or_default()
+                .to_string_lossy()
+                .into_owned(),
+            bytes: bytes.to_owned(),
+        },
+    };
+    let new = content(file.value);
+    let mut old = old_bytes.as_deref().map(content);
+    // The libraries ignore the line endings of the old value, unless they write such endings too,
+    // or those are all that differs.
+    if let (Some(Content::Text(old)), Content::Text(new)) = (&mut old, &new)
+        && !new.contains("\r\n")
+        && !file.is_in(old_bytes.as_deref())
+    {
+        *old = old.replace("\r\n", "\n");
+    }
+    let is_outdated = file.would_undo_edit(old_bytes.as_deref());
     Ok(Snapshot {
         id: Id::of_file(pending.to_owned(), bytes, None),
         label: paths::relative(&target, root),
@@ -231,9 +254,9 @@ fn expected_snapshot(
         expression: None,
         description: Some(file.test.to_owned()),
         context: Context::default(),
-        old: old.map(|old| Content::Text(old.replace("\r\n", "\n"))),
-        new: Content::Text(as_text(file.value)),
-        obstacle: None,
+        old,
+        new,
+        obstacle: is_outdated.then(|| EDITED_SINCE_RUN.to_owned()),
         moved_from: None,
         changed_lines: None,
         target_digest: old_bytes.map(Digest::of),

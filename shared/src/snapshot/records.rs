@@ -6,14 +6,14 @@ use std::time::{Duration, SystemTime};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
-use super::assertions::{Assertion, automatic_name, base_name};
+use super::assertions::{Assertion, Library, automatic_name, base_name};
 use super::literal::squeezed;
 use crate::system::Digest;
 use crate::system::text::without_bom;
 
 const NANOSECONDS_PER_SECOND: u32 = 1_000_000_000;
 
-/// Our own key, which marks a value of expect-test and names the test that gave it.
+/// Our own key, which marks a value of expect-test or snapbox and names the test that gave it.
 const EXPECT_TEST: &str = "covsnap_expect_test";
 
 /// The result of one inline assertion, as insta records it.
@@ -64,17 +64,21 @@ impl Anchor {
 }
 
 impl Record {
-    /// Makes the record of a mismatch of expect-test, which writes none. It has no run id yet.
-    pub(super) fn of_expect_test(
+    /// Makes the record of a mismatch of expect-test or snapbox, which write none. It has no run id yet.
+    pub(super) fn of_other_library(
         assertion: &Assertion<'_>,
         test: &str,
         old: String,
         new: String,
     ) -> Self {
+        let module = match assertion.library {
+            Library::Snapbox => "snapbox",
+            Library::ExpectTest | Library::Insta => "expect",
+        };
         let recorded = |snapshot| Recorded {
             snapshot,
             rest: Map::from_iter([
-                ("module_name".to_owned(), json!("expect")),
+                ("module_name".to_owned(), json!(module)),
                 ("snapshot_name".to_owned(), json!(assertion.function)),
                 ("metadata".to_owned(), json!({})),
                 (EXPECT_TEST.to_owned(), json!(test)),
@@ -89,8 +93,8 @@ impl Record {
         }
     }
 
-    /// Names the test, if the record is of a mismatch of expect-test.
-    pub(crate) fn expect_test(&self) -> Option<&str> {
+    /// Names the test, if the record is of a mismatch of expect-test or snapbox.
+    pub(crate) fn test_of_other_library(&self) -> Option<&str> {
         self.field(EXPECT_TEST)?.as_str()
     }
 

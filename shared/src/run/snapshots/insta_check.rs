@@ -8,6 +8,7 @@ use std::time::SystemTime;
 
 use super::config::Update;
 use super::context::RunContext;
+use super::library_variables::set_other_libraries_up;
 use super::observed::{Mismatch, Observed, Process};
 use super::references::read_references;
 use crate::build::Protocol;
@@ -102,9 +103,8 @@ impl<'a> InstaCheck<'a> {
             .env("INSTA_UPDATE", "new")
             .env("INSTA_FORCE_UPDATE_SNAPSHOTS", "0")
             .env("INSTA_SNAPSHOT_REFERENCES_FILE", references_file)
-            .env_remove("INSTA_FORCE_UPDATE")
-            // With this, expect-test would write the user's files past the journal.
-            .env_remove("UPDATE_EXPECT");
+            .env_remove("INSTA_FORCE_UPDATE");
+        set_other_libraries_up(self.context, command);
         match self.context.finder.pending_folder.path() {
             Some(folder) => command.env(PENDING_DIR, folder),
             None => command.env_remove(PENDING_DIR),

@@ -14,13 +14,13 @@ use super::config::Update;
 use super::context::RunContext;
 use super::effects::{EffectsRecorder, compare_effects};
 use super::evidence::gather_evidence;
-use super::expect_test::ExpectCheck;
 use super::failures::Failures;
 use super::glob_filter::warn_of_idle_filters;
 use super::insta_check::{InstaCheck, Mode};
 use super::nextest::{self, TestResults};
 use super::observed::{Mismatch, Observed};
 use super::options::RunOptions;
+use super::other_libraries::StopCheck;
 use super::reruns::Reruns;
 use crate::affected::ReadRecorder;
 use crate::build::{Instrumentation, Protocol};
@@ -268,8 +268,8 @@ fn execute<'a>(
         insta,
         reads,
     } = checks;
-    let expect = ExpectCheck::new(context);
-    let mut checks = [other_checks, &[&insta, &expect]].concat();
+    let stops = StopCheck::new(context);
+    let mut checks = [other_checks, &[&insta, &stops]].concat();
     if let Some(reads) = reads {
         checks.push(reads);
     }
@@ -303,7 +303,7 @@ fn execute<'a>(
     reruns.rerun_shared_names(&mut observed)?;
     reruns.rerun_unclear_writers(&mut observed, backup)?;
     reruns.rerun_stopped_doctests(&mut observed)?;
-    expect.collect(&reruns, &mut results.summary, &mut observed)?;
+    stops.collect(&reruns, &mut results.summary, &mut observed)?;
     compare_effects(
         context.session.workspace,
         context.finder.pending_folder,

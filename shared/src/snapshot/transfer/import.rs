@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
 use super::super::data_file::{data_path, data_path_in};
+use super::super::expected_file::ExpectedFile;
 use super::super::find::Finder;
 use super::super::inline::{Fate, InlineFile};
 use super::super::journal::Journal;
@@ -13,6 +14,7 @@ use super::super::pending::parse_pending;
 use super::super::records::{Record, Records, run_id};
 use super::super::step::{Change, Step};
 use super::destination::{Refusal, check_links, destination};
+use super::known_files::KnownFiles;
 use super::saved::{SavedMismatches, SavedTarget, source_digest, value_digest};
 use crate::system::{Digest, Error, InputError, Result, Stored, files, paths, text};
 
@@ -68,6 +70,7 @@ pub(crate) fn import(finder: Finder<'_>, journal: &Journal<'_>, file: &Path) -> 
 
     let mut plan = Plan {
         finder,
+        known_files: KnownFiles::new(finder),
         imported: Imported::default(),
         steps: Vec::new(),
         targets: HashSet::new(),
@@ -99,6 +102,7 @@ pub(crate) fn import(finder: Finder<'_>, journal: &Journal<'_>, file: &Path) -> 
 /// The changes that an import will make.
 struct Plan<'a> {
     finder: Finder<'a>,
+    known_files: KnownFiles<'a>,
     imported: Imported,
     steps: Vec<Step>,
     targets: HashSet<PathBuf>,
@@ -109,9 +113,13 @@ impl Plan<'_> {
     fn add(&mut self, saved: &SavedTarget) -> Result<(), Failure> {
         let target = destination(self.finder.workspace, &saved.path)?;
         let name = paths::file_name(&target);
+        let expected_file =
+            ExpectedFile::parse(&ExpectedFile::pending_path(&target), &saved.pending);
         if !self.targets.insert(target.clone()) {
             // Two steps would write the same files at once.
             Err(Refusal::NoSnapshot.into())
+        } else if let Some(file) = expected_file {
+            self.add_expected_file(saved, &file, &target)
         } else if is_snapshot(name) {
             self.add_file(saved, &target)
         } else if name.ends_with(".rs") {
@@ -163,6 +171,38 @@ impl Plan<'_> {
             changes.push(Change::removal(path)?);
         }
         self.steps.push(Step::new(changes));
+        self.pending_files.push(pending);
+        self.imported.pending.push(saved.path.clone());
+        Ok(())
+    }
+
+    fn add_expected_file(
+        &mut self,
+        saved: &SavedTarget,
+        file: &ExpectedFile<'_>,
+        target: &Path,
+    ) -> Result<(), Failure> {
+        let here = files::read_if_present(target)?;
+        if file.is_in(here.as_deref()) {
+            self.imported.current += 1;
+            return Ok(());
+        }
+        if !self.known_files.allows(target, here.as_deref(), file.value) {
+            self.imported.left_out.push(format!(
+                "{}: this checkout does not show it to be a snapshot, or more than results would change",
+                saved.path
+            ));
+            return Ok(());
+        }
+        if file.would_undo_edit(here.as_deref()) {
+            self.imported.outdated.push(saved.path.clone());
+        }
+        let pending = self
+            .finder
+            .pending_folder
+            .place(&ExpectedFile::pending_path(target));
+        let change = Change::to(pending.clone(), Some(saved.pending.clone()))?;
+        self.steps.push(Step::new(vec![change]));
         self.pending_files.push(pending);
         self.imported.pending.push(saved.path.clone());
         Ok(())

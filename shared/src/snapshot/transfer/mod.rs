@@ -2,6 +2,7 @@
 
 mod destination;
 mod import;
+mod known_files;
 mod saved;
 
 pub use import::Imported;

@@ -32,7 +32,7 @@ pub(super) struct SavedTarget {
     /// Its path from the workspace's root, with forward slashes.
     pub(super) path: String,
     /// What the run compared with: the [`value_digest`] of a snapshot file, or the digest of a
-    /// source with LF for CRLF.
+    /// source with LF for CRLF. A pending file of another library says so itself.
     pub(super) compared_with: Option<Digest>,
     /// The pending file, as insta writes it.
     #[serde(with = "serde_bytes")]
@@ -63,18 +63,19 @@ impl SavedMismatches {
                 saved.left_out.push(reason);
                 continue;
             }
-            if is_expected_file(paths::file_name(pending_path)) {
-                // An import cannot tell such a file from any other, so it would refuse it.
-                let reason = format!("{path}: a file of expect-test cannot be imported");
-                saved.left_out.push(reason);
-                continue;
-            }
             let bytes = files::read(pending_path)?;
             saved.targets.push(if snapshots[0].is_inline {
                 SavedTarget {
                     path,
                     compared_with: source_digest(&target),
                     pending: records_of(&snapshots, &bytes),
+                    data: None,
+                }
+            } else if is_expected_file(paths::file_name(pending_path)) {
+                SavedTarget {
+                    path,
+                    compared_with: None,
+                    pending: bytes,
                     data: None,
                 }
             } else {

@@ -43,8 +43,10 @@ pub(crate) use group::{Descendant, GroupWitness};
 pub(crate) use linux::*;
 #[cfg(not(target_os = "linux"))]
 pub(crate) use not_linux::*;
-pub(crate) use observe::{can_observe, spawn_observed};
-pub(crate) use observer::{Access, Interest, Observer, Observers, ReadObserver};
+pub(crate) use observe::{can_divert, can_observe, spawn_observed};
+pub(crate) use observer::{
+    Access, Diversion, Diverter, FileUse, Interest, Observer, Observers, ReadObserver,
+};
 #[cfg(all(unix, not(target_os = "linux")))]
 pub(crate) use ps::*;
 pub(crate) use real_path::real_path;

@@ -1,7 +1,7 @@
 //! The interface through which other code observes the system calls of a process.
 
 use std::io;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
 use super::call::Call;
@@ -44,11 +44,50 @@ pub(crate) trait ReadObserver: Send {
     fn lost_sight(&mut self);
 }
 
+/// What a process is about to do with a file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum FileUse {
+    Read,
+    /// It opens the file to write all of it anew.
+    Replace,
+    /// It opens the file to write in any other way.
+    Write,
+    CreateFolder,
+    /// It removes the file, or renames it, or renames another over it.
+    Remove,
+}
+
+/// What becomes of a [`FileUse`].
+#[derive(Debug, PartialEq, Eq)]
+pub(crate) enum Diversion {
+    None,
+    /// This file is opened in place of the one that the process named.
+    To(PathBuf),
+    /// Nothing is done, and the process is told that all went well.
+    Skip,
+    Refuse,
+}
+
+/// Can give a process and its descendants other files than they ask for.
+///
+/// If we are killed, each such call fails from then on, so none gets past.
+pub(crate) trait Diverter: Send {
+    /// The path is a real one. `command` is the program and the arguments of the caller.
+    fn divert(&mut self, file_use: FileUse, path: &Path, command: &[PathBuf]) -> Diversion;
+}
+
 /// All who observe one process. The kernel lets a process have only one listener.
 #[derive(Default)]
 pub(crate) struct Observers {
     pub(crate) calls: Option<(Interest, Arc<Mutex<dyn Observer>>)>,
     pub(crate) reads: Option<Arc<Mutex<dyn ReadObserver>>>,
+    pub(crate) diverter: Option<Arc<Mutex<dyn Diverter>>>,
+}
+
+impl Observers {
+    pub(crate) fn is_empty(&self) -> bool {
+        self.calls.is_none() && self.reads.is_none() && self.diverter.is_none()
+    }
 }
 
 /// The kinds of call that a process is stopped at.

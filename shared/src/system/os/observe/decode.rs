@@ -63,7 +63,7 @@ fn open(caller: &Caller, mut file: FileArgs, flags: i32) -> io::Result<Option<Ca
 }
 
 /// Returns what `open` does to a file with these flags, or `None` if it cannot change the file.
-fn change_by_open(flags: i32) -> Option<FileChange> {
+pub(super) fn change_by_open(flags: i32) -> Option<FileChange> {
     if flags & WRITING_FLAGS == 0 || has_all(flags, libc::O_PATH) {
         None
     } else if has_all(flags, libc::O_TMPFILE) || has_all(flags, libc::O_CREAT | libc::O_EXCL) {

@@ -3,10 +3,12 @@
 //!
 //! `filter` tells the kernel which of the calls in `syscalls` to stop at. `supervisor` receives
 //! each stopped call through `seccomp`. `decode` and `sending` read its arguments through `caller`,
-//! and ask the observer whether it may go on. `reading` finds the files that it depends on.
+//! and ask the observer whether it may go on. `reading` finds the files that it depends on, and
+//! `diverting` gives it other files than it asks for.
 
 mod caller;
 mod decode;
+mod diverting;
 mod filter;
 mod messages;
 mod reading;
@@ -18,4 +20,4 @@ mod support;
 mod syscalls;
 
 pub(crate) use supervisor::spawn_observed;
-pub(crate) use support::can_observe;
+pub(crate) use support::{can_divert, can_observe};

@@ -2,10 +2,7 @@
 //!
 //! The crates that offer this link to the C library libseccomp, which users would have to install.
 
-#![expect(
-    unsafe_code,
-    reason = "seccomp and its two ioctls have no safe wrapper"
-)]
+#![expect(unsafe_code, reason = "seccomp and its ioctls have no safe wrapper")]
 
 use std::io;
 use std::os::fd::{AsRawFd, FromRawFd, OwnedFd};
@@ -40,6 +37,8 @@ pub(super) enum Answer {
     Return(usize),
     /// The kernel skips the call, which fails with this error number.
     Fail(i32),
+    /// The kernel skips the call, which returns a new descriptor for this file.
+    Give { file: OwnedFd, closes_on_exec: bool },
 }
 
 impl Answer {
@@ -126,6 +125,27 @@ impl Listener {
         })
     }
 
+    /// Adds a descriptor for a file to a stopped thread, and returns its number there.
+    fn give(&self, id: u64, file: &OwnedFd, closes_on_exec: bool) -> nix::Result<i32> {
+        let flags = if closes_on_exec { libc::O_CLOEXEC } else { 0 };
+        let request = libc::seccomp_notif_addfd {
+            id,
+            flags: 0,
+            srcfd: file.as_raw_fd() as u32,
+            newfd: 0,
+            newfd_flags: flags as u32,
+        };
+        // SAFETY: the request's number encodes the size of this very type, and the kernel reads no
+        // more than that.
+        Errno::result(unsafe {
+            libc::ioctl(
+                self.descriptor.as_raw_fd(),
+                libc::SECCOMP_IOCTL_NOTIF_ADDFD,
+                &raw const request,
+            )
+        })
+    }
+
     /// Lets a stopped thread go on. Nothing happens if the thread is gone.
     pub(super) fn answer(&self, id: u64, answer: Answer) {
         let mut response = libc::seccomp_notif_resp {
@@ -138,6 +158,13 @@ impl Listener {
             Answer::Proceed => response.flags = libc::SECCOMP_USER_NOTIF_FLAG_CONTINUE as u32,
             Answer::Return(value) => response.val = value as i64,
             Answer::Fail(errno) => response.error = -errno,
+            Answer::Give {
+                file,
+                closes_on_exec,
+            } => match self.give(id, &file, closes_on_exec) {
+                Ok(descriptor) => response.val = descriptor.into(),
+                Err(errno) => response.error = -(errno as i32),
+            },
         }
         // SAFETY: the request's number encodes the size of this very type, and the kernel reads no
         // more than that.

@@ -11,15 +11,19 @@ use rustix::process::{Pid, PidfdFlags, pidfd_open};
 use super::caller::Caller;
 use super::seccomp::{Answer, Listener, Notification};
 use super::syscalls::{self, Syscall};
-use super::{decode, filter, reading, sending};
+use super::{decode, diverting, filter, reading, sending};
 use crate::system::os::observer::{Interest, Observer, Observers, ReadObserver};
 
 /// Starts a command whose calls, and those of its descendants, are put to `observers`.
 pub(crate) fn spawn_observed(mut command: Command, observers: Observers) -> io::Result<Child> {
     let interest = observers.calls.as_ref().map(|&(interest, _)| interest);
-    let program = match observers.reads {
-        Some(_) => filter::program_with_reads(interest),
-        None => filter::program(interest.unwrap_or(Interest::NOTHING)),
+    let program = if observers.diverter.is_some() {
+        // With an interest, the filter lets nothing get past it.
+        filter::program_with_reads(interest.or(Some(Interest::NOTHING)))
+    } else if observers.reads.is_some() {
+        filter::program_with_reads(interest)
+    } else {
+        filter::program(interest.unwrap_or(Interest::NOTHING))
     };
     let (sender, receiver) = mpsc::channel();
     thread::spawn(move || {
@@ -52,6 +56,13 @@ fn supervise(listener: &Listener, observers: &Observers) {
         if let Some(observer) = &observers.reads {
             let mut observer = observer.lock().unwrap_or_else(PoisonError::into_inner);
             tell_of_reads(&notification, &caller, &mut *observer);
+        }
+        if let Some(diverter) = &observers.diverter {
+            let mut diverter = diverter.lock().unwrap_or_else(PoisonError::into_inner);
+            if let Some(given) = diverting::answer(notification.number, &caller, &mut *diverter) {
+                listener.answer(notification.id, given);
+                continue;
+            }
         }
         let mut given = Answer::Proceed;
         if let Some((interest, observer)) = &observers.calls

@@ -28,6 +28,14 @@ pub(crate) fn can_observe() -> Result<(), String> {
     }
 }
 
+/// Checks that a process can be given another file than it opens. The error says why it cannot.
+pub(crate) fn can_divert() -> Result<(), String> {
+    if KernelVersion::current().is_ok_and(|version| version < KernelVersion::new(5, 9, 0)) {
+        return Err("that needs Linux 5.9 or later".to_owned());
+    }
+    can_observe()
+}
+
 fn yama_forbids_reading_memory() -> bool {
     const ROOT_ONLY: &str = "2";
     const NOBODY: &str = "3";
