@@ -1,9 +1,9 @@
-//! The fuzz targets for raw profiles and instrumented binaries.
+//! The fuzz targets for raw profiles, instrumented binaries and object files.
 
 use std::hint::black_box;
 
 use crate::coverage::{Body, line_counts, segments};
-use crate::llvm::{Binary, Profile};
+use crate::llvm::{Binary, ObjectCode, Profile};
 
 /// The counters that every mapping is evaluated with. The first makes sums overflow.
 const COUNTERS: [u64; 8] = [u64::MAX, 3, 0, 7, 1, 9, 2, 8];
@@ -50,4 +50,10 @@ pub(super) fn counter_table(bytes: &[u8]) -> Option<()> {
     let binary = Binary::parse(bytes).ok()?;
     let table = binary.counter_table(&|_| true).ok()?;
     (!table.slots.is_empty()).then_some(())
+}
+
+/// Cuts an object file, or each one in an archive, into its pieces.
+pub(super) fn object_code(bytes: &[u8]) -> Option<()> {
+    black_box(ObjectCode::read_all(bytes).ok()?);
+    Some(())
 }

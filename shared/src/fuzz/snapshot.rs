@@ -1,10 +1,10 @@
-//! The fuzz targets for pending snapshots, the journal and diffs.
+//! The fuzz targets for pending snapshots, the journal, saved mismatches and diffs.
 
 use std::time::SystemTime;
 
 use super::input::{resealed, two_texts};
 use crate::snapshot::diff::{Change, Comparison, rows};
-use crate::snapshot::{Fate, InlineFile, JournalEntry, Records, SnapFile};
+use crate::snapshot::{Fate, InlineFile, JournalEntry, Records, SnapFile, fuzz_mismatches};
 use crate::system::Stored;
 
 /// How many unchanged lines a diff shows around each change.
@@ -43,6 +43,11 @@ pub(super) fn pending(bytes: &[u8]) -> Option<()> {
 pub(super) fn journal(bytes: &[u8]) -> Option<()> {
     JournalEntry::decode(&resealed(bytes)?).ok()?;
     Some(())
+}
+
+/// Reads a file of mismatches, and the pending files in it.
+pub(super) fn mismatches(bytes: &[u8]) -> Option<()> {
+    fuzz_mismatches(&resealed(bytes)?)
 }
 
 /// Compares two texts, and describes the change between them.

@@ -10,7 +10,7 @@ use crate::system::files;
 pub type Target = fn(&[u8]) -> Option<()>;
 
 /// Every target, with the name that `fuzz/run` knows it by.
-pub const TARGETS: [(&str, Target); 11] = [
+pub const TARGETS: [(&str, Target); 13] = [
     ("profile", llvm::profile),
     ("mapping", llvm::mapping),
     ("counter-table", llvm::counter_table),
@@ -22,6 +22,8 @@ pub const TARGETS: [(&str, Target); 11] = [
     ("source", source::source),
     ("lcov", coverage::lcov),
     ("http", fuzz_http),
+    ("mismatches", snapshot::mismatches),
+    ("object-code", llvm::object_code),
 ];
 
 const SEED_FOLDERS: [&str; 3] = ["fixtures/llvm", "fixtures/released/1", "fuzz/seeds"];

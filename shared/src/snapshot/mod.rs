@@ -101,5 +101,7 @@ pub(crate) use shadow::{Shadow, ShadowSetup};
 pub(crate) use since::{changed_since, still_changed};
 pub(crate) use snap_file::SnapFile;
 pub(crate) use step::{Change, Step, write_or_remove};
+#[cfg(any(test, fuzzing))]
+pub(crate) use transfer::fuzz_mismatches;
 pub(crate) use transfer::{SavedMismatches, import};
 pub(crate) use unsteady::{Machine, describe_variation};

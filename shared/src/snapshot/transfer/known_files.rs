@@ -99,7 +99,7 @@ fn names_in(text: &str) -> Vec<String> {
 }
 
 /// Whether a file is a case of trycmd, of which only the expected results change.
-fn changes_only_results(path: &Path, old: &[u8], new: &[u8]) -> bool {
+pub(super) fn changes_only_results(path: &Path, old: &[u8], new: &[u8]) -> bool {
     let without_results = match extension_of(path) {
         "toml" => settings_of,
         "trycmd" | "md" => prose_and_commands_of,
