@@ -44,6 +44,20 @@ fn a_check_changes_no_file_even_if_the_library_is_told_to() {
 }
 
 #[test]
+fn a_test_that_fails_is_not_suspected_of_the_values_of_another() {
+    let project = project(
+        r#"#[cfg(test)] fn check() {
+            expect_test::expect!["a"].assert_eq("b");
+            expect_test::expect_file!["data/a.txt"].assert_eq("after");
+        }
+        #[test] fn differs() { check() }
+        #[test] fn fails() { panic!() }"#,
+    );
+    let ran = project.snap("").exits(100);
+    ran.says("2 snapshots did not match").omits("did not pass");
+}
+
+#[test]
 fn a_saved_value_for_a_file_can_be_imported() {
     let project = project(THREE_MISMATCHES);
     project.snap("--check --save=target/run").exits(1);

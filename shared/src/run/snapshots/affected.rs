@@ -64,6 +64,7 @@ pub(super) fn tests_with_mismatches(
     let Some(mut tests) = found.all_writers().filter(|_| is_clear) else {
         return test_ids(listings).collect();
     };
+    tests.extend(observed.tests_by_run_id.values().cloned());
     // Where tests share a snapshot, any of them may be the one that wants another value.
     let snapshots = found.pending.snapshots.iter();
     let differing: BTreeSet<_> = snapshots.map(|snapshot| &snapshot.target).collect();

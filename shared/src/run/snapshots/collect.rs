@@ -13,8 +13,8 @@ use super::writers::Writers;
 use crate::harness::TestId;
 use crate::profiles::ChangedLine;
 use crate::snapshot::{
-    Fate, Id, InlineFile, Pending, Snapshot, SnapshotKind, data_path_in, read_pending, run_id,
-    write_or_remove,
+    ExpectedFile, Fate, Id, InlineFile, Pending, Snapshot, SnapshotKind, data_path_in,
+    read_pending, run_id, write_or_remove,
 };
 use crate::system::{Result, files};
 
@@ -145,8 +145,14 @@ fn find_writers(
     let mut writers = HashMap::new();
     for snapshot in snapshots {
         let writer = match inline.get(&snapshot.id) {
-            Some(run_id) => of_records.test_of(run_id),
-            None => by_file.get(&snapshot.target).cloned(),
+            Some(run_id) => {
+                let known = observed.tests_by_run_id.get(run_id).cloned();
+                known.or_else(|| of_records.test_of(run_id))
+            }
+            None => by_file
+                .get(&snapshot.target)
+                .or_else(|| by_file.get(&ExpectedFile::reference(&snapshot.target)))
+                .cloned(),
         };
         if let Some(test) = writer {
             writers.insert(snapshot.id.clone(), test);

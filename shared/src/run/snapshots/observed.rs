@@ -1,5 +1,6 @@
 //! What the test processes were seen to do with snapshots.
 
+use std::collections::HashMap;
 use std::ops::RangeInclusive;
 use std::path::PathBuf;
 use std::time::SystemTime;
@@ -62,6 +63,8 @@ pub(super) struct Observed {
     pub(super) stopped_doctests: Vec<String>,
     /// One mismatch for each test that failed because of one.
     pub(super) mismatches: Vec<Mismatch>,
+    /// The tests that stopped at a mismatch of another library, by the run id of their records.
+    pub(super) tests_by_run_id: HashMap<String, TestId>,
     /// Whether a test failed when it was run again to find all of its mismatches.
     pub(super) failed_in_rerun: bool,
 }

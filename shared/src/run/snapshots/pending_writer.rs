@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashSet};
 use std::path::PathBuf;
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
 use super::context::RunContext;
 use super::observed::{Observed, Process};
@@ -44,6 +44,8 @@ pub(super) fn forget_earlier_values(context: &RunContext<'_>, summary: &Summary)
 /// Puts the new values of all tests into pending files.
 pub(super) struct PendingWriter<'a> {
     context: &'a RunContext<'a>,
+    /// The time in the latest run id. Each test gets an id of its own, as each process does from insta.
+    run_time: SystemTime,
     /// The records for each pending file.
     records: BTreeMap<PathBuf, Vec<Record>>,
     /// The value that each file has been given so far.
@@ -54,6 +56,7 @@ impl<'a> PendingWriter<'a> {
     pub(super) fn new(context: &'a RunContext<'a>) -> Self {
         Self {
             context,
+            run_time: SystemTime::now(),
             records: BTreeMap::new(),
             files: BTreeMap::new(),
         }
@@ -83,7 +86,11 @@ impl<'a> PendingWriter<'a> {
             problem = Some("gave no other value when it was run again".to_owned());
         }
 
-        for (source, record) in values.inline {
+        self.run_time += Duration::from_micros(1);
+        let run = run_id(self.run_time);
+        observed.tests_by_run_id.insert(run.clone(), test.clone());
+        for (source, mut record) in values.inline {
+            record.run_id = run.clone();
             let pending = pending_folder.place(&records_of(&root.join(source)));
             self.records.entry(pending).or_default().push(record);
         }
@@ -118,13 +125,9 @@ impl<'a> PendingWriter<'a> {
     }
 
     pub(super) fn write_records(self) -> Result<()> {
-        let run = run_id(SystemTime::now());
         for (path, records) in self.records {
             let mut file = Records::parse(&files::read_if_present(&path)?.unwrap_or_default());
-            for mut record in records {
-                record.run_id = run.clone();
-                file.records.push(record);
-            }
+            file.records.extend(records);
             write_or_remove(&path, file.to_bytes().as_deref())?;
         }
         Ok(())
