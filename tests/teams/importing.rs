@@ -79,6 +79,21 @@ fn an_import_of_version_1_can_be_repeated_and_undone() {
 }
 
 #[test]
+fn values_of_snapbox_and_trycmd_are_imported_on_any_system() {
+    let project = Project::fixture("greeter");
+    let run = fs::read(fixture("released/1/greeter.snaps")).unwrap();
+    project.write("out/run.snaps", run);
+    project.snap(IMPORT).exits(0).says("5 snapshots");
+    project.snap("accept").exits(0);
+    assert!(project.read("README.md").contains("\nHi, Flo!\n...\n"));
+    assert!(project.read("tests/greetings.rs").contains("Hi, Ada!"));
+    assert_eq!(
+        project.read("tests/bob.txt"),
+        "Hi, Bob!\nFrom process [..].\n"
+    );
+}
+
+#[test]
 fn other_line_endings_and_moved_lines_do_no_harm() {
     let project = receipts_with(&released_run());
     project.edit("src/lib.rs", "pub fn price", "\n\n\n\n\npub fn price");
