@@ -148,3 +148,29 @@ fn an_assertion_that_was_edited_since_the_run_is_left_alone() {
 fn a_file_with_a_merge_conflict_is_left_alone() {
     check_left_alone(&format!("{ONE_MISMATCH}<<<<<<< HEAD\n"), "merge conflict");
 }
+
+#[test]
+fn the_indentation_of_a_block_is_no_part_of_its_old_value() {
+    let project = Project::with_insta(
+        r#"#[test] fn one_line() {
+            insta::assert_snapshot!("new", @"
+            old
+            ");
+        }
+        #[test] fn merged() {
+            insta::assert_snapshot!("a\nc", @"
+            a
+<<<<<<< HEAD
+            b
+=======
+            c
+>>>>>>> topic
+            ");
+        }"#,
+    );
+    project.snap("").exits(1);
+    project
+        .snap("list --json")
+        .says(r#""old_snapshot":"old""#)
+        .says(r#""old_snapshot":"a\n<<<<<<< HEAD\nb\n=======\nc\n>>>>>>> topic""#);
+}

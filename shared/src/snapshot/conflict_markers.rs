@@ -77,6 +77,29 @@ pub(super) fn has_conflict(text: &str) -> bool {
     text.contains("<<<<<<<") && !hunks(text).is_empty()
 }
 
+/// Indents the markers of a conflict like the text around them. Git starts them at the margin,
+/// which would keep a literal from being dedented.
+pub(super) fn indent_markers(text: &str) -> String {
+    if !has_conflict(text) {
+        return text.to_owned();
+    }
+    let is_text = |line: &&str| marker(line).is_none() && !line.trim().is_empty();
+    let indents = text.lines().filter(is_text).map(|line| {
+        let width = line.len() - line.trim_start_matches([' ', '\t']).len();
+        &line[..width]
+    });
+    let indent = indents.min_by_key(|it| it.len()).unwrap_or_default();
+
+    let mut indented = String::new();
+    for line in text.split_inclusive('\n') {
+        if marker(line).is_some() {
+            indented += indent;
+        }
+        indented += line;
+    }
+    indented
+}
+
 /// The text with each of these conflicts replaced by one side.
 pub(super) fn take_side(text: &str, hunks: &[Hunk], side: Side) -> String {
     let mut taken = String::new();

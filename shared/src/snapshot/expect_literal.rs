@@ -4,7 +4,8 @@
 use std::ops::Range;
 
 use super::assertions::{Assertion, Library, automatic_name, indentation, inline_assertions};
-use super::literal::{cannot_be_raw, hashes_needed, normalize, squeezed};
+use super::conflict_markers::indent_markers;
+use super::literal::{cannot_be_raw, hashes_needed, literal_value, squeezed};
 use super::snapbox_literal::trimmed;
 use crate::source::{Functions, MacroCall, Source};
 
@@ -91,8 +92,8 @@ pub(super) fn value_of(source: &Source<'_>, assertion: &Assertion<'_>) -> String
     }
     let text = source.string(token).unwrap_or_default();
     match assertion.library {
-        Library::Insta => normalize(text.strip_prefix('\n').unwrap_or(&text)),
-        Library::ExpectTest => dedented(&text),
+        Library::Insta => literal_value(&text),
+        Library::ExpectTest => dedented(&indent_markers(&text)),
         Library::Snapbox => trimmed(&text).to_owned(),
     }
 }

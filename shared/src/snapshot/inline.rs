@@ -7,7 +7,8 @@ use std::time::SystemTime;
 use memchr::memmem;
 
 use super::assertions::{Assertion, Library};
-use super::expect_literal::{all_assertions, render_expect};
+use super::conflict_markers::has_conflict;
+use super::expect_literal::{all_assertions, render_expect, value_of};
 use super::literal::{normalize, render};
 use super::locate::{Located, Locator, Obstacle};
 use super::records::{Anchor, Record, Records, run_id};
@@ -45,6 +46,8 @@ pub(crate) struct InlineFile {
 /// A pending inline snapshot: a mismatch that no later run has replaced.
 pub(crate) struct Entry<'a> {
     pub(crate) record: &'a Record,
+    /// The value that the literal had, without the indentation of the code.
+    pub(crate) old_value: String,
     /// The line on which the assertion starts now.
     pub(crate) line: u32,
     /// The line on which the assertion's literal starts now.
@@ -77,6 +80,14 @@ pub(crate) struct Settled {
 struct Patch {
     bytes: Range<usize>,
     literal: String,
+}
+
+/// Whether a record's old value may still be indented like its literal. Insta does not dedent a
+/// block of one line, and no library dedents one that has conflict markers at the margin.
+fn may_keep_indentation(record: &Record) -> bool {
+    let old = record.old_value();
+    let is_one_indented_line = old.starts_with([' ', '\t']) && !old.contains('\n');
+    has_conflict(old) || (is_one_indented_line && record.test_of_other_library().is_none())
 }
 
 impl InlineFile {
@@ -157,6 +168,7 @@ impl InlineFile {
             let own_obstacle = located.obstacle.map(Obstacle::reason);
             let mut entry = Entry {
                 record,
+                old_value: record.old_value().to_owned(),
                 line: record.line,
                 literal_line: record.line,
                 obstacle: fault.as_deref().or(own_obstacle).map(str::to_owned),
@@ -166,6 +178,9 @@ impl InlineFile {
                 let assertion = &assertions[index];
                 entry.line = *assertion.lines.start();
                 entry.literal_line = source.lines.line(assertion.literal.start);
+                if may_keep_indentation(record) && located.obstacle.is_none() {
+                    entry.old_value = value_of(source, assertion);
+                }
             }
             examined.push((entry, located));
         }

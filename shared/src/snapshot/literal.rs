@@ -1,5 +1,6 @@
 //! Converts between a value and the string literal that insta reads back as that value.
 
+use super::conflict_markers::indent_markers;
 use crate::system::text::is_direction_mark;
 
 /// Rustc allows no more `#` than this around a raw string.
@@ -23,6 +24,12 @@ pub(crate) fn normalize(value: &str) -> String {
         .map(|line| line.get(common_indent..).unwrap_or_default())
         .collect();
     lines.join("\n").trim_end().replace("\r\n", "\n")
+}
+
+/// Returns the value that a literal stands for: dedented, and without an empty first line.
+pub(super) fn literal_value(literal: &str) -> String {
+    let value = normalize(&indent_markers(literal));
+    value.strip_prefix('\n').unwrap_or(&value).to_owned()
 }
 
 /// Removes whitespace, a leading `---` and the `⋮` of old margins. Every version of insta agrees
@@ -162,6 +169,19 @@ mod tests {
     #[test]
     fn normalizing_keeps_the_indentation_of_a_single_line() {
         assert_eq!(normalize("  a \n"), "  a");
+    }
+
+    #[test]
+    fn one_line_loses_its_indentation_only_in_a_block() {
+        assert_eq!(literal_value("\n    a\n    "), "a");
+        assert_eq!(literal_value("    a"), "    a");
+    }
+
+    #[test]
+    fn conflict_markers_do_not_keep_a_block_indented() {
+        let literal = "\n  [\n<<<<<<< x\n    a\n=======\n    b\n>>>>>>> y\n  ]\n  ";
+        let value = "[\n<<<<<<< x\n  a\n=======\n  b\n>>>>>>> y\n]";
+        assert_eq!(literal_value(literal), value);
     }
 
     #[test]

@@ -123,7 +123,7 @@ fn read_one(root: &Path, path: &Path, target: PathBuf) -> Result<Pending> {
 fn inline_snapshot(root: &Path, pending: &Path, file: &InlineFile, entry: &Entry<'_>) -> Snapshot {
     let record = entry.record;
     let name_parts: Vec<_> = record.module().into_iter().chain(record.name()).collect();
-    let old = match record.old_value() {
+    let old = match entry.old_value.as_str() {
         "" => None,
         old => Some(Content::Text(old.to_owned())),
     };

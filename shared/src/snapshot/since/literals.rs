@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use super::super::assertions::{Assertion, expression_key, inline_assertions};
 use super::super::committed::LiteralPlace;
-use super::super::literal::normalize;
+use super::super::literal::literal_value;
 use crate::source::Source;
 
 /// An inline snapshot in one version of a file.
@@ -69,7 +69,7 @@ fn read_literal(path: &Path, source: &Source<'_>, assertion: &Assertion<'_>) -> 
             arguments: expression_key(expression),
             twin: 0,
             twins: 1,
-            value: value_of(&source.string(token).unwrap_or_default()),
+            value: literal_value(&source.string(token).unwrap_or_default()),
         },
         expression: expression.to_owned(),
         written: source.at(token).replace("\r\n", "\n"),
@@ -78,10 +78,4 @@ fn read_literal(path: &Path, source: &Source<'_>, assertion: &Assertion<'_>) -> 
         line: *assertion.lines.start(),
         literal_line: source.line(token),
     }
-}
-
-/// The value that insta reads from a literal: dedented, and without an empty first line.
-fn value_of(literal: &str) -> String {
-    let value = normalize(literal);
-    value.strip_prefix('\n').unwrap_or(&value).to_owned()
 }
