@@ -10,12 +10,12 @@ use ratatui::Frame;
 use ratatui::layout::{Constraint, Layout, Rect};
 use ratatui::style::Stylize;
 use ratatui::text::{Line, Span};
-use ratatui::widgets::{Block, Borders, Padding, Paragraph};
+use ratatui::widgets::{Block, Borders, Paragraph};
 
 use super::assertion::{SourceLine, assertion_lines, read_source};
 use super::diff_lines::{lay_out, unexplained_rows};
 use super::facts::{all_facts, brief_facts};
-use super::scrolling::scrolled;
+use super::scrolling::{draw_scrolled, scrolled};
 use super::text::truncate_start;
 use super::theme::Theme;
 use crate::review::approvals::Approved;
@@ -108,7 +108,7 @@ impl Detail {
         review: &mut Review<'_>,
         theme: Theme,
     ) {
-        let border = theme.panel().padding(Padding::horizontal(1));
+        let border = theme.text_panel();
         let inner = border.inner(area);
         let Some(item) = review.current() else {
             let message = Paragraph::new("No snapshot matches the search.");
@@ -119,9 +119,7 @@ impl Detail {
         if review.view.all_facts {
             let mut facts = all_facts(item, review, inner.width.into(), theme);
             facts.push(Line::styled("i goes back to the diff", theme.dim));
-            let (page, position) = scrolled(&facts, inner.height, review, theme);
-            let border = border.title_bottom(position);
-            frame.render_widget(Paragraph::new(page).block(border), area);
+            draw_scrolled(frame, area, border, &facts, review, theme);
             return;
         }
         let prepared = self.prepare(item, review, inner.width, theme);

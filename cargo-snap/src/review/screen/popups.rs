@@ -36,10 +36,7 @@ pub(super) fn draw_help(frame: &mut Frame<'_>, over: Rect, theme: Theme) {
 pub(super) fn draw_problem(frame: &mut Frame<'_>, over: Rect, text: &str, theme: Theme) {
     let [_, area] =
         Layout::vertical([Constraint::Fill(1), Constraint::Length(PROBLEM_HEIGHT)]).areas(over);
-    let block = theme
-        .panel()
-        .border_style(theme.warning)
-        .padding(Padding::horizontal(1));
+    let block = theme.text_panel().border_style(theme.warning);
     let message = Paragraph::new(single_line(text)).wrap(Wrap { trim: true });
     frame.render_widget(Clear, area);
     frame.render_widget(message.block(block), area);

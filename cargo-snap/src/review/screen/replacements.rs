@@ -6,10 +6,10 @@ use ratatui::Frame;
 use ratatui::layout::{Constraint, Layout, Rect};
 use ratatui::style::{Style, Stylize};
 use ratatui::text::{Line, Span};
-use ratatui::widgets::{Padding, Paragraph};
+use ratatui::widgets::Paragraph;
 
 use super::diff_lines::lay_out;
-use super::scrolling::scrolled;
+use super::scrolling::draw_scrolled;
 use super::text::{single_line, truncate_start};
 use super::theme::Theme;
 use super::wrap::wrap;
@@ -47,7 +47,7 @@ impl Replacements {
         let Some(entry) = review.approvals.current() else {
             return;
         };
-        let border = theme.panel().padding(Padding::horizontal(1));
+        let border = theme.text_panel();
         let inner = border.inner(detail);
         let wanted = Some((review.approvals.cursor, review.view, inner.width));
         if self.laid_out_for != wanted {
@@ -57,9 +57,8 @@ impl Replacements {
         let mut lines = heading(entry, review, inner.width.into(), theme);
         lines.extend(self.examples.iter().cloned());
         let title = format!(" In {} ", counted(entry.items.len(), "snapshot"));
-        let (page, position) = scrolled(&lines, inner.height, review, theme);
-        let border = border.title(title.bold()).title_bottom(position);
-        frame.render_widget(Paragraph::new(page).block(border), detail);
+        let border = border.title(title.bold());
+        draw_scrolled(frame, detail, border, &lines, review, theme);
     }
 }
 

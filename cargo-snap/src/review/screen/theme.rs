@@ -2,7 +2,7 @@
 //! and dark backgrounds alike.
 
 use ratatui::style::{Color, Style};
-use ratatui::widgets::{Block, BorderType};
+use ratatui::widgets::{Block, BorderType, Padding};
 
 /// The styles that the screen is drawn in.
 #[derive(Clone, Copy)]
@@ -42,5 +42,10 @@ impl Theme {
             .border_type(BorderType::Rounded)
             .border_style(self.dim)
             .title_style(Style::new().not_dim())
+    }
+
+    /// A panel whose text keeps a column away from the border.
+    pub(super) fn text_panel(self) -> Block<'static> {
+        self.panel().padding(Padding::horizontal(1))
     }
 }

@@ -17,6 +17,7 @@ use crate::coverage::Report;
 use crate::emit::function_gaps::largest_first;
 
 const STYLE: &str = concat!(
+    include_str!("../palette.css"),
     include_str!("assets/common.css"),
     include_str!("assets/lists.css"),
     include_str!("assets/source.css"),

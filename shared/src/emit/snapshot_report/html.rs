@@ -9,7 +9,7 @@ use crate::snapshot::Snapshot;
 use crate::snapshot::diff::{Line, Row};
 use crate::system::text::{one_line, printable};
 
-const STYLE: &str = include_str!("page.css");
+const STYLE: &str = concat!(include_str!("../palette.css"), include_str!("page.css"));
 const POLICY: &str = "default-src 'none'; img-src data:; style-src 'unsafe-inline'";
 const MAX_EXPRESSION_CHARS: usize = 300;
 
