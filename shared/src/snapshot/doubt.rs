@@ -21,6 +21,8 @@ pub(super) enum Cause<'a> {
     Gated,
     /// The assertion has run, but the snapshot's name points to another system or configuration.
     Elsewhere,
+    /// The assertion has run, but how often it runs cannot be read from the source.
+    Uncounted,
     Unreadable,
 }
 
@@ -36,6 +38,7 @@ impl Doubt<'_> {
             Cause::Hidden(name) => format!("{place}, as `{name}!` cannot be seen through"),
             Cause::Gated => format!("{place}, as code under a `cfg` has its name"),
             Cause::Elsewhere => format!("{place} on another system or with other features"),
+            Cause::Uncounted => format!("{place}, as it may run more often in another build"),
             Cause::Unreadable => format!("{path} cannot be read"),
         };
         match self.function {

@@ -5,6 +5,7 @@ use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
 use super::gates::Gates;
+use super::repeats::{counted_tokens, is_one_of, statement_end};
 use crate::source::{Functions, Kind, Source};
 
 /// With one of these words, code asks about its build, its system or its environment.
@@ -32,6 +33,8 @@ pub(super) struct Place {
     pub(super) routine: Option<usize>,
     /// Whether it runs whenever that function does: under no `cfg`, in no branch, after no exit.
     pub(super) is_direct: bool,
+    /// Whether the file shows how often it runs in one call of that function.
+    pub(super) is_counted: bool,
 }
 
 /// How a name is written where it is mentioned.
@@ -91,6 +94,7 @@ impl Flow {
         self.places.get(token).copied().unwrap_or(Place {
             routine: None,
             is_direct: false,
+            is_counted: false,
         })
     }
 
@@ -141,7 +145,10 @@ impl Flow {
             (earlier, ".") if earlier != "." => Form::AfterDot,
             _ => Form::Bare,
         };
-        let mention = (self.place_of(token), form);
+        let mut place = self.place_of(token);
+        // A function that is passed on may be called any number of times.
+        place.is_counted &= source.at(token + 1) == "(";
+        let mention = (place, form);
         let known = self.mentions.entry(word.to_owned()).or_default();
         if known.last() != Some(&mention) {
             known.push(mention);
@@ -156,6 +163,7 @@ fn places_of(source: &Source<'_>, functions: &Functions<'_>, gates: &Gates<'_>) 
         routines[function.open..function.close].fill(Some(index));
     }
 
+    let counted = counted_tokens(source, functions, gates);
     let mut places = Vec::new();
     let mut branches: Vec<Range<usize>> = Vec::new();
     let mut exited = HashSet::new();
@@ -178,27 +186,12 @@ fn places_of(source: &Source<'_>, functions: &Functions<'_>, gates: &Gates<'_>) 
         places.push(Place {
             routine,
             is_direct: branches.is_empty() && !exited.contains(&routine) && !gates.is_gated(token),
+            is_counted: counted[token],
         });
     }
     places
 }
 
-/// The token after the `;` that follows, or else the end of the brackets around.
-fn statement_end(source: &Source<'_>, token: usize) -> usize {
-    let mut end = token;
-    for sibling in source.siblings(token) {
-        end = source.after(sibling);
-        if source.at(sibling) == ";" {
-            break;
-        }
-    }
-    end
-}
-
 fn has_any(source: &Source<'_>, mut tokens: Range<usize>, words: &str) -> bool {
     tokens.any(|token| source.kind(token) == Some(Kind::Word) && is_one_of(source.at(token), words))
-}
-
-fn is_one_of(word: &str, words: &str) -> bool {
-    words.split(' ').any(|it| it == word)
 }

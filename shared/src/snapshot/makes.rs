@@ -2,6 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 use std::ffi::OsStr;
+use std::mem;
 use std::path::Path;
 
 use super::assertions::{base_name, without_suffix};
@@ -23,6 +24,15 @@ pub(super) struct Assertions {
     computed: ByModule,
 }
 
+impl Assertions {
+    fn add(&mut self, name: &Name, call: &Call, index: usize) {
+        match name {
+            Name::Known(name) => self.known.entry(name.clone()).or_insert(index),
+            _ => self.computed.entry(call.module.clone()).or_insert(index),
+        };
+    }
+}
+
 /// The snapshots that the calls of one file could make. Calls are given by their indices.
 #[derive(Default)]
 pub(super) struct Makes {
@@ -30,6 +40,8 @@ pub(super) struct Makes {
     pub(super) open: Assertions,
     /// The assertions that only code which ran can reach.
     pub(super) settled: Assertions,
+    /// Those of them that may run more often in another build.
+    pub(super) uncounted: Assertions,
     /// For an open assertion, the function from which it could be reached.
     reached_from: HashMap<usize, String>,
     /// For each name, a hidden macro that has run, and that may give it on another occasion.
@@ -74,7 +86,7 @@ impl Makes {
                     .copied()
                     .cloned(),
             );
-            if added_wrappers.insert((macro_name, *reached == Reached::OnlyByWhatRan)) {
+            if added_wrappers.insert((macro_name, mem::discriminant(reached))) {
                 names.extend(wrapped().filter(is_known).cloned());
             }
             for name in &names {
@@ -90,16 +102,16 @@ impl Makes {
         } else {
             name
         };
-        let assertions = match reached {
-            Reached::OnlyByWhatRan => &mut self.settled,
-            Reached::Otherwise(_) => &mut self.open,
-        };
         let module = call.module.clone();
         match (name, &call.automatic) {
-            (Name::Known(name), _) => _ = assertions.known.entry(name.clone()).or_insert(index),
-            (Name::Automatic | Name::Computed, _) => {
-                assertions.computed.entry(module).or_insert(index);
-            }
+            (Name::Known(_) | Name::Automatic | Name::Computed, _) => match reached {
+                Reached::OnlyByWhatRan => self.settled.add(name, call, index),
+                Reached::AnyNumberOfTimes => {
+                    self.settled.add(name, call, index);
+                    self.uncounted.add(name, call, index);
+                }
+                Reached::Otherwise(_) => self.open.add(name, call, index),
+            },
             (Name::Hidden, Name::Known(function)) if call.surely_runs => {
                 for name in call.first_string().into_iter().chain([function.clone()]) {
                     self.hidden_by_name.entry(name).or_insert(index);

@@ -42,6 +42,7 @@ mod naming;
 mod outline;
 mod prune;
 mod reach;
+mod repeats;
 
 // Snapshots that come from git, or from another machine.
 mod since;

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 
+use super::assertions::base_name;
 use super::doubt::{Cause, Doubt};
 use super::gates::Built;
 use super::kind::SnapshotKind;
@@ -156,6 +157,22 @@ impl SnapshotProducers {
             .find_map(|file| file.open_assertion(&wanted))
             .or_else(hidden)
             .or_else(|| self.doubt_of_settled(path, &wanted))
+            .or_else(|| self.doubt_of_count(path, &wanted))
+    }
+
+    /// A snapshot with a number or a suffix is one of a series, which may be longer elsewhere.
+    fn doubt_of_count(&self, snapshot: &Path, wanted: &Wanted<'_>) -> Option<Doubt<'_>> {
+        let has_number = wanted.stem.ends_with(|c: char| c.is_ascii_digit());
+        if !has_number && base_name(wanted.stem) == wanted.stem {
+            return None;
+        }
+        for index in self.files_that_could_make(snapshot, wanted) {
+            let file = &self.files[index];
+            if let Some(call) = file.call_among(&file.makes.uncounted, wanted) {
+                return Some(file.doubt_at(call, Cause::Uncounted));
+            }
+        }
+        None
     }
 
     /// An assertion that only passed tests reach has made all its snapshots. That is in doubt only

@@ -13,6 +13,8 @@ use super::outline::Outline;
 #[derive(Clone, PartialEq, Eq)]
 pub(super) enum Reached {
     OnlyByWhatRan,
+    /// It could not, but what ran may reach it more often in another build.
+    AnyNumberOfTimes,
     /// It could, from the function with this name if there is one.
     Otherwise(Option<String>),
 }
@@ -23,16 +25,23 @@ pub(super) struct Reach<'a> {
     passed_functions: &'a BTreeSet<String>,
     varying_items: HashSet<&'a str>,
     varying_macros: HashSet<&'a str>,
+    /// The macros that may run a call in their definition any number of times.
+    repeating_macros: HashSet<&'a str>,
 }
 
 impl<'a> Reach<'a> {
     pub(super) fn of(outlines: &'a [Outline], passed_functions: &'a BTreeSet<String>) -> Self {
         let items = outlines.iter().flat_map(|it| &it.flow.varying_items);
+        let varying = outlines.iter().flat_map(|it| &it.flow.varying_macros);
+        let calls = outlines.iter().flat_map(|it| &it.calls);
+        let repeated = calls.filter(|call| !call.place.is_counted);
+        let repeating = repeated.filter_map(|call| call.defining_macro.as_ref());
         Self {
             outlines,
             passed_functions,
             varying_items: items.map(String::as_str).collect(),
-            varying_macros: varying_macros(outlines),
+            varying_macros: with_their_users(varying, outlines),
+            repeating_macros: with_their_users(repeating, outlines),
         }
     }
 
@@ -40,6 +49,7 @@ impl<'a> Reach<'a> {
     pub(super) fn of_call(&self, file: usize, call: &Call) -> Reached {
         let mut place = call.place;
         place.is_direct &= !self.varying_macros.contains(call.macro_name.as_str());
+        let mut is_counted = !self.repeating_macros.contains(call.macro_name.as_str());
         let mut seen = HashSet::new();
         let mut queue = vec![(file, place)];
         while let Some((file, place)) = queue.pop() {
@@ -59,9 +69,14 @@ impl<'a> Reach<'a> {
             if !has_run || !place.is_direct || self.varies(file, routine) {
                 return Reached::Otherwise(Some(routine.name.clone()).filter(|it| !it.is_empty()));
             }
+            is_counted &= place.is_counted;
             queue.extend(callers);
         }
-        Reached::OnlyByWhatRan
+        if is_counted {
+            Reached::OnlyByWhatRan
+        } else {
+            Reached::AnyNumberOfTimes
+        }
     }
 
     /// Whether a function may do something else elsewhere. The code under test often varies, but
@@ -113,12 +128,14 @@ impl<'a> Reach<'a> {
     }
 }
 
-/// The macros that vary, and those that call or rename one that does.
-fn varying_macros(outlines: &[Outline]) -> HashSet<&str> {
-    let mut varying = HashSet::new();
+/// Some macros, and those that call or rename one of them.
+fn with_their_users<'a>(
+    macros: impl Iterator<Item = &'a String>,
+    outlines: &'a [Outline],
+) -> HashSet<&'a str> {
+    let mut found: HashSet<_> = macros.map(String::as_str).collect();
     let mut uses = Vec::new();
     for outline in outlines {
-        varying.extend(outline.flow.varying_macros.iter().map(String::as_str));
         for call in &outline.calls {
             let user = call.defining_macro.as_deref();
             uses.extend(user.map(|user| (user, call.macro_name.as_str())));
@@ -127,14 +144,14 @@ fn varying_macros(outlines: &[Outline]) -> HashSet<&str> {
         uses.extend(renames.map(|it| (it.alias.as_str(), it.original.as_str())));
     }
     loop {
-        let known = varying.len();
+        let known = found.len();
         for &(user, used) in &uses {
-            if varying.contains(used) {
-                varying.insert(user);
+            if found.contains(used) {
+                found.insert(user);
             }
         }
-        if varying.len() == known {
-            return varying;
+        if found.len() == known {
+            return found;
         }
     }
 }

@@ -149,10 +149,65 @@ fn gated_code_could_give_its_names_to_a_function_of_another_crate() {
 }
 
 #[test]
-fn an_assertion_that_ran_protects_no_counter_and_no_suffix() {
-    let text = "#[test] fn ran() { for x in all { assert_snapshot!(x); } }";
-    check(text, "app__parse__ran-3", None);
-    check(text, "app__parse__ran@dropped", None);
+fn an_assertion_that_ran_a_known_number_of_times_protects_no_counter_and_no_suffix() {
+    for body in [
+        "assert_snapshot!(1); assert_snapshot!(2);",
+        "for x in [a(), b()] { assert_snapshot!(x); }",
+        "for (i, x) in ALL.iter().enumerate() { assert_snapshot!(x); }",
+        "let all = vec![1, 2]; for x in &all { assert_snapshot!(x); }",
+        "for x in 0..=LAST { assert_snapshot!(x); }",
+        "for x in cases() { assert_snapshot!(x); }",
+        "let all = other::all().map(|x| x + 1); assert_snapshot!(all);",
+        r#"glob!("*.txt", |path| { assert_snapshot!(path); });"#,
+        "settings.bind(|| { once!(); });",
+    ] {
+        let text = format!(
+            "#[test] fn ran() {{ {body} }} const ALL: &[u8] = &[1, 2]; const LAST: u8 = 1;
+            fn cases() -> Vec<u8> {{ vec![1, 2] }}
+            macro_rules! once {{ () => {{ assert_snapshot!(1) }} }}"
+        );
+        check(&text, "app__parse__ran-3", None);
+        check(&text, "app__parse__ran@dropped", None);
+    }
+}
+
+#[test]
+fn an_assertion_whose_count_is_decided_elsewhere_protects_its_series() {
+    for body in [
+        "for x in other::all() { assert_snapshot!(x); }",
+        "for x in outer() { assert_snapshot!(x); }",
+        "for x in 0..COUNT { assert_snapshot!(x); }",
+        "for x in [0; COUNT] { assert_snapshot!(x); }",
+        "for x in [1, 2].iter().filter(is_on) { assert_snapshot!(x); }",
+        "let mut all = vec![1]; fill(&mut all); for x in all { assert_snapshot!(x); }",
+        "other::each(|x| assert_snapshot!(x));",
+        "other::each! { assert_snapshot!(x) }",
+        "loop { assert_snapshot!(x); step(); }",
+        "each!(1);",
+    ] {
+        let text = format!(
+            "#[test] fn ran() {{ {body} }} fn outer() -> Vec<u8> {{ other::all() }}
+            macro_rules! each {{ ($x:expr) => {{ for _ in all() {{ assert_snapshot!($x) }} }} }}"
+        );
+        check(&text, "app__parse__ran-3", Some(1));
+        check(&text, "app__parse__ran@disk", Some(1));
+        check(&text, "app__parse__gone-3", None);
+    }
+}
+
+#[test]
+fn a_helper_that_is_called_any_number_of_times_protects_its_series() {
+    let text = |body: &str| {
+        format!("fn used(x: u8) {{ assert_snapshot!(x); }} #[test] fn ran() {{ {body} }}")
+    };
+    check(&text("used(1); used(2);"), "app__parse__used-3", None);
+    for body in [
+        "other::each(used);",
+        "for x in other::all() { used(x); }",
+        "used(1); _ = other::is_on() && used(2) == ();",
+    ] {
+        check(&text(body), "app__parse__used-3", Some(1));
+    }
 }
 
 #[test]
