@@ -74,6 +74,19 @@ fn accepting_moves_the_snapshot_of_a_renamed_test() {
 }
 
 #[test]
+fn a_renamed_module_is_found_under_a_cfg_and_beside_an_ignored_test() {
+    let project = Project::with_insta(
+        r#"#[cfg(all(test, not(target_os = "redox")))]
+        mod after { #[test] fn t() { insta::assert_snapshot!("a"); } }
+        #[test] #[ignore] fn slow() {}"#,
+    );
+    project.write("src/snapshots/demo__before__t.snap", stored("a"));
+    project.snap("update").exits(0);
+    assert!(project.has("src/snapshots/demo__after__t.snap"));
+    assert!(!project.has("src/snapshots/demo__before__t.snap"));
+}
+
+#[test]
 fn the_snapshot_of_an_ignored_test_is_not_taken_for_a_renamed_one() {
     let project = Project::with_insta(
         r#"#[test] #[ignore] fn old() { insta::assert_snapshot!("a"); }

@@ -142,6 +142,15 @@ fn an_inline_snapshot_follows_its_renamed_test() {
 }
 
 #[test]
+fn a_changed_value_follows_the_other_assertions_of_its_renamed_test() {
+    check_inline(
+        r#"fn a() { m!(x, @"1"); m!(y, @"2"); }"#,
+        r#"fn b() { m!(x, @"1"); m!(y, @"3"); }"#,
+        &["renamed 1>1", "renamed 2>3"],
+    );
+}
+
+#[test]
 fn a_source_that_does_not_parse_is_named_and_not_taken_for_deletions() {
     let project = branch_with_one_change();
     project.write("src/lib.rs", "/* fn inline() { check!(x, @\"a\"); }");

@@ -82,6 +82,12 @@ pub(super) fn snapshot_name(snapshot: &Path) -> &str {
         .unwrap_or(name)
 }
 
+/// The end of a snapshot's name from its `@`, or the whole name if it has no suffix.
+pub(super) fn suffix_or_name(snapshot: &Path) -> &str {
+    let name = snapshot_name(snapshot);
+    &name[name.find('@').unwrap_or(0)..]
+}
+
 /// The file in which a new value for a snapshot file waits.
 pub(crate) fn pending_path_of(snapshot: &Path) -> PathBuf {
     with_suffix(snapshot, PENDING_SUFFIX)

@@ -93,6 +93,21 @@ impl<'a> Macros<'a> {
         has_learnt
     }
 
+    /// Lists all the names that a call outside a macro's definition may give. None is automatic.
+    pub(super) fn names_at(&self, call: &Call) -> Vec<Name> {
+        if call.defining_macro.is_some() {
+            return Vec::new();
+        }
+        let mut names = self.own_names(call);
+        names.extend(self.wrapped_names(&call.macro_name).cloned());
+        for name in &mut names {
+            if *name == Name::Automatic {
+                *name = call.automatic.clone();
+            }
+        }
+        names
+    }
+
     /// Lists the names that a call may give if its macro is not one of the source's own.
     pub(super) fn own_names(&self, call: &Call) -> Vec<Name> {
         let mut names = Vec::new();

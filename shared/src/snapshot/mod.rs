@@ -51,7 +51,9 @@ mod transfer;
 // What a merge or a rename does to snapshots.
 mod conflict_markers;
 mod conflicts;
+mod homes;
 mod moves;
+mod origins;
 
 // Values that may not be the same next time.
 mod accepted;
@@ -94,6 +96,7 @@ pub(crate) use journal::Journal;
 pub(crate) use kind::{EFFECTS_SUFFIX, SNAP_SUFFIX, SnapshotKind, pending_path_of, records_of};
 pub(crate) use moves::MoveStore;
 pub(crate) use new_values::{NewFile, NewValues};
+pub(crate) use origins::possible_origins;
 pub(crate) use pending::read_pending;
 pub(crate) use pending_folder::{PENDING_DIR, PendingFolder};
 pub(crate) use prune::{Evidence, UnfinishedTest, find_unused, prune};

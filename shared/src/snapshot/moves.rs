@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::data_file::{data_path, data_path_in};
-use super::kind::{SNAP_SUFFIX, snapshot_name};
+use super::kind::{SNAP_SUFFIX, snapshot_name, suffix_or_name};
 use super::model::{Content, Origin, Snapshot};
 use super::snap_file::SnapFile;
 use super::step::Change;
@@ -149,9 +149,12 @@ type Entry<'a> = (&'a Path, &'a Content);
 #[derive(Clone, Copy)]
 enum Likeness {
     NameAndValue,
+    SuffixAndValue,
     Value,
     /// The name without its modules. It counts only if no other snapshot has it.
     Name,
+    /// What follows the `@`, as for an input of `glob!`. It too must be that of no other snapshot.
+    Suffix,
 }
 
 impl Likeness {
@@ -163,8 +166,10 @@ impl Likeness {
         };
         match self {
             Self::NameAndValue => (name, Some(digest)),
+            Self::SuffixAndValue => (Some(suffix_or_name(path).to_owned()), Some(digest)),
             Self::Value => (None, Some(digest)),
             Self::Name => (name, None),
+            Self::Suffix => (Some(suffix_or_name(path).to_owned()), None),
         }
     }
 }
@@ -172,7 +177,13 @@ impl Likeness {
 /// Pairs the indices of old and new snapshots, the surest pairs first.
 fn pair(old: &[Entry<'_>], new: &[Entry<'_>]) -> BTreeMap<usize, usize> {
     let mut pairs = BTreeMap::new();
-    for likeness in [Likeness::NameAndValue, Likeness::Value, Likeness::Name] {
+    for likeness in [
+        Likeness::NameAndValue,
+        Likeness::SuffixAndValue,
+        Likeness::Value,
+        Likeness::Name,
+        Likeness::Suffix,
+    ] {
         let taken: HashSet<usize> = pairs.values().copied().collect();
         let mut groups: HashMap<_, (Vec<usize>, Vec<usize>)> = HashMap::new();
         for (index, &entry) in old.iter().enumerate() {
@@ -187,7 +198,7 @@ fn pair(old: &[Entry<'_>], new: &[Entry<'_>]) -> BTreeMap<usize, usize> {
         }
         for (from, to) in groups.into_values() {
             let is_sole = from.len() == 1 && to.len() == 1;
-            if is_sole || !matches!(likeness, Likeness::Name) {
+            if is_sole || !matches!(likeness, Likeness::Name | Likeness::Suffix) {
                 pairs.extend(from.into_iter().zip(to));
             }
         }
@@ -224,5 +235,11 @@ mod tests {
         check("m__a=1", "n__a=2", &[(0, 0)]);
         check("m__a=1", "n__a=2 o__a=3", &[]);
         check("m__a=1", "m__b=2", &[]);
+    }
+
+    #[test]
+    fn the_inputs_of_a_renamed_glob_keep_their_snapshots() {
+        check("a@x=1 a@y=2", "b@y=3 b@x=4", &[(0, 1), (1, 0)]);
+        check("a@x=1 a@y=1", "b@y=1 b@x=1", &[(0, 1), (1, 0)]);
     }
 }

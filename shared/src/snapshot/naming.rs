@@ -1,20 +1,18 @@
 //! Works out which snapshot files the source could make, whatever its `cfg`. Code that cannot be
 //! seen through could make any snapshot of its module.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 
 use super::assertions::base_name;
 use super::doubt::{Cause, Doubt};
-use super::gates::Built;
 use super::kind::SnapshotKind;
 use super::macros::Macros;
 use super::makes::{File, Makes, Wanted, file_stem, possible_names};
-use super::outline::Outline;
+use super::outline::{Outline, read_outlines};
 use super::reach::Reach;
-use crate::system::files;
 
 /// A name with one of these words in it may come from the system, however the test learns of that.
 const PLATFORMS: &str = "32 32bit 64 64bit aarch64 android apple arm arm64 beta darwin debug \
@@ -43,51 +41,16 @@ pub(super) struct SnapshotProducers {
 }
 
 impl SnapshotProducers {
-    /// Reads those of the source files that exist, and all that they include, in parallel.
+    /// Reads the source files and all that they include.
     /// `compiled` are the files that the build of the tests read, `passed` are the test functions
     /// that passed, and `referenced` are the snapshots that they used.
     pub(super) fn read(
-        mut unread: BTreeSet<PathBuf>,
+        sources: BTreeSet<PathBuf>,
         compiled: &BTreeSet<PathBuf>,
         passed: &BTreeSet<String>,
         referenced: &BTreeSet<PathBuf>,
     ) -> Self {
-        let mut seen = HashSet::new();
-        let mut outlines = Vec::new();
-        let mut unreadable = BTreeSet::new();
-        while !unread.is_empty() {
-            seen.extend(unread.iter().cloned());
-            let read: BTreeMap<_, _> = std::mem::take(&mut unread)
-                .into_par_iter()
-                .filter(|path| path.is_file())
-                .map(|path| {
-                    let text = files::read_source(&path).ok();
-                    let built = if compiled.contains(&path) {
-                        Built::Yes
-                    } else {
-                        Built::No
-                    };
-                    (
-                        path.clone(),
-                        text.map(|text| Outline::parse(&text, path, built)),
-                    )
-                })
-                .collect();
-            for (path, outline) in read {
-                let Some(outline) = outline else {
-                    unreadable.insert(path);
-                    continue;
-                };
-                unread.extend(
-                    outline
-                        .includes
-                        .iter()
-                        .filter(|it| !seen.contains(*it))
-                        .cloned(),
-                );
-                outlines.push(outline);
-            }
-        }
+        let (outlines, unreadable) = read_outlines(sources, compiled);
         Self {
             unreadable,
             ..Self::new(outlines, passed, referenced)

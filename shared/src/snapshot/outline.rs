@@ -1,7 +1,9 @@
 //! Reads from one source file all that bears on the names and places of snapshots.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
+
+use rayon::prelude::*;
 
 use super::assertions::automatic_name;
 use super::calls::{Call, CallReader, as_in_file_name};
@@ -182,6 +184,51 @@ impl Outline {
             _ => {}
         }
     }
+}
+
+/// Reads those of the source files that exist, and all that they include, in parallel. `compiled`
+/// are the files that the build of the tests read. It also gives the files that cannot be read.
+pub(super) fn read_outlines(
+    mut unread: BTreeSet<PathBuf>,
+    compiled: &BTreeSet<PathBuf>,
+) -> (Vec<Outline>, BTreeSet<PathBuf>) {
+    let mut seen = HashSet::new();
+    let mut outlines = Vec::new();
+    let mut unreadable = BTreeSet::new();
+    while !unread.is_empty() {
+        seen.extend(unread.iter().cloned());
+        let read: BTreeMap<_, _> = std::mem::take(&mut unread)
+            .into_par_iter()
+            .filter(|path| path.is_file())
+            .map(|path| {
+                let text = files::read_source(&path).ok();
+                let built = if compiled.contains(&path) {
+                    Built::Yes
+                } else {
+                    Built::No
+                };
+                (
+                    path.clone(),
+                    text.map(|text| Outline::parse(&text, path, built)),
+                )
+            })
+            .collect();
+        for (path, outline) in read {
+            let Some(outline) = outline else {
+                unreadable.insert(path);
+                continue;
+            };
+            unread.extend(
+                outline
+                    .includes
+                    .iter()
+                    .filter(|it| !seen.contains(*it))
+                    .cloned(),
+            );
+            outlines.push(outline);
+        }
+    }
+    (outlines, unreadable)
 }
 
 /// Notes the line of a name, unless it has one already.

@@ -177,7 +177,7 @@ fn is_deleted(input: &Path) -> bool {
 }
 
 /// The reason why the source that a header names cannot be judged, if there is one.
-fn unseen_source(workspace: &Workspace, source: &Path) -> Option<String> {
+pub(super) fn unseen_source(workspace: &Workspace, source: &Path) -> Option<String> {
     let shown = paths::relative(source, &workspace.root);
     let is_generated = source.starts_with(&workspace.target_dir)
         || source.starts_with(&workspace.build_dir)

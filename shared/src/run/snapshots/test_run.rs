@@ -31,8 +31,8 @@ use crate::run::measure::{InstrumentedBuild, Keep, ProfileCollector, Recording, 
 use crate::run::options::TestOptions;
 use crate::run::session::{ChosenTests, Session, TestRunner, Verdict};
 use crate::snapshot::{
-    CauseStore, Decided, Decision, Finder, MoveStore, Pending, SavedMismatches, Snapshot, Step,
-    Unused, decide, find_unused,
+    CauseStore, Decided, Decision, Evidence, Finder, MoveStore, Pending, SavedMismatches, Snapshot,
+    Step, Unused, decide, find_unused, possible_origins,
 };
 use crate::system::{Host, Result, Stored};
 use crate::workspace::{Tool, git};
@@ -224,8 +224,8 @@ fn run(context: &RunContext<'_>, reporter: &mut dyn Reporter) -> Result<Collecte
     let mut unused = executed.unused_snapshots(context);
     if options.find_renames {
         let origins = found.pending.snapshots.iter().flat_map(|it| &it.moved_from);
-        let moved: BTreeSet<_> = origins.map(|origin| &origin.path).collect();
-        unused.proven.retain(|path| !moved.contains(path));
+        let moved: BTreeSet<_> = origins.map(|it| it.path.as_path()).collect();
+        unused.retain(|path| !moved.contains(path));
     }
     Ok(Collected {
         referenced: executed.observed.references().cloned().collect(),
@@ -346,24 +346,23 @@ impl Executed<'_> {
         if !context.options.find_unused {
             return Unused::default();
         }
-        self.prove_unused(context)
+        find_unused(context.finder, &self.evidence(context))
     }
 
-    /// Only a snapshot that is proven unused can be the old file of a new one.
+    /// Only a snapshot that no test can use any more can be the old file of a new one.
     fn find_renames(&self, context: &RunContext<'_>, snapshots: &mut [Snapshot]) -> Result<()> {
         let mut unused = Vec::new();
         let may_search = context.options.find_renames && !context.options.affected;
         if may_search && snapshots.iter().any(Snapshot::is_new_file) {
-            unused = self.prove_unused(context).proven;
+            unused = possible_origins(context.finder, &self.evidence(context));
         }
         let referenced = self.observed.references().collect();
         MoveStore::new(context.session.workspace).update(snapshots, &unused, &referenced)
     }
 
-    fn prove_unused(&self, context: &RunContext<'_>) -> Unused {
+    fn evidence<'a>(&'a self, context: &'a RunContext<'_>) -> Evidence<'a> {
         let listings = &self.chosen.listings;
-        let evidence = gather_evidence(context, listings, &self.results.summary, &self.observed);
-        find_unused(context.finder, &evidence)
+        gather_evidence(context, listings, &self.results.summary, &self.observed)
     }
 
     /// Joins the verdict of our harness and that of nextest. A mismatch is no failure here.

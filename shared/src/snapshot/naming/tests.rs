@@ -2,7 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use super::{Built, Candidate, Outline, SnapshotProducers};
+use super::super::gates::Built;
+use super::{Candidate, Outline, SnapshotProducers};
 use crate::snapshot::EFFECTS_SUFFIX;
 
 /// `expected` is the line of `text`, saved as `src/parse.rs`, that could make `snapshot`.

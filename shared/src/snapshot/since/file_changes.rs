@@ -9,7 +9,7 @@ use rayon::prelude::*;
 use super::super::committed::{Committed, Difference, Restore};
 use super::super::context::Context;
 use super::super::data_file::data_path;
-use super::super::kind::{is_snapshot, snapshot_name};
+use super::super::kind::{is_snapshot, snapshot_name, suffix_or_name};
 use super::super::model::{Content, Id, Pending, Snapshot};
 use super::super::snap_file::SnapFile;
 use super::super::step::Change;
@@ -74,8 +74,10 @@ pub(super) fn add_file_changes(root: &Path, base: &BaseFiles, found: &mut Pendin
         }
     }
     pairing.pair_by(|it| (it.own_name(), it.digest()), in_order);
+    pairing.pair_by(|it| (it.suffix(), it.digest()), in_order);
     pairing.pair_by(|it| (it.expression.clone(), it.digest()), in_order);
     pairing.pair_by(|it| (it.own_name(), it.expression.clone()), if_alone);
+    pairing.pair_by(|it| (it.suffix(), it.expression.clone()), if_alone);
 
     for (old, new) in pairing.pairs {
         found.snapshots.push(changed(root, old, new));
@@ -142,6 +144,10 @@ impl Version {
         name.rsplit("__").next().unwrap_or(name).to_owned()
     }
 
+    fn suffix(&self) -> String {
+        suffix_or_name(&self.path).to_owned()
+    }
+
     fn digest(&self) -> Digest {
         match &self.content {
             Content::Text(text) => Digest::of(text),
@@ -168,7 +174,6 @@ fn changed(root: &Path, old: Version, new: Version) -> Snapshot {
 fn deleted(root: &Path, old: Version) -> Snapshot {
     let restore = restore(&old.files, &[]);
     Snapshot {
-        description: Some("deleted".to_owned()),
         old: Some(old.content.clone()),
         new: Content::Text(String::new()),
         ..snapshot(root, old, Difference::Deleted, restore)

@@ -1,5 +1,6 @@
 //! Compares the inline snapshots of the source files that a branch has changed.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -99,6 +100,21 @@ fn pair_up(pairing: &mut Pairing<Literal>) {
     pairing.pair_by(|it| (function(it), arguments(it), value(it)), in_order);
     pairing.pair_by(|it| (arguments(it), value(it)), in_order);
     pairing.pair_by(|it| (function(it), arguments(it)), if_alone);
+
+    // Those pairs show which functions were renamed, and their other assertions went along.
+    let mut renames = BTreeMap::new();
+    for (old, new) in &pairing.pairs {
+        if scope(old) != scope(new) {
+            renames.insert(scope(old), scope(new));
+        }
+    }
+    let scope_now = |it: &Literal| {
+        renames
+            .get(&scope(it))
+            .cloned()
+            .unwrap_or_else(|| scope(it))
+    };
+    pairing.pair_by(|it| (scope_now(it), arguments(it)), by_values);
 }
 
 /// The file and the function that an assertion is in.
