@@ -74,6 +74,23 @@ fn accepting_moves_the_snapshot_of_a_renamed_test() {
 }
 
 #[test]
+fn many_renames_under_a_filter_get_a_line_each_and_are_counted() {
+    let project = Project::with_insta(
+        "#[test] fn after() { for n in 1..=6 { insta::assert_snapshot!(n); } }",
+    );
+    for (counter, value) in ["", "-2", "-3", "-4", "-5", "-6"].iter().zip(1..) {
+        let path = format!("src/snapshots/demo__before{counter}.snap");
+        project.write(&path, stored(&value.to_string()));
+    }
+    project
+        .snap("after")
+        .exits(1)
+        .says("demo__after-2.snap (moved from src/snapshots/demo__before-2.snap)")
+        .says("6  renamed, with the same value")
+        .omits("change of their own");
+}
+
+#[test]
 fn a_renamed_module_is_found_under_a_cfg_and_beside_an_ignored_test() {
     let project = Project::with_insta(
         r#"#[cfg(all(test, not(target_os = "redox")))]

@@ -40,8 +40,13 @@ pub(crate) fn print_decided(
     }
     console.print_to(stream, &text)?;
 
+    let state = if snapshots.iter().any(Snapshot::is_committed) {
+        "was left as it is"
+    } else {
+        "is still pending"
+    };
     for (id, reason) in &decided.left {
-        console.error(&format!("{} is still pending: {reason}", labels[id]));
+        console.error(&format!("{} {state}: {reason}", labels[id]));
     }
     if !decided.done.is_empty() {
         let count = counted(decided.done.len(), "snapshot");

@@ -47,6 +47,7 @@ pub(crate) fn summarize(snapshots: &[Snapshot], afterwards: Afterwards) -> Strin
     let loners = summary.loners();
     [
         summary.examples(),
+        summary.renames(),
         summary.own_diffs(&loners),
         summary.counts(loners.len()),
     ]
@@ -90,13 +91,34 @@ impl Summary<'_> {
         text
     }
 
+    /// Gives a line to each snapshot that has only another name.
+    fn renames(&self) -> String {
+        let renamed = self.snapshots.iter().filter(|it| it.is_only_renamed());
+        let mut text = String::new();
+        for snapshot in renamed.take(self.limit(MOST_ENTRIES)) {
+            text += &one_line(&snapshot.label);
+            let facts = snapshot.facts(0);
+            for fact in facts
+                .iter()
+                .filter(|it| it.is_warning || it.name == "moved from")
+            {
+                text += &format!(" ({} {})", fact.name, one_line(&fact.text));
+            }
+            text.push('\n');
+        }
+        if !text.is_empty() {
+            text.push('\n');
+        }
+        text
+    }
+
     /// Lists the snapshots that the shared replacements do not explain.
     fn loners(&self) -> Vec<usize> {
         let is_loner = |&index: &usize| match &self.overview.comparisons[index] {
             Some(comparison) => comparison
                 .replacements()
                 .any(|it| !self.explained.contains(it)),
-            None => true,
+            None => !self.snapshots[index].is_only_renamed(),
         };
         (0..self.snapshots.len()).filter(is_loner).collect()
     }
@@ -135,6 +157,8 @@ impl Summary<'_> {
         let not_shown = self.shared.iter().skip(most);
         let others: HashSet<_> = not_shown.flat_map(|found| &found.snapshots).collect();
         add(others.len(), "with other shared replacements, not shown");
+        let renamed = self.snapshots.iter().filter(|it| it.is_only_renamed());
+        add(renamed.count(), "renamed, with the same value");
         add(loners.min(most), "new or with a change of their own");
         add(loners.saturating_sub(most), "more of those, not shown");
 

@@ -183,5 +183,5 @@ fn a_deleted_assertion_cannot_be_restored() {
     project
         .snap("reject --since main src/lib.rs")
         .exits(1)
-        .says("its assertion is gone");
+        .says("was left as it is: its assertion is gone");
 }

@@ -97,21 +97,28 @@ pub(super) struct Grouped {
 }
 
 /// Puts the snapshots that have the same change next to each other. The largest group comes first,
-/// and the snapshots that are in no group come last.
+/// and those that were only renamed and those that are in no group come last.
 pub(super) fn group_by_change(pending: Vec<Snapshot>) -> Grouped {
     let overview = Overview::of(&pending);
     let mut items = Vec::new();
     for (snapshot, comparison) in pending.into_iter().zip(overview.comparisons) {
         items.push(Item::new(snapshot, comparison));
     }
+    let mut groups = Vec::new();
+    for group in overview.groups {
+        groups.push((group.what.to_string(), group.snapshots));
+    }
+    let renamed = (0..items.len()).filter(|&index| items[index].snapshot.is_only_renamed());
+    groups.push(("renamed, with the same value".to_owned(), renamed.collect()));
+
     let mut group_titles = Vec::new();
-    for mut group in overview.groups {
-        group.snapshots.retain(|&index| !items[index].has_failed());
-        if group.snapshots.len() > 1 {
-            for index in group.snapshots {
+    for (title, mut members) in groups {
+        members.retain(|&index| !items[index].has_failed());
+        if members.len() > 1 {
+            for index in members {
                 items[index].group = Some(group_titles.len());
             }
-            group_titles.push(group.what.to_string());
+            group_titles.push(title);
         }
     }
     items.sort_by_key(|item| item.group.unwrap_or(usize::MAX));

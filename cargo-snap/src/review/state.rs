@@ -147,6 +147,24 @@ impl<'a> Review<'a> {
             .count()
     }
 
+    /// Returns whether the snapshots are those that a branch has changed. None of those is pending.
+    fn is_of_a_branch(&self) -> bool {
+        self.items.iter().any(|item| item.snapshot.is_committed())
+    }
+
+    /// Counts the decisions, for when the screen has closed.
+    pub(super) fn closing_words(&self) -> String {
+        let accepted = self.count(Status::Accepted);
+        let rejected = self.count(Status::Rejected);
+        let left = self.count(Status::Open) + self.count(Status::Skipped);
+        let state = if self.is_of_a_branch() {
+            "left as they are"
+        } else {
+            "still pending"
+        };
+        format!("{accepted} accepted, {rejected} rejected, {left} {state}")
+    }
+
     /// Returns a path as the user would type it.
     pub(super) fn display_path(&self, path: &Path) -> String {
         self.snapshots.shown(path)
@@ -356,6 +374,9 @@ impl<'a> Review<'a> {
         self.notice = Some(match blocked {
             Some(error) => Notice::Problem(error.to_string()),
             None if restored.is_empty() => Notice::Done("Undone: the approval".to_owned()),
+            None if self.is_of_a_branch() => {
+                Notice::Done(format!("Undone: {count} to review again"))
+            }
             None => Notice::Done(format!("Undone: {count} pending again")),
         });
     }

@@ -55,13 +55,8 @@ pub(crate) fn run(
     _ = ratatui::try_restore();
     result?;
 
-    let accepted = review.count(Status::Accepted);
-    let rejected = review.count(Status::Rejected);
-    let pending = review.count(Status::Open) + review.count(Status::Skipped);
-    console.print(&format!(
-        "{accepted} accepted, {rejected} rejected, {pending} still pending\n"
-    ))?;
-    Ok(accepted)
+    console.print(&(review.closing_words() + "\n"))?;
+    Ok(review.count(Status::Accepted))
 }
 
 /// Draws and handles keys until the review is closed. The caller restores the terminal.

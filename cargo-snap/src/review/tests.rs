@@ -1,6 +1,8 @@
 //! Tests that press keys in a review of a small project, and check the screen and the disk.
 
+use std::fs;
 use std::path::Path;
+use std::process::Command;
 
 use covsnap::snapshot::Snapshots;
 use covsnap::{CargoOptions, Workspace, write_file};
@@ -97,29 +99,30 @@ fn review_of(pending: &[Fixture], typed: &str, size: Size) -> Outcome {
     let read_pending = || snapshots.pending(only_selected_packages).snapshots;
 
     let mut review = Review::new(&snapshots, read_pending());
+    Outcome {
+        screen: press_keys(&mut review, typed, size),
+        pending: read_pending()
+            .into_iter()
+            .map(|snapshot| snapshot.name)
+            .collect(),
+    }
+}
+
+/// Returns the screen after the last key.
+fn press_keys(review: &mut Review<'_>, typed: &str, size: Size) -> String {
     let mut screen = Screen::new(Theme::colored());
     let mut terminal = Terminal::new(TestBackend::new(size.width, size.height)).unwrap();
-    terminal
-        .draw(|frame| screen.draw(frame, &mut review))
-        .unwrap();
+    terminal.draw(|frame| screen.draw(frame, review)).unwrap();
     for character in typed.chars() {
         let key = match character {
             '\n' => KeyCode::Enter,
             '\t' => KeyCode::Tab,
             _ => KeyCode::Char(character),
         };
-        keys::press(&mut review, key.into());
-        terminal
-            .draw(|frame| screen.draw(frame, &mut review))
-            .unwrap();
+        keys::press(review, key.into());
+        terminal.draw(|frame| screen.draw(frame, review)).unwrap();
     }
-    Outcome {
-        screen: terminal.backend().to_string(),
-        pending: read_pending()
-            .into_iter()
-            .map(|snapshot| snapshot.name)
-            .collect(),
-    }
+    terminal.backend().to_string()
 }
 
 fn screen_after(typed: &str) -> String {
@@ -261,4 +264,46 @@ fn undo_takes_back_an_approval() {
 #[test]
 fn rejecting_a_replacement_rejects_all_that_have_it() {
     check_mixed("\tr", &["range"]);
+}
+
+/// Reviews a branch that has deleted one snapshot and renamed two. Returns the screen and the
+/// closing words.
+fn review_of_a_branch(typed: &str) -> (String, String) {
+    let folder = tempfile::tempdir().unwrap();
+    let path = |name: &str| folder.path().join(format!("src/snapshots/{name}.snap"));
+    for name in ["a", "b", "gone"] {
+        write_file(&path(name), snapshot_file(name).as_bytes()).unwrap();
+    }
+    for line in ["init -q", "add .", "commit -q --no-gpg-sign -m base"] {
+        let mut git = Command::new("git");
+        git.args(["-c", "user.name=test", "-c", "user.email=test@example.com"]);
+        git.args(line.split(' ')).current_dir(folder.path());
+        assert!(git.status().unwrap().success());
+    }
+    fs::rename(path("a"), path("x")).unwrap();
+    fs::rename(path("b"), path("y")).unwrap();
+    fs::remove_file(path("gone")).unwrap();
+
+    let workspace = create_project(folder.path(), &[]);
+    let console = Console::default();
+    let snapshots = Snapshots::open(&workspace, &console).unwrap();
+    let only_selected_packages = false;
+    let changed = snapshots.since("HEAD", only_selected_packages).unwrap();
+    let mut review = Review::new(&snapshots, changed.snapshots);
+    let screen = press_keys(&mut review, typed, USUAL_SIZE);
+    (screen, review.closing_words())
+}
+
+#[test]
+fn a_renamed_or_deleted_snapshot_is_titled_so() {
+    for (typed, title) in [("", "─ renamed ╮"), ("jj", "─ deleted ╮")] {
+        let (screen, _) = review_of_a_branch(typed);
+        assert!(screen.contains(title), "{screen}");
+    }
+}
+
+#[test]
+fn renames_are_one_group_and_the_rest_of_a_branch_is_not_called_pending() {
+    let (_, words) = review_of_a_branch("g");
+    assert_eq!(words, "2 accepted, 0 rejected, 1 left as they are");
 }

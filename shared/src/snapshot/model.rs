@@ -139,7 +139,13 @@ impl Snapshot {
         }
     }
 
-    pub(crate) fn is_committed(&self) -> bool {
+    /// Whether it has another name or place, and the value that it had there.
+    pub fn is_only_renamed(&self) -> bool {
+        self.difference() == Difference::Renamed && self.old.as_ref() == Some(&self.new)
+    }
+
+    /// Whether it is a change that a branch has made, and not one that is pending.
+    pub fn is_committed(&self) -> bool {
         self.committed.is_some()
     }
 

@@ -5,7 +5,7 @@ use std::sync::mpsc::{self, Receiver};
 use std::thread;
 use std::time::Duration;
 
-use covsnap::snapshot::{Content, Snapshot};
+use covsnap::snapshot::{Content, Difference, Snapshot};
 use ratatui::Frame;
 use ratatui::layout::{Constraint, Layout, Rect};
 use ratatui::style::Stylize;
@@ -165,10 +165,18 @@ fn with_titles(border: Block<'static>, item: &Item, width: u16, theme: Theme) ->
         Status::Accepted => Span::styled(" accepted ", theme.added),
         Status::Rejected => Span::styled(" rejected ", theme.removed),
         Status::Skipped => Span::styled(" skipped ", theme.warning),
+        Status::Gone if item.snapshot.is_committed() => Span::styled(" edited since ", theme.dim),
         Status::Gone => Span::styled(" no longer pending ", theme.dim),
         Status::Open if item.has_failed() => Span::styled(" failed ", theme.removed),
-        Status::Open if item.snapshot.old.is_none() => Span::styled(" new ", theme.added),
-        Status::Open => Span::styled(" changed ", theme.warning),
+        Status::Open => {
+            let difference = item.snapshot.difference();
+            let style = match difference {
+                Difference::New => theme.added,
+                Difference::Deleted => theme.removed,
+                _ => theme.warning,
+            };
+            Span::styled(format!(" {difference} "), style)
+        }
     };
     let label_width = usize::from(width).saturating_sub(status.width() + TITLE_MARGIN);
     let label = truncate_start(&item.snapshot.label, label_width);

@@ -1,5 +1,6 @@
 //! The list of snapshots, under the headings of their groups.
 
+use covsnap::snapshot::Difference;
 use covsnap::snapshot::diff::visible;
 use ratatui::Frame;
 use ratatui::layout::Rect;
@@ -155,8 +156,12 @@ fn status_mark(item: &Item, theme: Theme) -> Span<'static> {
         Status::Gone => Span::styled("-", theme.dim),
         Status::Open if item.has_failed() => Span::styled("!", theme.removed),
         Status::Open if item.snapshot.obstacle.is_some() => Span::styled("!", theme.warning),
-        Status::Open if item.snapshot.old.is_none() => Span::styled("+", theme.added),
-        Status::Open => Span::styled("~", theme.dim),
+        Status::Open => match item.snapshot.difference() {
+            Difference::New => Span::styled("+", theme.added),
+            Difference::Deleted => Span::styled("−", theme.removed),
+            Difference::Renamed => Span::styled("→", theme.dim),
+            _ => Span::styled("~", theme.dim),
+        },
     }
 }
 

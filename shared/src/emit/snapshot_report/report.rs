@@ -52,9 +52,7 @@ impl Way {
         match snapshot.difference() {
             Difference::New => Some(Self::New),
             Difference::Deleted => Some(Self::Deleted),
-            Difference::Renamed if snapshot.old.as_ref() == Some(&snapshot.new) => {
-                Some(Self::Renamed)
-            }
+            Difference::Renamed if snapshot.is_only_renamed() => Some(Self::Renamed),
             Difference::Renamed | Difference::Changed => None,
         }
     }

@@ -56,7 +56,9 @@ impl Snapshot {
         let mut text = String::new();
         // Writing to a string cannot fail.
         _ = write_heading(&mut text, self, most_lines);
-        _ = write_rows(&mut text, rows, &self.enclosing_keys(rows));
+        if !self.is_only_renamed() {
+            _ = write_rows(&mut text, rows, &self.enclosing_keys(rows));
+        }
         text
     }
 }
