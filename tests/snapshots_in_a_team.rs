@@ -14,19 +14,35 @@ fn stored(body: &str) -> String {
 }
 
 #[test]
-fn resolving_accepts_only_the_snapshots_in_conflict() {
+fn resolving_runs_and_accepts_only_what_is_in_conflict() {
     let project = Project::with_insta(
-        r#"#[test] fn merged() { insta::assert_snapshot!("b"); }
-        #[test] fn other() { insta::assert_snapshot!("c"); }"#,
+        r#"#[test] fn merged() { insta::assert_snapshot!("b"); insta::assert_snapshot!("other", "c"); }
+        #[test] fn merged_too() { panic!("unrelated"); }"#,
     );
     let merged = "src/snapshots/demo__merged.snap";
     project.write(merged, stored(&conflict("a", "b")));
-    let plain = project.snap("--check").exits(1);
+    let plain = project.snap("--check").exits(100);
     plain.says("--resolve").says("the test gives their side");
 
-    project.snap("--resolve --accept").exits(1);
+    project
+        .snap("--resolve --accept")
+        .exits(1)
+        .omits("unrelated");
     assert!(project.read(merged).ends_with("---\nb\n"));
     assert!(!project.has("src/snapshots/demo__other.snap"));
+}
+
+#[test]
+fn a_conflict_in_a_helper_runs_every_test_that_could_call_it() {
+    let project = Project::with_insta(
+        r#"#[cfg(test)] fn helper() { insta::assert_snapshot!("b"); }
+        #[test] fn caller() { helper(); }"#,
+    );
+    let merged = "src/snapshots/demo__helper.snap";
+    project.write(merged, stored(&conflict("a", "b")));
+    let ran = project.snap("--resolve --accept").exits(0);
+    ran.says("running all tests");
+    assert!(project.read(merged).ends_with("---\nb\n"));
 }
 
 #[test]

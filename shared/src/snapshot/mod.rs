@@ -50,6 +50,7 @@ mod transfer;
 
 // What a merge or a rename does to snapshots.
 mod conflict_markers;
+mod conflict_tests;
 mod conflicts;
 mod homes;
 mod moves;
@@ -82,6 +83,7 @@ pub use unsteady::Unsteady;
 
 pub(crate) use accepted::{accepted_literals, accepted_text};
 pub(crate) use causes::CauseStore;
+pub(crate) use conflict_tests::{Conflict, find_conflicts};
 pub(crate) use conflicts::{conflicted_places, fold_conflicts, foldable_sources};
 pub(crate) use copies::{Copies, read_with_data};
 pub(crate) use data_file::data_path_in;

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use super::context::RunContext;
 use super::effects::effects_files;
 use super::failures::function_of;
+use super::narrowing::may_narrow;
 use super::observed::Observed;
 use crate::build::Protocol;
 use crate::harness::{Listing, Status, Summary, TestId};
@@ -18,6 +19,7 @@ pub(super) fn gather_evidence<'a>(
 ) -> Evidence<'a> {
     let is_partial = context.tests.is_partial()
         || !context.options.glob_filter.is_empty()
+        || may_narrow(context.options)
         || summary.stopped_early;
 
     let not_all_passed: BTreeSet<_> = summary

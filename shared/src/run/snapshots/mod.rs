@@ -16,6 +16,7 @@ mod failures;
 mod glob_filter;
 mod insta_check;
 mod library_variables;
+mod narrowing;
 mod nextest;
 mod observed;
 mod options;

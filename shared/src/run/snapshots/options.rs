@@ -26,7 +26,8 @@ pub struct RunOptions {
     pub find_unused: bool,
     /// Whether a new snapshot may be taken for an unused one that was renamed.
     pub find_renames: bool,
-    /// Whether the run settles merge conflicts in snapshots. It then accepts no other snapshot.
+    /// Whether the run settles merge conflicts in snapshots. It then accepts no other snapshot,
+    /// and may leave out the tests that have no conflict.
     pub resolve: bool,
     /// If this is set, the run finds the lines, changed since this revision, that each snapshot's
     /// test ran. The tests must be isolated.

@@ -17,6 +17,7 @@ use super::evidence::gather_evidence;
 use super::failures::Failures;
 use super::glob_filter::warn_of_idle_filters;
 use super::insta_check::{InstaCheck, Mode};
+use super::narrowing::{keep_tests_of_conflicts, may_narrow};
 use super::nextest::{self, TestResults};
 use super::observed::{Mismatch, Observed};
 use super::options::RunOptions;
@@ -146,6 +147,9 @@ fn run(context: &RunContext<'_>, reporter: &mut dyn Reporter) -> Result<Collecte
     let reads = recording.as_ref().and_then(Recording::read_recorder);
     let insta = InstaCheck::new(context, Mode::Collect)?;
     let mut chosen = harness.choose(context.build, &[&other_checks[..], &[&insta]].concat())?;
+    if may_narrow(options) {
+        keep_tests_of_conflicts(context, &mut chosen.listings);
+    }
     let recorded = recording.zip(code.as_ref()).map(|(recording, code)| {
         let recorded = recording.choose(code, &mut chosen.listings);
         recorded.explain();
