@@ -69,6 +69,14 @@ fn a_conflict_in_code_is_left_to_the_user() {
 }
 
 #[test]
+fn a_test_that_fails_beside_a_conflict_names_the_flag() {
+    let project = Project::new("#[test] fn a() { panic!(); }");
+    project.write("src/snapshots/demo__a.snap", stored(&conflict("a", "b")));
+    let ran = project.snap("--lib").exits(100);
+    ran.says("demo__a.snap holds a merge conflict; `cargo snap --resolve`");
+}
+
+#[test]
 fn a_conflict_that_no_test_reaches_is_named() {
     let project = Project::new("");
     project.write("src/snapshots/demo__a.snap", stored(&conflict("a", "b")));

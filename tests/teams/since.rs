@@ -161,6 +161,20 @@ fn a_source_that_does_not_parse_is_named_and_not_taken_for_deletions() {
 }
 
 #[test]
+fn conflicts_in_a_branch_name_the_flag_that_settles_them() {
+    let conflict = |ours: &str, theirs: &str| {
+        format!("<<<<<<< HEAD\n{ours}\n=======\n{theirs}\n>>>>>>> topic\n")
+    };
+    let project = branch_with_one_change();
+    project.write("src/snapshots/c.snap", stored(&conflict("a", "b")));
+    project.write("src/lib.rs", conflict(r#"m!(x, @"a");"#, r#"m!(x, @"b");"#));
+    project
+        .snap("diff --since main")
+        .says("Merge conflicts in 1 snapshot: `cargo snap --resolve`")
+        .says("lib.rs were not compared: it has a merge conflict; `cargo snap --resolve`");
+}
+
+#[test]
 fn rejecting_a_literal_keeps_the_other_edits_and_the_line_endings() {
     let source = |code: &str, value: &str| {
         format!("fn t() {{\n    m!({code}, @r\"\n    {value}\n    b\n    \");\n}}\n")

@@ -41,12 +41,19 @@ enum Folded {
 impl Snapshot {
     /// Whether the old value holds the markers of a merge conflict, and the new one does not.
     pub fn settles_conflict(&self) -> bool {
-        let is_marked = |it: &Content| matches!(it, Content::Text(text) if has_conflict(text));
         self.old.as_ref().is_some_and(is_marked) && !is_marked(&self.new)
     }
 
-    /// Says which side of a merge conflict the new value is, if it settles one.
+    /// Whether a branch's value holds the markers of a merge conflict, and the base's does not.
+    pub(crate) fn brings_conflict(&self) -> bool {
+        self.is_committed() && is_marked(&self.new) && !self.old.as_ref().is_some_and(is_marked)
+    }
+
+    /// Says which side of a merge conflict the new value is, or how to settle one that it holds.
     pub(super) fn conflict_note(&self) -> Option<&'static str> {
+        if self.brings_conflict() {
+            return Some("`cargo snap --resolve` settles it");
+        }
         if !self.settles_conflict() {
             return None;
         }
@@ -61,6 +68,15 @@ impl Snapshot {
             "the test gives neither side"
         })
     }
+}
+
+fn is_marked(value: &Content) -> bool {
+    matches!(value, Content::Text(text) if has_conflict(text))
+}
+
+/// Whether a source has conflict markers outside its strings and comments.
+pub(super) fn has_conflict_in_code(source: &Source<'_>) -> bool {
+    has_conflict(source.text) && hunks(source.text).iter().any(|it| is_in_code(source, it))
 }
 
 /// A value without the layout of its literal.

@@ -112,10 +112,18 @@ impl<'a> SnapshotReport<'a> {
         if sections.len() > FEW_SECTIONS {
             common = most_common(&overview.replacements);
         }
+        let mut notes = Vec::new();
+        let in_conflict = snapshots.iter().filter(|it| it.brings_conflict()).count();
+        if in_conflict > 0 {
+            let count = counted(in_conflict, "snapshot");
+            notes.push(format!(
+                "Merge conflicts in {count}: `cargo snap --resolve` settles them"
+            ));
+        }
         Self {
             base: None,
             is_run: false,
-            notes: Vec::new(),
+            notes,
             sections,
             common,
         }

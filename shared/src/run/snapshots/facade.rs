@@ -6,11 +6,11 @@ use std::path::{Path, PathBuf};
 use super::audit::{self, Audited};
 use super::config::{Config, Update};
 use super::options::RunOptions;
-use super::resolve::{suggest_resolving, unresolved};
+use super::resolve::{suggest_after_failure, suggest_resolving, unresolved};
 use super::test_run::{self, Collected};
 use crate::harness::{Reporter, Silent};
 use crate::run::options::TestOptions;
-use crate::run::session;
+use crate::run::session::{self, Verdict};
 use crate::snapshot::{
     Decided, Decision, EntryId, Finder, Imported, Journal, Pending, PendingFolder, Snapshot,
     Undone, changed_since, decide, fold_conflicts, import, prune, read_pending, still_changed,
@@ -49,7 +49,11 @@ impl<'a> Snapshots<'a> {
         let _lock = self.lock()?;
         self.journal().finish_interrupted()?;
         if !options.resolve {
-            return self.run_tests(tests, options, reporter);
+            let collected = self.run_tests(tests, options, reporter)?;
+            if collected.verdict == Verdict::Failed {
+                suggest_after_failure(self.finder(), &collected, self.host);
+            }
+            return Ok(collected);
         }
         let folding = fold_conflicts(self.finder(), &self.journal())?;
         if folding.is_some() {

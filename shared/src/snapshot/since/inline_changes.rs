@@ -8,6 +8,7 @@ use rayon::prelude::*;
 use similar::Algorithm;
 
 use super::super::committed::{Committed, Difference, Restore};
+use super::super::conflicts::has_conflict_in_code;
 use super::super::context::Context;
 use super::super::literal::render;
 use super::super::model::{Content, Id, Pending, Snapshot};
@@ -21,12 +22,17 @@ const GONE: &str = "its assertion is gone, so there is no literal to restore";
 const ONLY_MOVED: &str = "its assertion was moved or renamed, and has the base's value already";
 
 #[derive(Debug, thiserror::Error)]
-#[error("the inline snapshots of {} were not compared: it does not parse", path.display())]
-struct UnparsedSource {
-    path: PathBuf,
+enum SourceError {
+    #[error("the inline snapshots of {} were not compared: it does not parse", path.display())]
+    Unparsed { path: PathBuf },
+    #[error(
+        "the inline snapshots of {} were not compared: it has a merge conflict; `cargo snap --resolve` settles those in snapshots",
+        path.display()
+    )]
+    InConflict { path: PathBuf },
 }
 
-impl InputError for UnparsedSource {}
+impl InputError for SourceError {}
 
 /// Adds the inline snapshots that differ from the base's to `found`.
 pub(super) fn add_inline_changes(root: &Path, base: &BaseFiles, found: &mut Pending) {
@@ -82,10 +88,14 @@ fn both_versions(path: &Path, old: &[u8]) -> Result<(Vec<Literal>, Vec<Literal>)
     let new_source = Source::parse(&new_text);
     let old = literals_in(path, &old_source);
     let new = literals_in(path, &new_source);
+    if has_conflict_in_code(&new_source) && !(old.is_empty() && new.is_empty()) {
+        let path = path.to_owned();
+        return Err(SourceError::InConflict { path }.into());
+    }
     // The assertions after the fault would look deleted.
     if new_source.fault.is_some() && !old.is_empty() {
         let path = path.to_owned();
-        return Err(UnparsedSource { path }.into());
+        return Err(SourceError::Unparsed { path }.into());
     }
     Ok((old, new))
 }
