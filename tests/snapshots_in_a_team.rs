@@ -33,6 +33,17 @@ fn resolving_runs_and_accepts_only_what_is_in_conflict() {
 }
 
 #[test]
+fn a_conflict_that_starts_in_the_header_is_settled() {
+    let project = Project::with_insta(r#"#[test] fn merged() { insta::assert_snapshot!("b"); }"#);
+    let merged = "src/snapshots/demo__merged.snap";
+    let sides = conflict("expression: x\n---\na", "expression: y\n---\nb");
+    project.write(merged, format!("---\nsource: src/lib.rs\n{sides}"));
+    let ran = project.snap("--resolve --accept").exits(0);
+    ran.says("the test gives their side");
+    assert!(project.read(merged).ends_with("\"\n---\nb\n"));
+}
+
+#[test]
 fn a_conflict_in_a_helper_runs_every_test_that_could_call_it() {
     let project = Project::with_insta(
         r#"#[cfg(test)] fn helper() { insta::assert_snapshot!("b"); }

@@ -100,6 +100,31 @@ pub(super) fn indent_markers(text: &str) -> String {
     indented
 }
 
+/// Joins two values into one, with markers around the lines from their first to their last
+/// difference. Equal values are in conflict as a whole.
+pub(super) fn join_sides(ours: &str, theirs: &str) -> String {
+    let (ours, theirs) = (Vec::from_iter(ours.lines()), Vec::from_iter(theirs.lines()));
+    let (mut before, mut after) = (0, 0);
+    if ours != theirs {
+        before = ours.iter().zip(&theirs).take_while(|(a, b)| a == b).count();
+        let from_the_end = ours[before..]
+            .iter()
+            .rev()
+            .zip(theirs[before..].iter().rev());
+        after = from_the_end.take_while(|(a, b)| a == b).count();
+    }
+    let parts = [
+        &ours[..before],
+        &["<<<<<<< ours"],
+        &ours[before..ours.len() - after],
+        &["======="],
+        &theirs[before..theirs.len() - after],
+        &[">>>>>>> theirs"],
+        &ours[ours.len() - after..],
+    ];
+    parts.concat().join("\n")
+}
+
 /// The text with each of these conflicts replaced by one side.
 pub(super) fn take_side(text: &str, hunks: &[Hunk], side: Side) -> String {
     let mut taken = String::new();
@@ -134,6 +159,14 @@ mod tests {
     #[test]
     fn a_side_may_be_empty_and_lines_may_end_as_on_windows() {
         check("<<<<<<< x\r\n=======\r\nd\r\n>>>>>>> y\r\n", "", "d\r\n");
+    }
+
+    #[test]
+    fn joined_sides_have_markers_only_around_what_differs() {
+        let joined = "a\n<<<<<<< ours\nb\n=======\n>>>>>>> theirs\nc";
+        assert_eq!(join_sides("a\nb\nc", "a\nc"), joined);
+        let equal = "<<<<<<< ours\na\n=======\na\n>>>>>>> theirs";
+        assert_eq!(join_sides("a", "a"), equal);
     }
 
     #[test]

@@ -6,7 +6,7 @@
 use std::path::PathBuf;
 
 use super::assertions::Assertion;
-use super::conflict_markers::{Hunk, Side, has_conflict, hunks, take_side};
+use super::conflict_markers::{Hunk, Side, has_conflict, hunks, join_sides, take_side};
 use super::expect_literal::{all_assertions, code_around, value_of};
 use super::find::Finder;
 use super::journal::{EntryId, Journal};
@@ -57,15 +57,17 @@ impl Snapshot {
         if !self.settles_conflict() {
             return None;
         }
+        if matches!(self.new, Content::Binary { .. }) {
+            return Some("the sides differ in their headers");
+        }
         let old = self.old.as_ref()?.text();
         let new = bare(&self.new.text());
         let is_side = |side| bare(&take_side(&old, &hunks(&old), side)) == new;
-        Some(if is_side(Side::Ours) {
-            "the test gives our side"
-        } else if is_side(Side::Theirs) {
-            "the test gives their side"
-        } else {
-            "the test gives neither side"
+        Some(match (is_side(Side::Ours), is_side(Side::Theirs)) {
+            (true, true) => "the test gives the value of both sides",
+            (true, false) => "the test gives our side",
+            (false, true) => "the test gives their side",
+            (false, false) => "the test gives neither side",
         })
     }
 }
@@ -172,7 +174,7 @@ fn fold(text: &str) -> Folded {
         let (our_value, their_value) = (value_of(&ours, our), value_of(&theirs, their));
         if our_value != their_value {
             let (our_value, their_value) = (our_value.trim_end(), their_value.trim_end());
-            let both = format!("<<<<<<< ours\n{our_value}\n=======\n{their_value}\n>>>>>>> theirs");
+            let both = join_sides(our_value, their_value);
             // With no indentation, git still sees the markers.
             folded.replace_range(our.literal.clone(), &render(&both, "", line_ending));
         }

@@ -15,7 +15,7 @@ use super::kind::{SnapshotKind, snapshot_name};
 use super::literal::normalize;
 use super::model::{Content, Id, Pending, Snapshot};
 use super::moves::MoveStore;
-use super::snap_file::SnapFile;
+use super::snap_file::{SnapFile, sides_of_header_conflict};
 use crate::system::files::FileStamp;
 use crate::system::{Digest, InputError, Result, files, paths, text};
 
@@ -171,6 +171,9 @@ fn file_snapshot(root: &Path, pending: &Path, target: PathBuf, bytes: &[u8]) -> 
         Some(old_file) => content_of(old_file, &target)?,
         None => None,
     };
+    if let Some(sides) = old_text.as_deref().and_then(sides_of_header_conflict) {
+        old = Some(Content::Text(sides));
+    }
     let mut new = content_of(&new_file, pending)?;
     let context = Context::of_file(root, old_file.as_ref().filter(|_| old != new), &new_file);
     if let Some(old_file) = &old_file

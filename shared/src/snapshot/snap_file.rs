@@ -2,6 +2,7 @@
 
 use yaml_rust2::YamlLoader;
 
+use super::conflict_markers::{Side, hunks, join_sides, take_side};
 use crate::system::text::without_bom;
 
 /// The text of a snapshot file, split into its header and its body.
@@ -124,6 +125,25 @@ impl<'a> SnapFile<'a> {
             format!("---\n{header}---\n{}\n", self.body())
         }
     }
+}
+
+/// Returns the values of both sides as one text, if a merge conflict starts in a file's header.
+/// Such a conflict often ends in the body, which then has only some of its markers.
+pub(super) fn sides_of_header_conflict(saved: &str) -> Option<String> {
+    let header = SnapFile::with_header(saved)?.header;
+    if !header.lines().any(|line| line.starts_with("<<<<<<<")) {
+        return None;
+    }
+    let hunks = hunks(saved);
+    let [ours, theirs] = [Side::Ours, Side::Theirs].map(|side| {
+        let text = take_side(saved, &hunks, side);
+        let file = SnapFile::parse(&text);
+        match file.binary_extension() {
+            Some(_) => file.lasting_header(),
+            None => file.body(),
+        }
+    });
+    (!hunks.is_empty()).then(|| join_sides(&ours, &theirs))
 }
 
 fn is_nested(header_line: &str) -> bool {

@@ -11,7 +11,7 @@ use super::super::context::Context;
 use super::super::data_file::data_path;
 use super::super::kind::{is_snapshot, snapshot_name, suffix_or_name};
 use super::super::model::{Content, Id, Pending, Snapshot};
-use super::super::snap_file::SnapFile;
+use super::super::snap_file::{SnapFile, sides_of_header_conflict};
 use super::super::step::Change;
 use super::pairing::{Pairing, if_alone, in_order};
 use crate::system::{Digest, InputError, Result, files, paths};
@@ -120,7 +120,7 @@ impl Version {
         let mut version = Self {
             path: path.to_owned(),
             has_header: SnapFile::with_header(&text).is_some(),
-            content: Content::Text(file.body()),
+            content: Content::Text(sides_of_header_conflict(&text).unwrap_or_else(|| file.body())),
             expression: file.field("expression"),
             description: file
                 .field("description")
