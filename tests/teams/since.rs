@@ -191,6 +191,17 @@ fn rejecting_a_literal_keeps_the_other_edits_and_the_line_endings() {
 }
 
 #[test]
+fn rejecting_a_file_keeps_the_line_endings_of_the_checkout() {
+    let project = Project::new("");
+    project.write("tests/a.snap", stored("old"));
+    branch_off(&project);
+    project.write("tests/a.snap", stored("new").replace('\n', "\r\n"));
+    project.snap("reject --since main").exits(0);
+    let restored = stored("old").replace('\n', "\r\n");
+    assert_eq!(project.read("tests/a.snap"), restored);
+}
+
+#[test]
 fn a_deleted_assertion_cannot_be_restored() {
     let project = branch_with_one_change();
     project.write("src/lib.rs", "");

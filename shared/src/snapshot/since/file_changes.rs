@@ -191,7 +191,10 @@ fn restore(old: &[(PathBuf, Vec<u8>)], new: &[(PathBuf, Vec<u8>)]) -> Restore {
         changes.push(Change {
             path: path.clone(),
             before: now.map(|(_, bytes)| bytes.clone()),
-            after: Some(bytes.clone()),
+            after: Some(match now {
+                Some((_, now)) if is_snapshot(paths::file_name(path)) => ended_like(now, bytes),
+                _ => bytes.clone(),
+            }),
         });
     }
     for (path, bytes) in new.iter().rev() {
@@ -204,6 +207,16 @@ fn restore(old: &[(PathBuf, Vec<u8>)], new: &[(PathBuf, Vec<u8>)]) -> Restore {
         }
     }
     Restore::Files(changes)
+}
+
+/// Gives the base's file the line endings of today's. Git keeps LF where a checkout has CRLF.
+fn ended_like(now: &[u8], base: &[u8]) -> Vec<u8> {
+    match str::from_utf8(base) {
+        Ok(text) if now.starts_with(b"---\r\n") && !text.contains('\r') => {
+            text.replace('\n', "\r\n").into_bytes()
+        }
+        _ => base.to_owned(),
+    }
 }
 
 /// Describes a version as a snapshot with no old value.
