@@ -22,8 +22,9 @@ const MANIFEST: &str =
     "[package]\nname = \"demo\"\nversion = \"0.1.0\"\nedition = \"2021\"\n[workspace]\n";
 
 /// Commands do not inherit the variables whose names start with one of these.
-const HIDDEN_PREFIXES: [&str; 9] = [
+const HIDDEN_PREFIXES: [&str; 10] = [
     "CARGO_BUILD_",
+    "CARGO_PROFILE_",
     "CARGO_TARGET_",
     "CARGO_TERM_",
     "GIT",
