@@ -149,3 +149,21 @@ fn snap_spares_tests_but_none_whose_snapshot_differs() {
     run().exits(1).says("+ Corner Store");
     run().exits(1).says("did not pass last time");
 }
+
+#[test]
+fn a_dry_run_of_snap_lists_tests_and_changes_no_file() {
+    let project = Project::with_insta(
+        "fn name() -> &'static str { \"Ann\" }
+         #[test] fn named() { insta::assert_snapshot!(name(), @\"Ann\"); }
+         #[test] fn other() { insta::assert_snapshot!(1, @\"1\"); }",
+    );
+    project.snap("--lib --affected").exits(0);
+    project.edit("src/lib.rs", "Ann", "Bob");
+    let files = project.files();
+    let listed = project.snap("--lib --affected --dry-run").exits(0);
+    assert_eq!(
+        listed.stdout,
+        "demo named: demo::name changed, in src/lib.rs\n"
+    );
+    assert!(project.files() == files);
+}

@@ -3,6 +3,7 @@
 //!
 //! This crate is a part of those two programs, and is of no use to others.
 
+mod affected;
 mod argument_files;
 mod cargo_args;
 mod completions;
@@ -16,6 +17,7 @@ mod test_args;
 mod tool;
 mod watching;
 
+pub use affected::print_affected;
 pub use argument_files::expand_argument_files;
 pub use cargo_args::{CargoArgs, CommonArgs, PackageArgs};
 pub use completions::Completions;

@@ -3,10 +3,10 @@
 use std::path::PathBuf;
 
 use anyhow::{Result, bail};
-use covsnap::text::{counted, one_line};
-use covsnap::{AffectedTest, CoverageRunner, Host, MeasureDefaults, TestOptions, Workspace};
+use covsnap::{CoverageRunner, MeasureDefaults, TestOptions, Workspace};
 use covsnap_cli::{
-    Console, Exit, Stream, TestArgs, Tool, open_reporters, reporter_paths, result_stream,
+    Console, Exit, Stream, TestArgs, Tool, open_reporters, print_affected, reporter_paths,
+    result_stream,
 };
 
 use super::report::report_last_run;
@@ -141,17 +141,4 @@ fn written_paths(reporting: &Reporting<'_>, tests: &TestOptions) -> Vec<PathBuf>
     let mut paths = reporting.outputs.paths();
     paths.extend(reporter_paths(&tests.harness));
     paths
-}
-
-/// Prints each test as `who` does, and then its reason.
-fn print_affected(tests: &[AffectedTest], console: &Console) -> Result<Exit> {
-    let mut text = String::new();
-    for test in tests {
-        let line = format!("{} {}: {}", test.binary, test.name, test.reason);
-        text.push_str(&one_line(&line));
-        text.push('\n');
-    }
-    console.print(&text)?;
-    console.note(&format!("{} would run", counted(tests.len(), "test")));
-    Ok(Exit::Success)
 }

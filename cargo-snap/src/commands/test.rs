@@ -9,7 +9,8 @@ use covsnap::snapshot::{Collected, Config, Decision, RunOptions, Snapshot, Unref
 use covsnap::text::counted;
 use covsnap::{Host, Verdict};
 use covsnap_cli::{
-    Console, Exit, Tool, means_stdout, open_reporters, reporter_paths, result_stream,
+    Console, Exit, Tool, means_stdout, open_reporters, print_affected, reporter_paths,
+    result_stream,
 };
 
 use super::audit::audit;
@@ -50,6 +51,9 @@ pub(super) struct Test {
     /// Run only the tests that a change can affect
     #[arg(long)]
     affected: bool,
+    /// With --affected, list the tests that would run and why, and run none
+    #[arg(long, requires = "affected", conflicts_with = "review")]
+    dry_run: bool,
     /// Settle the snapshots that hold conflict markers with what their tests give
     #[arg(long, conflicts_with_all = ["check", "affected", "accept_unseen", "force_update_snapshots"])]
     resolve: bool,
@@ -105,6 +109,9 @@ impl Test {
         let config = &snapshots.config;
         let mut options = self.options(config);
         options.outputs = self.written_paths(&tests)?;
+        if self.dry_run {
+            return print_affected(&snapshots.affected_tests(&tests, &options)?, console);
+        }
         let mut collected = snapshots.test(
             &tests,
             &options,

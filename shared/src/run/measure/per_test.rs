@@ -80,12 +80,7 @@ impl<'a> PerTestRun<'a> {
 
     /// The tests that [`Self::run`] would run. This runs none, and leaves the index as it is.
     pub(super) fn affected(&self, listings: &mut [Listing<'_>]) -> Result<Vec<AffectedTest>> {
-        let recording = self.open()?;
-        if recording.unchanged_run(listings).is_some() {
-            return Ok(Vec::new());
-        }
-        let code = recording.read_code()?;
-        Ok(recording.choose(&code, listings).affected)
+        self.open()?.affected_tests(listings)
     }
 
     fn open(&self) -> Result<Recording<'a>> {

@@ -55,7 +55,7 @@ pub(crate) struct Chosen<'a> {
     code: BuiltCode,
     carried: Option<CarriedTests>,
     /// The tests that are to run.
-    pub(super) affected: Vec<AffectedTest>,
+    affected: Vec<AffectedTest>,
 }
 
 /// What running the chosen tests gave.
@@ -128,6 +128,15 @@ impl<'a> Recording<'a> {
         let workspace = self.built.session.workspace;
         let is_wanted = self.project.state.observes_reads;
         is_wanted.then(|| ReadRecorder::new(workspace, self.built.binaries()))
+    }
+
+    /// The tests that [`Self::choose`] would leave to run.
+    pub(crate) fn affected_tests(self, listings: &mut [Listing<'_>]) -> Result<Vec<AffectedTest>> {
+        if self.unchanged_run(listings).is_some() {
+            return Ok(Vec::new());
+        }
+        let code = self.read_code()?;
+        Ok(self.choose(&code, listings).affected)
     }
 
     /// Takes the tests that need not run out of `listings`.

@@ -4,10 +4,13 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use super::audit::{self, Audited};
+use super::building::with_built_tests;
 use super::config::{Config, Update};
+use super::dry_run::tests_to_run;
 use super::options::RunOptions;
 use super::resolve::{suggest_after_failure, suggest_resolving, unresolved};
 use super::test_run::{self, Collected};
+use crate::affected::AffectedTest;
 use crate::harness::{Reporter, Silent};
 use crate::run::options::TestOptions;
 use crate::run::session::{self, Verdict};
@@ -68,6 +71,18 @@ impl<'a> Snapshots<'a> {
         Ok(collected)
     }
 
+    /// Builds the tests, and returns those that [`test`](Self::test) would run with these options.
+    ///
+    /// No test runs, and no snapshot changes.
+    pub fn affected_tests(
+        &self,
+        tests: &TestOptions,
+        options: &RunOptions,
+    ) -> Result<Vec<AffectedTest>> {
+        let _lock = self.lock()?;
+        with_built_tests(self.finder(), self.host, tests, options, tests_to_run)
+    }
+
     /// Runs the tests several times, and names the snapshots that vary or hold something of this
     /// machine. No file is changed, and only the first run is reported.
     pub fn audit(
@@ -93,7 +108,9 @@ impl<'a> Snapshots<'a> {
         options: &RunOptions,
         reporter: &mut dyn Reporter,
     ) -> Result<Collected> {
-        let collected = test_run::build_and_run(self.finder(), self.host, tests, options, reporter);
+        let collected = with_built_tests(self.finder(), self.host, tests, options, |context| {
+            test_run::run(context, reporter)
+        });
         if matches!(collected, Err(Error::Build)) {
             suggest_resolving(self.finder(), self.host);
         }

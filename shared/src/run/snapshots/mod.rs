@@ -5,9 +5,11 @@
 mod affected;
 mod audit;
 mod backup;
+mod building;
 mod collect;
 mod config;
 mod context;
+mod dry_run;
 mod effects;
 mod evidence;
 mod expect_test;

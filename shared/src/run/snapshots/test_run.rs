@@ -5,9 +5,8 @@
 
 use std::collections::{BTreeSet, HashMap};
 use std::path::PathBuf;
-use std::sync::OnceLock;
 
-use super::affected::{may_spare_tests, open_recording, tests_with_mismatches};
+use super::affected::{open_recording, tests_with_mismatches};
 use super::backup::Backup;
 use super::collect::collect_pending;
 use super::config::Update;
@@ -20,23 +19,19 @@ use super::insta_check::{InstaCheck, Mode};
 use super::narrowing::{keep_tests_of_conflicts, may_narrow};
 use super::nextest::{self, TestResults};
 use super::observed::{Mismatch, Observed};
-use super::options::RunOptions;
 use super::other_libraries::StopCheck;
 use super::reruns::Reruns;
 use crate::affected::ReadRecorder;
-use crate::build::{Instrumentation, Protocol};
 use crate::coverage::Run;
 use crate::harness::{Check, Reporter};
 use crate::profiles::changed_lines_run;
 use crate::run::measure::{InstrumentedBuild, Keep, ProfileCollector, Recording, Results};
-use crate::run::options::TestOptions;
-use crate::run::session::{ChosenTests, Session, TestRunner, Verdict};
+use crate::run::session::{ChosenTests, TestRunner, Verdict};
 use crate::snapshot::{
-    CauseStore, Decided, Decision, Evidence, Finder, MoveStore, Pending, SavedMismatches, Snapshot,
-    Step, Unused, decide, find_unused, possible_origins,
+    CauseStore, Decided, Decision, Evidence, MoveStore, Pending, SavedMismatches, Snapshot, Step,
+    Unused, decide, find_unused, possible_origins,
 };
-use crate::system::{Host, Result, Stored};
-use crate::workspace::{Tool, git};
+use crate::system::{Result, Stored};
 
 /// What a run of the tests found.
 #[non_exhaustive]
@@ -62,53 +57,8 @@ pub struct Collected {
     pub(super) sources: BTreeSet<PathBuf>,
 }
 
-/// Builds and runs the tests. The caller holds the lock of `cargo snap`.
-pub(super) fn build_and_run(
-    finder: Finder<'_>,
-    host: &dyn Host,
-    tests: &TestOptions,
-    options: &RunOptions,
-    reporter: &mut dyn Reporter,
-) -> Result<Collected> {
-    let workspace = finder.workspace;
-    // Bad options are refused before the build, which may be slow.
-    if let Some(base) = &options.why {
-        git::merge_base(&workspace.repository, base)?;
-    }
-    if tests.cargo.only_doctests() {
-        tests.check_doctests()?;
-    }
-
-    let options = &RunOptions {
-        affected: may_spare_tests(tests, options, host),
-        ..options.clone()
-    };
-    let needs_counters =
-        tests.harness.needs_counters() || options.why.is_some() || options.affected;
-    let instrumentation = needs_counters.then(|| Instrumentation {
-        no_cfg_coverage: true,
-        ..Instrumentation::default()
-    });
-    let mut session = Session::open(Tool::Snap, workspace, &tests.cargo, instrumentation, host)?;
-    let mut build = session.build(|builder| builder.tests())?;
-    if options.no_doctests {
-        build
-            .suites
-            .retain(|suite| suite.protocol != Protocol::Rustdoc);
-    }
-
-    let context = RunContext {
-        finder,
-        session: &session,
-        build: &build,
-        tests,
-        options,
-        sources: OnceLock::new(),
-    };
-    run(&context, reporter)
-}
-
-fn run(context: &RunContext<'_>, reporter: &mut dyn Reporter) -> Result<Collected> {
+/// Runs the tests that have been built.
+pub(super) fn run(context: &RunContext<'_>, reporter: &mut dyn Reporter) -> Result<Collected> {
     let workspace = context.session.workspace;
     let options = context.options;
     let mut backup = Backup::take(context)?;
