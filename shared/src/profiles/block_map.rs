@@ -55,12 +55,12 @@ impl BlockMap {
     /// In one function, a line ran as often as its busiest block. Instantiations add up.
     pub(super) fn evaluate<'a>(
         &self,
-        counters: &BTreeMap<u32, u64>,
+        counters: &[(u32, u64)],
         body_of: impl Fn(BodyId) -> &'a Body,
     ) -> CountsByBody {
         let mut busiest: BTreeMap<Target, i64> = BTreeMap::new();
-        for (counter, &count) in counters {
-            for &target in self.targets.get(counter).into_iter().flatten() {
+        for &(counter, count) in counters {
+            for &target in self.targets.get(&counter).into_iter().flatten() {
                 let highest = busiest.entry(target).or_default();
                 *highest = i64::try_from(count).unwrap_or(i64::MAX).max(*highest);
             }
@@ -137,10 +137,10 @@ mod tests {
     #[track_caller]
     fn check(blocks: &[(Target, u64)], expected: [i64; 2]) {
         let mut map = BlockMap::default();
-        let mut counters = BTreeMap::new();
+        let mut counters = Vec::new();
         for (counter, &(target, count)) in (0..).zip(blocks) {
             map.add(counter, target);
-            counters.insert(counter, count);
+            counters.push((counter, count));
         }
         let body = body("f", &[(span(1, 1, 1, 2), 0), (span(2, 1, 2, 2), 0)]);
         assert_eq!(map.evaluate(&counters, |_| &body)[&BODY], expected);

@@ -11,7 +11,8 @@ use rayon::prelude::*;
 use super::binary_contents::{BinaryContents, Function};
 use super::bodies::{Bodies, PartKey};
 use super::body_id::{BodyId, CountsByBody};
-use super::counter_sums::{CounterSums, Counters, Owner};
+use super::counter_sums::{CounterSums, Owner};
+use super::counters::Counters;
 use super::error::CountError;
 use super::relocation::Relocation;
 use crate::coverage::function_name;
@@ -134,7 +135,7 @@ impl Catalog {
                     let Some(map) = bodies.blocks.get(id) else {
                         continue;
                     };
-                    for (id, evaluated) in map.evaluate(&counters.nonzero, |id| &bodies[id]) {
+                    for (id, evaluated) in map.evaluate(counters.nonzero(), |id| &bodies[id]) {
                         add_counts(&mut counts, id, evaluated);
                     }
                 }
@@ -232,7 +233,7 @@ impl Catalog {
             return;
         };
         let bits = function.mapping.decision_bits.iter().cloned().flatten();
-        let is_set = |bit| u32::try_from(bit).is_ok_and(|bit| bitmap.nonzero.contains_key(&bit));
+        let is_set = |bit| bitmap.next_nonzero(bit) == Some(bit);
         let vectors: Vec<i64> = bits.map(|bit| is_set(bit).into()).collect();
         let mut all = vec![0; bodies[id].counts.len() - vectors.len()];
         all.extend(vectors);
@@ -249,7 +250,10 @@ fn binary_name(path: &Path) -> &str {
 }
 
 fn add_counts(counts: &mut CountsByBody, id: BodyId, more: Vec<i64>) {
-    let sums = counts.entry(id).or_insert_with(|| vec![0; more.len()]);
+    let Some(sums) = counts.get_mut(&id) else {
+        counts.insert(id, more);
+        return;
+    };
     for (sum, count) in sums.iter_mut().zip(more) {
         *sum = sum.saturating_add(count);
     }

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
+use super::counters::Counters;
 use super::error::CountError;
 use crate::llvm::{BuildId, FunctionKey, Malformed, Profile};
 use crate::system::{Result, files, paths};
@@ -19,41 +20,6 @@ pub(super) enum Owner {
     Function(FunctionKey),
     /// The MC/DC bitmap of one function, with a counter for each bit.
     Bitmap(FunctionKey),
-}
-
-/// A sparse list of counters.
-#[derive(Clone, Default)]
-pub(super) struct Counters {
-    /// How many counters there are, including those at zero.
-    pub(super) len: usize,
-    /// The counters above zero, by index. One test has few of them.
-    pub(super) nonzero: BTreeMap<u32, u64>,
-}
-
-impl Counters {
-    /// The index of the first counter above zero, at `start` or after it.
-    pub(super) fn next_nonzero(&self, start: usize) -> Option<usize> {
-        let (&index, _) = self.nonzero.range(start as u32..).next()?;
-        Some(index as usize)
-    }
-
-    /// The value of every counter in a range, including the zeros.
-    pub(super) fn values(&self, range: Range<usize>) -> Vec<u64> {
-        let mut values = vec![0; range.len()];
-        for (&index, &count) in self.nonzero.range(range.start as u32..range.end as u32) {
-            values[index as usize - range.start] = count;
-        }
-        values
-    }
-
-    fn add(&mut self, other: Self) {
-        // A length that differs is caught when the counters are matched with their binary.
-        self.len = self.len.max(other.len);
-        for (index, count) in other.nonzero {
-            let sum = self.nonzero.entry(index).or_default();
-            *sum = sum.saturating_add(count);
-        }
-    }
 }
 
 /// The sum of any number of raw profiles.
@@ -127,8 +93,8 @@ impl CounterSums {
         self.counters
             .iter()
             .filter(|(owner, _)| !matches!(owner, Owner::Blocks(_) | Owner::Bitmap(_)))
-            .flat_map(|(_, counters)| counters.nonzero.values())
-            .fold(0, |sum, &count| sum.saturating_add(count))
+            .flat_map(|(_, counters)| counters.nonzero())
+            .fold(0, |sum, &(_, count)| sum.saturating_add(count))
     }
 
     /// Adds a file of block counters, which has 64-bit numbers and is named by its build id.
@@ -141,13 +107,9 @@ impl CounterSums {
             return;
         };
         let (numbers, _) = bytes.as_chunks();
-        let nonzero = (0..)
-            .zip(numbers.iter().map(|&number| u64::from_le_bytes(number)))
-            .filter(|&(_, count)| count > 0)
-            .collect();
-        let len = numbers.len();
-        if len > 0 {
-            self.add_counters(Owner::Blocks(id), Counters { len, nonzero });
+        let counters = Counters::new(numbers.iter().map(|&number| u64::from_le_bytes(number)));
+        if counters.len > 0 {
+            self.add_counters(Owner::Blocks(id), counters);
         }
     }
 
@@ -175,29 +137,24 @@ impl CounterSums {
 
     /// Adds a range of a profile's counters, unless all of them are zero.
     fn add_range(&mut self, owner: Owner, profile: &Profile<'_>, range: Range<usize>) {
-        let len = range.len();
-        let nonzero: BTreeMap<u32, u64> = (0..)
-            .zip(profile.counters(range))
-            .filter(|&(_, count)| count > 0)
-            .collect();
-        if !nonzero.is_empty() {
-            self.add_counters(owner, Counters { len, nonzero });
+        let counters = Counters::new(profile.counters(range));
+        if !counters.nonzero().is_empty() {
+            self.add_counters(owner, counters);
         }
     }
 
     /// Adds a function's bitmap, unless no bit of it is set.
     fn add_bitmap(&mut self, key: FunctionKey, bitmap: &[u8]) {
-        let len = bitmap.len() * 8;
-        let set = (0..len).filter(|bit| bitmap[bit / 8] & 1 << (bit % 8) != 0);
-        let nonzero: BTreeMap<u32, u64> = set.map(|bit| (bit as u32, 1)).collect();
-        if !nonzero.is_empty() {
-            self.add_counters(Owner::Bitmap(key), Counters { len, nonzero });
+        let bits = (0..bitmap.len() * 8).map(|bit| bitmap[bit / 8] >> (bit % 8) & 1);
+        let counters = Counters::new(bits.map(u64::from));
+        if !counters.nonzero().is_empty() {
+            self.add_counters(Owner::Bitmap(key), counters);
         }
     }
 
     fn add_counters(&mut self, owner: Owner, counters: Counters) {
         if let Some(existing) = self.counters.get_mut(&owner) {
-            existing.add(counters);
+            existing.add(&counters);
         } else {
             self.counters.insert(owner, counters);
         }
@@ -220,39 +177,6 @@ mod tests {
             std::fs::write(folder.path().join(name), bytes).unwrap();
         }
         CounterSums::read(folder.path())
-    }
-
-    fn counters(values: &[u64]) -> Counters {
-        let numbered = (0..).zip(values.iter().copied());
-        Counters {
-            len: values.len(),
-            nonzero: numbered.filter(|&(_, count)| count > 0).collect(),
-        }
-    }
-
-    #[test]
-    fn counters_add_up_index_by_index() {
-        fn check(first: &[u64], second: &[u64], expected: &[u64]) {
-            let mut sum = counters(first);
-            sum.add(counters(second));
-            assert_eq!(sum.values(0..sum.len), expected);
-        }
-        check(&[1, 0, 2], &[0, 0, 5], &[1, 0, 7]);
-        check(&[1], &[0, 3], &[1, 3]);
-        check(&[u64::MAX], &[1], &[u64::MAX]);
-    }
-
-    #[test]
-    fn a_range_of_counters_includes_its_zeros() {
-        assert_eq!(counters(&[9, 0, 4, 0, 9]).values(1..4), [0, 4, 0]);
-    }
-
-    #[test]
-    fn the_next_nonzero_counter_skips_zeros() {
-        let counters = counters(&[1, 0, 0, 4, 0]);
-        assert_eq!(counters.next_nonzero(0), Some(0));
-        assert_eq!(counters.next_nonzero(1), Some(3));
-        assert_eq!(counters.next_nonzero(4), None);
     }
 
     #[test]

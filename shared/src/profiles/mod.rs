@@ -16,6 +16,7 @@ mod catalog;
 mod changed_lines;
 mod code;
 mod counter_sums;
+mod counters;
 mod doctest_name;
 mod error;
 mod expansions;
