@@ -18,6 +18,9 @@ use crate::workspace::Workspace;
 /// What is in these says nothing of the project, and differs from one process or machine to the next.
 const SYSTEM_PATHS: [&str; 4] = ["/proc", "/sys", "/dev", "/etc/ld.so.cache"];
 
+/// Every process opens these, and they are no links to another file.
+const PLAIN_SYSTEM_FILES: [&str; 2] = ["/etc/ld.so.cache", "/proc/self/maps"];
+
 /// The loader tries these subfolders of each library folder, which is most of what a test looks for.
 #[rustfmt::skip]
 const PROCESSOR_FOLDERS: [&str; 8] = [
@@ -161,7 +164,9 @@ impl ReadObserver for ReadLog {
             }
             self.reads.starts_build_tool |= BUILD_TOOLS.contains(&paths::file_name(&path));
         }
-        if self.is_loaders_try(&path) || (access == Access::Look && self.above_ours.contains(&path))
+        if self.is_loaders_try(&path)
+            || PLAIN_SYSTEM_FILES.iter().any(|it| path.as_os_str() == *it)
+            || (access == Access::Look && self.above_ours.contains(&path))
         {
             return;
         }

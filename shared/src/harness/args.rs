@@ -118,6 +118,12 @@ impl TestArgs {
         &self.flags
     }
 
+    /// Whether `--test-threads` was given.
+    pub(super) fn has_threads(&self) -> bool {
+        let mut flags = self.flags.iter();
+        flags.any(|flag| flag.starts_with("--test-threads"))
+    }
+
     /// Whether the user asks for something that libtest does only with `-Zunstable-options`.
     pub(super) fn needs_unstable(&self) -> bool {
         let is_stable =

@@ -144,9 +144,16 @@ fn request_for(harness: &Harness<'_>, listing: &Listing<'_>, test: &Test) -> Req
     }
     let mut args = harness.args.flags.clone();
     args.extend(["--nocapture", "--exact", &test.name].map(str::to_owned));
+    let variable = listing.suite.variable(THREADS);
+    let counts_processors = variable.is_none() && !harness.args.has_threads();
+    let threads = harness.args.threads(variable);
+    if counts_processors && listing.dialect.logfile {
+        // Libtest would read six files of the system to find the same number.
+        args.push(format!("--test-threads={threads}"));
+    }
     let plan = Plan {
         order: vec![test.name.clone()],
-        threads: harness.args.threads(listing.suite.variable(THREADS)),
+        threads,
         capture: Capture::Off,
         lists_successes: false,
     };
