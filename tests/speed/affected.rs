@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 
 use fastrand::Rng;
 
+use crate::affected_costs::check_choosing;
 use crate::against_full_run::{Totals, record};
 use crate::random_edit::Edit;
 use crate::timing::Bench;
@@ -88,6 +89,12 @@ pub(crate) fn replay(bench: &Bench, repository: &Path, count: usize) -> bool {
     print_times("commits", &times);
     times.retain(|it| it.plain_tests > it.plain_build);
     print_times("commits whose tests take longer than their build", &times);
+    // From the last commit to the one before it, and to the first.
+    let commits = Vec::from_iter(commits.lines());
+    if let [first, .., before_last, _] = commits[..] {
+        check_choosing(bench, before_last);
+        check_choosing(bench, first);
+    }
     totals.wrong == 0 && totals.steps > 0
 }
 

@@ -59,7 +59,9 @@ fn run(bench: &Bench, flags: &str) -> Option<Outcome> {
     let mut choice = notes
         .lines()
         .skip_while(|it| !it.starts_with("note: running "));
-    let reason = choice.nth(1).filter(|line| line.starts_with("  "));
+    let reason = choice
+        .nth(1)
+        .filter(|line| line.contains(" test") && !line.contains("Summary"));
     let mut outcome = Outcome {
         time: began.elapsed(),
         failed: BTreeSet::new(),

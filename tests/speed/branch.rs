@@ -7,6 +7,7 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use crate::generated::write;
+use crate::targets::check_time;
 use crate::timing::Bench;
 
 const SNAPSHOTS: usize = 10_000;
@@ -36,7 +37,7 @@ pub(crate) fn changed_branch(bench: &Bench) {
 
     let diff = bench.median("cargo-snap diff --since main");
     bench.median("cargo-snap diff --since main --markdown --html");
-    print_verdict(&diff.line, diff.time, MAX_DIFF_TIME);
+    check_time(&diff.line, diff.time, MAX_DIFF_TIME);
     time_keys(bench);
 }
 
@@ -118,7 +119,7 @@ fn time_keys(bench: &Bench) {
             times.push(end_of_frame(&output).saturating_duration_since(pressed));
         }
         times.sort();
-        print_verdict(
+        check_time(
             &format!("`{key}` in review --since main"),
             times[PRESSES / 2],
             MAX_KEY_TIME,
@@ -135,9 +136,4 @@ fn end_of_frame(output: &Receiver<Instant>) -> Instant {
         last = later;
     }
     last
-}
-
-fn print_verdict(what: &str, time: Duration, limit: Duration) {
-    let verdict = if time < limit { "pass" } else { "miss" };
-    println!("{verdict} {time:>9.1?}, under {limit:?}  {what}");
 }

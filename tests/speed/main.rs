@@ -7,6 +7,7 @@
 #![expect(clippy::print_stdout, reason = "the figures are its result")]
 
 mod affected;
+mod affected_costs;
 mod against_full_run;
 mod branch;
 mod differential;
@@ -183,4 +184,5 @@ fn existing_crate(bench: &Bench) {
         bench.prepare(line, 0);
         bench.median(line);
     }
+    affected_costs::check_reads(bench);
 }

@@ -90,7 +90,16 @@ impl Bench {
 
     /// Prints and returns the cost of the run with the median time.
     pub(crate) fn median(&self, line: &str) -> Cost {
-        let mut costs: Vec<_> = (0..RUNS).map(|_| self.measure(line, 0)).collect();
+        self.median_after(|| {}, line)
+    }
+
+    /// Does the same, and calls `reset` before each run.
+    pub(crate) fn median_after(&self, reset: impl Fn(), line: &str) -> Cost {
+        let mut costs = Vec::new();
+        for _ in 0..RUNS {
+            reset();
+            costs.push(self.measure(line, 0));
+        }
         costs.sort_by_key(|cost| cost.time);
         let cost = costs.swap_remove(RUNS / 2);
         cost.print();
