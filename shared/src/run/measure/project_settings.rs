@@ -26,6 +26,9 @@ const VOLATILE_PREFIXES: [&str; 22] = [
     "RUNNER_", "HYPERFINE_", "=", "ConEmu", "ACTIONS_", "CI_", "GITLAB_",
 ];
 
+/// Cargo sets this to the name of any README that it finds, though the manifest names none.
+const README_VARIABLE: &str = "CARGO_PKG_README";
+
 /// Reads the settings after a build.
 pub(super) struct SettingsReader<'a> {
     pub(super) built: &'a InstrumentedBuild<'a>,
@@ -85,15 +88,15 @@ impl SettingsReader<'_> {
         suites
     }
 
-    /// The variables from build scripts whose effect is all in the programs, such as a commit's id.
+    /// The variables whose effect is all in the programs, such as a commit's id from a build script.
     fn only_compiled_variables(&self) -> BTreeSet<&str> {
-        let mut names = BTreeSet::new();
+        let mut names = BTreeSet::from([README_VARIABLE]);
         for (name, value) in self.built.build.scripts.iter().flat_map(|it| &it.env) {
-            let is_compiled = self.compiled_variables.contains(&format!("{name}={value}"));
-            if is_compiled && !self.texts.values().any(|text| may_look_up(text, name)) {
+            if self.compiled_variables.contains(&format!("{name}={value}")) {
                 names.insert(name.as_str());
             }
         }
+        names.retain(|name| !self.texts.values().any(|text| may_look_up(text, name)));
         names
     }
 }
