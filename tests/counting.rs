@@ -229,3 +229,10 @@ fn counting_branches_unlocks_no_nightly_feature() {
         .cov("--branch")
         .exits(if is_nightly { 0 } else { 101 });
 }
+
+#[test]
+fn a_function_keeps_its_name_in_a_binary_that_runs_no_measured_code() {
+    let project = Project::new("pub async fn f() -> u32 {\n    1\n}\n");
+    let lcov = project.cov("--lib --lcov").stdout;
+    assert!(lcov.contains("FN:1,demo::f::{closure#0}\n"), "{lcov}");
+}

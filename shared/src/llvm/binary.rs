@@ -160,11 +160,16 @@ impl<'a> Binary<'a> {
 
     /// Which function owns which counters. The table is empty where profiles say that themselves.
     pub(crate) fn counter_table(&self, wanted: Wanted<'_>) -> Result<CounterTable> {
-        let counters = match self.section(Section::Counters) {
-            Some(counters) if self.needs_dwarf() => counters,
+        let addresses = match self.section(Section::Counters) {
+            Some(counters) if self.needs_dwarf() => {
+                counters.address()..counters.address().saturating_add(counters.size())
+            }
+            // The linker has dropped every function with counters, and DWARF still has their symbols.
+            None if self.file.format() == BinaryFormat::Elf && self.file.has_debug_symbols() => {
+                0..0
+            }
             _ => return Ok(CounterTable::default()),
         };
-        let addresses = counters.address()..counters.address().saturating_add(counters.size());
         let sections = gimli::DwarfSections::load(|id| self.dwarf_section(id))?;
         let dwarf = sections.borrow(|bytes| gimli::EndianSlice::new(bytes, gimli::LittleEndian));
         counter_table::read(&dwarf, &addresses, wanted)
