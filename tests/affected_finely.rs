@@ -167,3 +167,15 @@ fn a_dry_run_of_snap_lists_tests_and_changes_no_file() {
     );
     assert!(project.files() == files);
 }
+
+#[test]
+fn a_test_with_its_own_harness_reruns_only_for_code_that_it_ran() {
+    let project = Project::new("pub fn used() -> u32 { 1 }\npub fn other() -> u32 { 5 }\n");
+    project.append("Cargo.toml", "[[test]]\nname = \"own\"\nharness = false\n");
+    project.write("tests/own.rs", "fn main() { assert_eq!(demo::used(), 1) }");
+    run_affected(&project).exits(0);
+    project.edit("src/lib.rs", "5", "6");
+    run_affected(&project).verdicts("");
+    project.edit("src/lib.rs", "1", "2");
+    run_affected(&project).verdicts("own=failed");
+}

@@ -146,7 +146,8 @@ impl RustcCall {
 
     /// Whether it links a test binary or a program, other than a build script.
     pub(super) fn makes_program(&self) -> bool {
-        self.is_test() || (self.values("--crate-type") == ["bin"] && !self.is_build_script())
+        // A test has no crate type, with or without libtest's harness.
+        matches!(self.values("--crate-type")[..], [] | ["bin"]) && !self.is_build_script()
     }
 
     fn is_test(&self) -> bool {
