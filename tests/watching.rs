@@ -135,3 +135,14 @@ fn a_test_that_rewrites_a_source_file_does_not_start_runs_for_ever() {
     let watch = Watch::start(&project, "cargo-snap watch --lib");
     watch.wait_for("the tests seem to write src/made.rs");
 }
+
+#[test]
+#[cfg(unix)]
+fn a_script_that_loses_its_run_bit_starts_a_run() {
+    let test = r#"#[test] fn t() { std::process::Command::new("./run.sh").status().unwrap(); }"#;
+    let project = Project::new(test);
+    project.write_script("run.sh", "#!/bin/sh\n");
+    let watch = Watch::start(&project, "cargo-cov cov watch --lib");
+    project.run("chmod -x run.sh").exits(0);
+    watch.wait_for("1 failed");
+}

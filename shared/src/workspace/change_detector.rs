@@ -12,7 +12,7 @@ use super::metadata::Workspace;
 use super::project_files::ProjectFiles;
 use crate::system::files::FileStamp;
 use crate::system::process::TICK;
-use crate::system::{InputError, Result};
+use crate::system::{InputError, Result, os};
 
 /// How long the files must be left alone before a save is taken to be over.
 pub(crate) const QUIET_PERIOD: Duration = Duration::from_millis(120);
@@ -45,7 +45,8 @@ pub(crate) struct ChangeDetector<'a> {
     /// The last scan may have missed something that no event will tell of.
     must_look_again: bool,
     watched_folders: BTreeSet<PathBuf>,
-    stamps: BTreeMap<PathBuf, Option<FileStamp>>,
+    /// Each file's stamp, and its owner's rights, whose change leaves the stamp alone.
+    stamps: BTreeMap<PathBuf, (Option<FileStamp>, Option<u32>)>,
 }
 
 impl<'a> ChangeDetector<'a> {
@@ -135,7 +136,8 @@ impl<'a> ChangeDetector<'a> {
         let mut stamps = BTreeMap::new();
         for path in found.files {
             let stamp = FileStamp::of(&path);
-            stamps.insert(path, stamp);
+            let rights = path.metadata().ok().map(|it| os::owners_rights(&it));
+            stamps.insert(path, (stamp, rights));
         }
         let mut changed = BTreeSet::new();
         for path in stamps.keys().chain(self.stamps.keys()) {
