@@ -126,6 +126,32 @@ fn the_index_serves_a_fresh_checkout_at_another_path_and_on_another_branch() {
 }
 
 #[test]
+fn a_file_beside_a_checkout_is_compared_beside_the_next_one() {
+    let project = Project::new("");
+    let library = r#"#[test] fn t() {
+        let above = std::env::current_dir().unwrap().parent().unwrap().to_owned();
+        assert_eq!(std::fs::read_to_string(above.join("data")).unwrap(), "one");
+    }"#;
+    for name in ["one", "two"] {
+        project.write(&format!("{name}/data"), name);
+        project.write(
+            &format!("{name}/demo/Cargo.toml"),
+            project.read("Cargo.toml"),
+        );
+        project.write(&format!("{name}/demo/src/lib.rs"), library);
+        project.run(&format!("git init -q {name}/demo")).exits(0);
+    }
+    let run_in = |name: &str| {
+        let flags = "--lib --affected --reporter json --manifest-path";
+        project.cov(&format!("{flags} {name}/demo/Cargo.toml"))
+    };
+    run_in("one").verdicts("t=passed");
+    let index = std::fs::read(project.root.join("one/demo/target/cov/index")).unwrap();
+    project.write("two/demo/target/cov/index", index);
+    run_in("two").verdicts("t=failed").says("../data changed");
+}
+
+#[test]
 fn a_program_without_fingerprints_reruns_its_tests_when_it_is_rebuilt() {
     let project = Project::new("pub fn f() {}\n#[test] fn t() { f() }\n");
     project.write_script("driver.sh", "#!/bin/sh\nexec cc \"$@\"\n");

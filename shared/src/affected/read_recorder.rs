@@ -225,6 +225,9 @@ impl ReadLog {
         let seen = self.shared.look(&path, view);
         let key = paths::with_slashes(self.shared.in_repository(&path).unwrap_or(&path));
         self.reads.files.insert(FileRead { key, view, seen });
+        if let Some(key) = self.shared.key_of_neighbour(&path) {
+            self.reads.files.insert(FileRead { key, view, seen });
+        }
         if seen == Seen::Nothing {
             self.made_by_test.insert(path);
         }
@@ -235,6 +238,17 @@ impl Shared {
     fn in_repository<'p>(&self, path: &'p Path) -> Option<&'p Path> {
         let mut spellings = self.repository.iter();
         spellings.find_map(|top| path.strip_prefix(top).ok())
+    }
+
+    /// The way from the repository to a path beside it, which a test may have found from its own
+    /// folder. In a checkout at another path, that way leads to another file.
+    fn key_of_neighbour(&self, path: &Path) -> Option<String> {
+        let [_, real] = &self.repository;
+        let above = real.parent().filter(|it| it.parent().is_some())?;
+        let key = paths::with_slashes(path.strip_prefix(above).ok()?);
+        // A home folder keeps the toolchain under a hidden name, and that does not move along.
+        let is_neighbour = !key.is_empty() && !key.starts_with('.') && !path.starts_with(real);
+        is_neighbour.then(|| format!("../{key}"))
     }
 
     /// Every test reads the system's libraries, so contents are read again only after a change.
