@@ -205,3 +205,15 @@ fn a_test_with_its_own_harness_reruns_only_for_code_that_it_ran() {
     project.edit("src/lib.rs", "1", "2");
     run_affected(&project).verdicts("own=failed");
 }
+
+#[test]
+fn accepting_an_inline_snapshot_spares_the_tests_before_it_in_its_file() {
+    let project = Project::with_insta(
+        "#[test] fn plain() {}
+         #[test] fn kept() { insta::assert_snapshot!(1, @\"1\"); }
+         #[test] fn changed() { insta::assert_snapshot!(22, @\"2\"); }",
+    );
+    project.snap("--lib --affected --accept").exits(0);
+    let listed = project.snap("--lib --affected --dry-run").exits(0);
+    assert_eq!(listed.stdout, "demo changed: did not pass last time\n");
+}

@@ -18,6 +18,8 @@ pub(super) enum View {
     Contents,
     /// The names in a folder.
     Entries,
+    /// Whether it is there, and its kind and mode.
+    Kind,
 }
 
 /// One view of one path.
@@ -72,7 +74,7 @@ impl Seen {
         };
         let size = metadata
             .as_ref()
-            .filter(|it| it.is_file())
+            .filter(|it| it.is_file() && view != View::Kind)
             .map(Metadata::len);
         let kind = metadata.map(|it| (it.is_dir(), os::owners_rights(&it)));
 
@@ -137,6 +139,12 @@ mod tests {
         check("a", View::Contents, writing("a", "one"), None);
         check("a", View::Outside, writing("a", "two"), None);
         check("", View::Entries, writing("a", "two"), None);
+    }
+
+    #[test]
+    fn another_size_does_not_matter_to_a_test_that_only_resolved_the_path() {
+        check("a", View::Outside, writing("a", "three"), Some("a changed"));
+        check("a", View::Kind, writing("a", "three"), None);
     }
 
     #[test]

@@ -164,9 +164,10 @@ impl ReadObserver for ReadLog {
             }
             self.reads.starts_build_tool |= BUILD_TOOLS.contains(&paths::file_name(&path));
         }
+        let only_looks = matches!(access, Access::Find | Access::Look);
         if self.is_loaders_try(&path)
             || PLAIN_SYSTEM_FILES.iter().any(|it| path.as_os_str() == *it)
-            || (access == Access::Look && self.above_ours.contains(&path))
+            || (only_looks && self.above_ours.contains(&path))
         {
             return;
         }
@@ -178,6 +179,7 @@ impl ReadObserver for ReadLog {
             }
         }
         let view = match access {
+            Access::Find => View::Kind,
             Access::Look => View::Outside,
             Access::Read | Access::Run => View::Contents,
             Access::List => View::Entries,
@@ -186,7 +188,7 @@ impl ReadObserver for ReadLog {
             && let Some(program) = self.shared.programs.get(&real_path(&path, Some(thread)))
         {
             self.reads.programs.insert(program.clone());
-        } else if access != Access::Look || !self.shared.programs.contains_key(&path) {
+        } else if !only_looks || !self.shared.programs.contains_key(&path) {
             self.note(view, path);
         }
     }

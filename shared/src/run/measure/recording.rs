@@ -47,6 +47,8 @@ pub(crate) struct Recording<'a> {
     impact: Option<Impact>,
     /// Why reads cannot be observed, if they were to be.
     unobserved: Option<String>,
+    /// If so, the text that we read may not be the text that was compiled.
+    was_saved_during_build: bool,
 }
 
 /// A recorded run whose tests are chosen.
@@ -94,6 +96,10 @@ impl<'a> Recording<'a> {
             needs_data: !observes_reads || earlier.is_some_and(Index::has_unobserved_tests),
         };
         let project = reader.read(&sources, purpose.outputs, &purpose.flags)?;
+        let was_saved_during_build = project.texts.keys().any(|key| {
+            let path = paths::normalize(&workspace.repository.join(key));
+            was_saved_since(&path, built.session.began)
+        });
 
         let mut impact = None;
         if purpose.only_affected
@@ -111,6 +117,7 @@ impl<'a> Recording<'a> {
             index_path,
             impact,
             unobserved: observing.and_then(Result::err),
+            was_saved_during_build,
         })
     }
 
@@ -227,12 +234,7 @@ impl Chosen<'_> {
         let (run, keep) = count(code, &gathered)?;
         if keep == Keep::NewIndex {
             let mut index = index.finish(&code.bodies, project, &run);
-            let was_saved = |key: &String| {
-                let path = paths::normalize(&workspace.repository.join(key));
-                was_saved_since(&path, session.began)
-            };
-            // The text that we read may then not be the text that was compiled.
-            if project.texts.keys().any(was_saved) {
+            if self.recording.was_saved_during_build {
                 let mark = Setting::FileSavedDuringRun.key();
                 index.state.settings.insert(mark, Digest::of(""));
             }

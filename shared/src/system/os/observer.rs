@@ -27,7 +27,9 @@ pub(crate) trait Observer: Send {
 /// How a process comes to depend on a file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Access {
-    /// It learns whether the file is there, and of what kind, size and mode it is.
+    /// It learns whether the file is there, and of what kind and mode it is.
+    Find,
+    /// It learns the file's size too.
     Look,
     Read,
     /// It reads the names in a folder.

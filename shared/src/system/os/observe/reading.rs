@@ -16,10 +16,10 @@ const FACCESSAT2: c_long = 439;
 const COMMON: &[(c_long, Access, FileArgs)] = &[
     (libc::SYS_statx, Access::Look, at(0, Follow)),
     (libc::SYS_newfstatat, Access::Look, at(0, Follow)),
-    (libc::SYS_faccessat, Access::Look, at(0, Follow)),
-    (FACCESSAT2, Access::Look, at(0, Follow)),
-    (libc::SYS_readlinkat, Access::Look, at(0, Follow)),
-    (libc::SYS_chdir, Access::Look, path(0, Follow)),
+    (libc::SYS_faccessat, Access::Find, at(0, Follow)),
+    (FACCESSAT2, Access::Find, at(0, Follow)),
+    (libc::SYS_readlinkat, Access::Find, at(0, Follow)),
+    (libc::SYS_chdir, Access::Find, path(0, Follow)),
     (libc::SYS_getdents64, Access::List, DESCRIPTOR),
 ];
 
@@ -27,8 +27,8 @@ const COMMON: &[(c_long, Access, FileArgs)] = &[
 const LEGACY: &[(c_long, Access, FileArgs)] = &[
     (libc::SYS_stat, Access::Look, path(0, Follow)),
     (libc::SYS_lstat, Access::Look, path(0, Follow)),
-    (libc::SYS_access, Access::Look, path(0, Follow)),
-    (libc::SYS_readlink, Access::Look, path(0, Follow)),
+    (libc::SYS_access, Access::Find, path(0, Follow)),
+    (libc::SYS_readlink, Access::Find, path(0, Follow)),
     (libc::SYS_getdents, Access::List, DESCRIPTOR),
 ];
 #[cfg(not(target_arch = "x86_64"))]
@@ -77,7 +77,7 @@ pub(super) fn accesses(number: c_long, caller: &Caller) -> io::Result<Vec<(Acces
     for (access, file) in files {
         let given = caller.given_path(file)?;
         // A file that is named by its descriptor was seen when it was opened.
-        if !given.is_empty() || access != Access::Look {
+        if !given.is_empty() || !matches!(access, Access::Find | Access::Look) {
             found.push((access, caller.absolute_path(file, &given)?));
         }
     }
