@@ -217,3 +217,18 @@ fn accepting_an_inline_snapshot_spares_the_tests_before_it_in_its_file() {
     let listed = project.snap("--lib --affected --dry-run").exits(0);
     assert_eq!(listed.stdout, "demo changed: did not pass last time\n");
 }
+
+#[test]
+fn a_program_with_an_empty_environment_reruns_only_the_tests_that_start_programs() {
+    let project = Project::new("#[test] fn idles() {}");
+    project.write("src/main.rs", "fn main() {} // runs 1\n");
+    project.write(
+        "tests/cli.rs",
+        r#"#[test] fn starts() {
+            std::process::Command::new(env!("CARGO_BIN_EXE_demo")).env_clear().status().unwrap();
+        }"#,
+    );
+    run_affected(&project).exits(0);
+    run_affected(&project).verdicts("starts=passed");
+    project.assert_stated_counts(&project.cov("report --lcov"));
+}

@@ -41,6 +41,8 @@ pub(crate) struct Observations<'a> {
     pub(crate) sums: &'a HashMap<TestId, CounterSums>,
     /// It is empty if reads are not observed.
     pub(crate) reads: &'a HashMap<TestId, TestReads>,
+    /// Some program has left a profile that belongs to no test.
+    pub(crate) has_loose_profiles: bool,
 }
 
 /// A test that has just run.
@@ -50,6 +52,13 @@ struct FinishedTest<'a> {
     status: Status,
     sums: &'a CounterSums,
     reads: Option<&'a TestReads>,
+}
+
+impl FinishedTest<'_> {
+    fn may_have_started_a_program(&self) -> bool {
+        let may_have = |reads: &TestReads| reads.starts_program || reads.is_incomplete;
+        self.status != Status::Ignored && self.reads.is_none_or(may_have)
+    }
 }
 
 /// Gives each value a number, so that the many tests that have it store only that.
@@ -170,7 +179,10 @@ impl<'a> IndexBuilder<'a> {
                 .map(|test| Ok((code.evaluate(test.sums)?, ids.entered(code, test.sums))))
                 .collect::<Result<_>>()?;
             for (test, (counts, entered)) in batch.iter().zip(evaluated) {
-                let described = self.describe(test, &entered, code);
+                let mut described = self.describe(test, &entered, code);
+                if observed.has_loose_profiles && test.may_have_started_a_program() {
+                    described.doubt.get_or_insert(Doubt::UnknownCode);
+                }
                 let number = self.add_test(described);
                 self.add_hits(number, counts);
             }
@@ -224,13 +236,6 @@ impl<'a> IndexBuilder<'a> {
                 .state
                 .observes_reads
                 .then(|| self.reads.number_all(reads)),
-        }
-    }
-
-    /// Records that any of the tests added so far may have run more than its hits say.
-    pub(crate) fn doubt_all(&mut self) {
-        for test in &mut self.tests {
-            test.doubt.get_or_insert(Doubt::UnknownCode);
         }
     }
 

@@ -36,6 +36,8 @@ pub(crate) struct TestReads {
     pub(super) files: BTreeSet<FileRead>,
     /// The programs of the build that it started. Its own binary is one only if it started that again.
     pub(super) programs: BTreeSet<PathBuf>,
+    /// It started a program of any kind.
+    pub(super) starts_program: bool,
     pub(super) starts_build_tool: bool,
     /// It used files in a way that cannot be observed.
     pub(super) is_incomplete: bool,
@@ -136,6 +138,7 @@ impl Probe for ReadProbe<'_> {
         let all = by_test.entry(self.id).or_default();
         all.files.extend(reads.files);
         all.programs.extend(reads.programs);
+        all.starts_program |= reads.starts_program;
         all.starts_build_tool |= reads.starts_build_tool;
         all.is_incomplete |= reads.is_incomplete;
     }
@@ -162,6 +165,7 @@ impl ReadObserver for ReadLog {
             if !std::mem::replace(&mut self.has_started, true) {
                 return;
             }
+            self.reads.starts_program = true;
             self.reads.starts_build_tool |= BUILD_TOOLS.contains(&paths::file_name(&path));
         }
         let only_looks = matches!(access, Access::Find | Access::Look);

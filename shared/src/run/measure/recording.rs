@@ -220,6 +220,7 @@ impl Chosen<'_> {
             summary: results.summary,
             sums: &gathered.by_test,
             reads: &results.reads.map(ReadRecorder::finish).unwrap_or_default(),
+            has_loose_profiles: ran_outside_tests,
         };
         index.add_finished_tests(code, results.listings, &observed)?;
         index.add_compile_time(code.evaluate(&compile_time)?);
@@ -228,7 +229,6 @@ impl Chosen<'_> {
             session.host.note(
                 "a program ran without its test's environment, so what it ran is counted, but for no test",
             );
-            index.doubt_all();
         }
 
         let (run, keep) = count(code, &gathered)?;
