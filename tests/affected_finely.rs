@@ -142,8 +142,9 @@ fn a_file_beside_a_checkout_is_compared_beside_the_next_one() {
         project.run(&format!("git init -q {name}/demo")).exits(0);
     }
     let run_in = |name: &str| {
-        let flags = "--lib --affected --reporter json --manifest-path";
-        project.cov(&format!("{flags} {name}/demo/Cargo.toml"))
+        project.run(&format!(
+            "env -C {name}/demo cargo-cov cov --lib --affected --reporter json"
+        ))
     };
     run_in("one").verdicts("t=passed");
     let index = std::fs::read(project.root.join("one/demo/target/cov/index")).unwrap();

@@ -40,7 +40,8 @@ impl<'a> Writers<'a> {
         backup: &Backup<'_>,
     ) -> Self {
         let ran_again = |process: &Process| process.test.is_some();
-        if context.options.why.is_none() && !observed.discarded.iter().any(ran_again) {
+        let asks_who = context.options.why.is_some() || context.options.affected;
+        if !asks_who && !observed.discarded.iter().any(ran_again) {
             return Self::default();
         }
         let mut paths = context.finder.walked_pending_files();
