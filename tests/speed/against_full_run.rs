@@ -7,16 +7,19 @@ use std::time::{Duration, Instant};
 
 use serde_json::Value;
 
+use crate::line_counts::{Counts, Place};
 use crate::timing::Bench;
 
 const RUN: &str =
     "cargo-cov --workspace --tests --timeout 20s --reporter json --lcov=target/check.info";
 const BUILD_FAILED: i32 = 101;
+/// A count that differs is wrong, unless it also differs within so many more full runs.
+const REPEATS: usize = 10;
 
 /// What one run gave.
 struct Outcome {
     failed: BTreeSet<String>,
-    lcov: String,
+    counts: Counts,
     /// The time of each test that ran, in seconds.
     tests: BTreeMap<String, f64>,
     /// The commonest reason for which tests ran.
@@ -30,8 +33,8 @@ pub(crate) struct Totals {
     pub(crate) steps: usize,
     pub(crate) wrong: usize,
     with_failures: usize,
-    /// The steps at which two full runs had different counts, so that only verdicts were compared.
-    unsteady: usize,
+    /// The lines and functions whose counts have differed between full runs of the same code.
+    unsteady: BTreeSet<Place>,
     rerun_tests: usize,
     all_tests: usize,
     /// What the tests that were rerun took in the full runs.
@@ -42,6 +45,10 @@ pub(crate) struct Totals {
 /// Makes the first record of the tests.
 pub(crate) fn record(bench: &Bench) {
     run(bench, "--affected").expect("the project builds");
+}
+
+fn run_all(bench: &Bench) -> Outcome {
+    run(bench, "--isolate test").expect("it has just been built")
 }
 
 /// It is `None` if the code does not compile.
@@ -65,7 +72,7 @@ fn run(bench: &Bench, flags: &str) -> Option<Outcome> {
     let mut outcome = Outcome {
         time: began.elapsed(),
         failed: BTreeSet::new(),
-        lcov: fs::read_to_string(report).expect(&notes),
+        counts: Counts::read(&fs::read_to_string(report).expect(&notes), &bench.folder),
         tests: BTreeMap::new(),
         reason: reason.unwrap_or_default().to_owned(),
     };
@@ -90,19 +97,14 @@ impl Totals {
     /// It returns what the first run took, or `None` if the code does not compile.
     pub(crate) fn compare(&mut self, bench: &Bench, step: &str) -> Option<Duration> {
         let affected = run(bench, "--affected")?;
-        let run_all = || run(bench, "--isolate test").expect("it has just been built");
-        let full = run_all();
+        let full = run_all(bench);
         let mut verdict = "pass";
         if affected.failed != full.failed {
             verdict = "FAIL (verdicts)";
             let differing = affected.failed.symmetric_difference(&full.failed);
             println!("only one run failed {:?}", Vec::from_iter(differing));
-        } else if affected.lcov != full.lcov {
-            if run_all().lcov == full.lcov {
-                verdict = "FAIL (counts)";
-            } else {
-                self.unsteady += 1;
-            }
+        } else if !self.has_steady_counts_of(&full, &affected, bench) {
+            verdict = "FAIL (counts)";
         }
         let (rerun, all, failed) = (affected.tests.len(), full.tests.len(), full.failed.len());
         let reason = affected.reason;
@@ -122,10 +124,28 @@ impl Totals {
         Some(affected.time)
     }
 
+    /// Whether a run has every count of a full run, less those that vary between full runs.
+    fn has_steady_counts_of(&mut self, full: &Outcome, affected: &Outcome, bench: &Bench) -> bool {
+        let differing = affected.counts.differences(&full.counts);
+        for _ in 0..REPEATS {
+            if !differing.is_subset(&self.unsteady) {
+                let varying = run_all(bench).counts.differences(&full.counts);
+                self.unsteady.extend(varying);
+            }
+        }
+        for place in differing.difference(&self.unsteady) {
+            println!("the counts differ at {place:?}");
+        }
+        differing.is_subset(&self.unsteady)
+    }
+
     pub(crate) fn print(&self) {
         println!(
-            "{} steps, {} wrong; {} broke a test, and at {} the counts vary between full runs",
-            self.steps, self.wrong, self.with_failures, self.unsteady
+            "{} steps, {} wrong; {} broke a test, and the counts of {} lines and functions vary between full runs",
+            self.steps,
+            self.wrong,
+            self.with_failures,
+            self.unsteady.len()
         );
         let tests = 100.0 * self.rerun_tests as f64 / self.all_tests as f64;
         let time = 100.0 * self.rerun_time / self.all_time;

@@ -12,6 +12,7 @@ mod against_full_run;
 mod branch;
 mod differential;
 mod generated;
+mod line_counts;
 mod random_code;
 mod random_crate;
 mod random_edit;
