@@ -10,6 +10,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use super::file_reads::{FileRead, Seen, View};
 use crate::build::Protocol;
 use crate::harness::{Check, Launch, Probe, Subject, TestId};
+use crate::snapshot::is_pending;
 use crate::system::files::FileStamp;
 use crate::system::os::{Access, ReadObserver, real_path};
 use crate::system::{Result, paths};
@@ -169,9 +170,11 @@ impl ReadObserver for ReadLog {
             self.reads.starts_build_tool |= BUILD_TOOLS.contains(&paths::file_name(&path));
         }
         let only_looks = matches!(access, Access::Find | Access::Look);
+        // Insta looks for its pending files only to keep them up to date.
+        let is_for_review = is_pending(paths::file_name(&path));
         if self.is_loaders_try(&path)
             || PLAIN_SYSTEM_FILES.iter().any(|it| path.as_os_str() == *it)
-            || (only_looks && self.above_ours.contains(&path))
+            || (only_looks && (self.above_ours.contains(&path) || is_for_review))
         {
             return;
         }

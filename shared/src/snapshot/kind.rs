@@ -57,7 +57,7 @@ pub(super) fn is_snapshot(name: &str) -> bool {
 }
 
 /// Whether a file of this name holds pending snapshots.
-pub(super) fn is_pending(name: &str) -> bool {
+pub(crate) fn is_pending(name: &str) -> bool {
     let is_new_file = name.strip_suffix(PENDING_SUFFIX).is_some_and(is_snapshot);
     let is_records = name.starts_with('.') && name.ends_with(INLINE_SUFFIX);
     is_new_file || is_records || is_expected_file(name)

@@ -95,7 +95,9 @@ pub(crate) use inline::{Fate, InlineFile};
 #[cfg(any(test, fuzzing))]
 pub(crate) use journal::Entry as JournalEntry;
 pub(crate) use journal::Journal;
-pub(crate) use kind::{EFFECTS_SUFFIX, SNAP_SUFFIX, SnapshotKind, pending_path_of, records_of};
+pub(crate) use kind::{
+    EFFECTS_SUFFIX, SNAP_SUFFIX, SnapshotKind, is_pending, pending_path_of, records_of,
+};
 pub(crate) use moves::MoveStore;
 pub(crate) use new_values::{NewFile, NewValues};
 pub(crate) use origins::possible_origins;
