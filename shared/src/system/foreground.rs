@@ -39,8 +39,9 @@ pub(crate) enum Starts {
 /// them. Either way this returns the command's status, so that the run can be reported.
 pub(crate) fn run(command: &mut Command, starts: Starts, host: &dyn Host) -> Result<ExitStatus> {
     host.check_cancelled()?;
-    let (pid, events) = process::start(command)?;
+    // The witness comes first, so that no signal can reach the command and miss it.
     let mut witness = GroupWitness::start();
+    let (pid, events) = process::start(command)?;
     let list_processes = || os::descendants(pid, INHERITED_VARIABLE, command);
 
     let mut exit = None;
