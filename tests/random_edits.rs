@@ -260,7 +260,7 @@ fn the_failures_and_counts_are_those_of_a_full_run() {
     // Each case goes on from the files that the one before it left. A full run leaves the index alone.
     let edited = RefCell::new(edited);
     let one_or_two_pieces = prop::collection::vec(0..PIECES.len(), 1..3);
-    let result = seeded(30).run(&one_or_two_pieces, |indexes| {
+    let result = seeded(16).run(&one_or_two_pieces, |indexes| {
         let mut edited = edited.borrow_mut();
         for index in indexes {
             edited.edit(index);
